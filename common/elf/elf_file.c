@@ -1,0 +1,135 @@
+#include "common/elf/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static struct error *read_headers(struct elf_file *file)
+{
+    size_t count;
+    if (!file->elf || elf_kind(file->elf) != ELF_K_ELF)
+        return error_new(ERROR_UNSUPPORTED, "not an ELF file");
+    if (!gelf_getehdr(file->elf, &file->header) || elf_getphdrnum(file->elf, &count) != 0)
+        return error_new(ERROR_CORRUPT, "damaged ELF file (%s)", elf_errmsg(-1));
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            ARRAY_PUSH(&file->segments, segment);
+    const void *id;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
+    if (size > 0 && size <= BUILD_ID_MAX_BYTES) {
+        file->build_id.size = size;
+        memcpy(file->build_id.bytes, id, size);
+    }
+    return NULL;
+}
+
+static struct error *adopt(Elf *elf, void *owned_image, struct elf_file **file)
+{
+    *file = NEW(struct elf_file);
+    (*file)->elf = elf;
+    (*file)->owned_image = owned_image;
+    struct error *error = read_headers(*file);
+    if (error)
+        elf_file_close(TAKE(*file));
+    return error;
+}
+
+struct error *elf_file_from_fd(int fd, struct elf_file **file)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf && elf_kind(elf) == ELF_K_ELF)
+        elf_cntl(elf, ELF_C_FDREAD);
+    return adopt(elf, NULL, file);
+}
+
+struct error *elf_file_from_image(void *image, size_t size, struct elf_file **file)
+{
+    elf_version(EV_CURRENT);
+    return adopt(elf_memory(image, size), image, file);
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **file)
+{
+    struct stat status;
+    *file = NULL;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", path);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return error_os(errno, "cannot open %s", path);
+    return error_context(elf_file_from_fd(fd, file), "%s", path);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    free(file->owned_image);
+    free(file->segments.items);
+    free(file);
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    GElf_Shdr unwanted;
+    if (!header)
+        header = &unwanted;
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        if (!gelf_getshdr(section, header))
+            continue;
+        const char *found = elf_strptr(file->elf, names, header->sh_name);
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+    bool found = false;
+    ARRAY_EACH (segment, &file->segments) {
+        if (offset - segment->p_offset >= segment->p_filesz)
+            continue;
+        *address = offset - segment->p_offset + segment->p_vaddr;
+        found = true;
+        if (segment->p_flags & PF_X)
+            break;
+    }
+    return found;
+}
+
+const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, size_t *available)
+{
+    size_t size;
+    const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &size);
+    ARRAY_EACH (segment, &file->segments) {
+        uint64_t into = address - segment->p_vaddr;
+        if (image && into < segment->p_filesz && segment->p_offset < size &&
+            into < size - segment->p_offset) {
+            *available = MIN(segment->p_filesz, size - segment->p_offset) - into;
+            return image + segment->p_offset + into;
+        }
+    }
+    return NULL;
+}
+
+/* By sections: a code segment may hold the ELF header, which stripping changes. */
+uint64_t elf_file_content_hash(const struct elf_file *file)
+{
+    uint64_t hash = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        const Elf_Data *code = elf_rawdata(section, NULL);
+        if (code && code->d_buf)
+            hash = hash_u64(hash ^ header.sh_addr) ^ hash_bytes(code->d_buf, code->d_size);
+    }
+    return hash;
+}

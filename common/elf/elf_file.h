@@ -1,0 +1,40 @@
+/* An untrusted ELF file, opened through libelf. "Address" means a link-time address. */
+#pragma once
+
+#include "common/error.h"
+
+#include <gelf.h>
+
+enum {
+    BUILD_ID_MAX_BYTES = 64
+};
+
+struct build_id {
+    uint8_t size; /* 0 where there is none */
+    uint8_t bytes[BUILD_ID_MAX_BYTES];
+};
+
+struct elf_file {
+    Elf *elf;
+    GElf_Ehdr header;
+    struct build_id build_id;
+    ARRAY(GElf_Phdr) segments; /* PT_LOAD only */
+    void *owned_image;
+};
+
+/* The file is mapped: the descriptor stays the caller's, who may close it at once. */
+MUST_USE struct error *elf_file_from_fd(int fd, struct elf_file **file);
+/* Takes over `image`, which came from malloc, also on failure. */
+MUST_USE struct error *elf_file_from_image(void *image, size_t size, struct elf_file **file);
+/* Refuses anything but a regular file, without waiting on it. */
+MUST_USE struct error *elf_file_open(const char *path, struct elf_file **file);
+void elf_file_close(struct elf_file *file);
+
+/* NULL where it is absent. `header` may be NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* The address at which a byte of the file is loaded. Code wins where segments share the byte. */
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* The file's bytes from `address` to the end of its segment, or NULL. */
+const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, size_t *available);
+/* Stands in for a build-id. It covers the code alone, so stripping keeps it. 0 without code. */
+uint64_t elf_file_content_hash(const struct elf_file *file);

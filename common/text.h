@@ -1,0 +1,42 @@
+/* String helpers. A `char *` result belongs to the caller. */
+#pragma once
+
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+__attribute__((returns_nonnull)) char *text_copy(const char *text);
+__attribute__((returns_nonnull)) PRINTF_LIKE(1) char *text_format(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(const char *format,
+                                                                              va_list arguments);
+
+/* In a variadic function: the text that `format` and the arguments after it make. */
+#define TEXT_OF_ARGUMENTS(format)                                                                  \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = text_format_list(format, arguments_);                                        \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+
+/* Valid UTF-8 that cannot steer a terminal: controls and stray bytes become \xNN. */
+__attribute__((returns_nonnull)) char *text_printable(const char *text);
+__attribute__((returns_nonnull)) char *text_hex(const void *bytes, size_t size);
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && text_equal(text + size - suffix_size, suffix);
+}

@@ -1,0 +1,237 @@
+/* Finds the segments and chunks of a file, and gets past damage. */
+#include "format/segment.h"
+
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum {
+    READ_BYTES = 128 * KIB,
+    ZSTD_DESCRIPTOR_AT = 4,
+    ZSTD_HAS_CHECKSUM = 1 << 2,
+};
+
+struct reader {
+    const char *name;
+    int fd;
+    int read_errno;
+    byte_array buffer;
+    size_t consumed; /* of the buffer */
+    ZSTD_DCtx *expander;
+    byte_array payload;
+
+    struct trace_tables *tables;
+    const struct trace_visitor *visitor;
+    struct trace_health *health;
+    struct error *first_fault;
+    uint64_t first_fault_at;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+    free(reader->buffer.items);
+    free(reader->payload.items);
+    ZSTD_freeDCtx(reader->expander);
+    error_free(reader->first_fault);
+}
+
+/* What lies ahead: at least `size` bytes, unless the file ends first. */
+static struct cursor peek(struct reader *reader, size_t size)
+{
+    byte_array *buffer = &reader->buffer;
+    while (buffer->count - reader->consumed < size && !reader->read_errno) {
+        if (reader->consumed >= buffer->count / 2 && reader->consumed) {
+            buffer->count -= reader->consumed;
+            memmove(buffer->items, buffer->items + reader->consumed, buffer->count);
+            reader->consumed = 0;
+        }
+        ARRAY_RESERVE(buffer, buffer->count + READ_BYTES);
+        ssize_t got =
+            TEMP_FAILURE_RETRY(read(reader->fd, buffer->items + buffer->count, READ_BYTES));
+        if (got < 0)
+            reader->read_errno = errno;
+        if (got <= 0)
+            break;
+        buffer->count += got;
+    }
+    return cursor_over(buffer->items + reader->consumed, buffer->count - reader->consumed);
+}
+
+static void consume(struct reader *reader, size_t size)
+{
+    reader->consumed += size;
+    reader->health->bytes += size;
+}
+
+static bool is_at(struct reader *reader, const char *magic)
+{
+    struct cursor ahead = peek(reader, strlen(magic));
+    const void *bytes = cursor_bytes(&ahead, strlen(magic));
+    return bytes && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+static bool is_at_end(struct reader *reader)
+{
+    struct cursor ahead = peek(reader, 1);
+    return !cursor_left(&ahead);
+}
+
+static struct error *cut_short(void)
+{
+    return error_new(ERROR_TRUNCATED, "its recorder is still running or was killed, or a copy "
+                                      "was not finished");
+}
+
+static struct error *expand(struct reader *reader, const uint8_t *stored, size_t size)
+{
+    size_t frame_size = ZSTD_findFrameCompressedSize(stored, size);
+    if (ZSTD_isError(frame_size) || !(stored[ZSTD_DESCRIPTOR_AT] & ZSTD_HAS_CHECKSUM))
+        return error_new(ERROR_CORRUPT, "a chunk is not valid");
+    uint64_t expanded = ZSTD_getFrameContentSize(stored, size);
+    if (expanded > MIN(MAX_CHUNK_BYTES, size * MAX_EXPANSION))
+        return error_new(ERROR_CORRUPT, "a chunk expands past the limit");
+    ARRAY_RESERVE(&reader->payload, expanded);
+    size_t got =
+        ZSTD_decompressDCtx(reader->expander, reader->payload.items, expanded, stored, frame_size);
+    if (ZSTD_getErrorCode(got) == ZSTD_error_memory_allocation)
+        out_of_memory();
+    if (ZSTD_isError(got))
+        return error_new(ERROR_CORRUPT, "a chunk fails its check (%s)", ZSTD_getErrorName(got));
+    for (size_t i = frame_size; i < size; i++)
+        if (stored[i])
+            return error_new(ERROR_CORRUPT, "a chunk has the wrong size");
+    reader->payload.count = got;
+    return NULL;
+}
+
+static struct error *read_chunk(struct reader *reader, struct segment *segment)
+{
+    struct cursor ahead = peek(reader, sizeof(uint32_t));
+    size_t size = cursor_u32(&ahead);
+    if (ahead.failed || is_at(reader, TRACE_MAGIC))
+        return cut_short();
+    if (size > MAX_CHUNK_BYTES)
+        return error_new(ERROR_CORRUPT, "a chunk is larger than the limit");
+    ahead = peek(reader, sizeof(uint32_t) + size);
+    const uint8_t *stored = cursor_bytes(&ahead, cursor_u32(&ahead));
+    if (!stored)
+        return cut_short();
+    TRY(expand(reader, stored, size));
+    TRY(segment_decode(segment, reader->payload.items, reader->payload.count));
+    consume(reader, sizeof(uint32_t) + size);
+    reader->health->chunks++;
+    if (reader->visitor->progress)
+        reader->visitor->progress(reader->visitor->context, reader->health->bytes);
+    return NULL;
+}
+
+static struct error *read_header(struct reader *reader)
+{
+    if (!is_at(reader, TRACE_MAGIC))
+        return error_new(ERROR_CORRUPT, "other data follows a segment");
+    struct cursor ahead = peek(reader, HEADER_BYTES);
+    cursor_bytes(&ahead, MAGIC_BYTES);
+    uint32_t version = cursor_u32(&ahead);
+    consume(reader, ahead.failed ? MAGIC_BYTES : HEADER_BYTES);
+    if (ahead.failed)
+        return cut_short();
+    if (!version)
+        return error_new(ERROR_CORRUPT, "it has no version");
+    if (version > TRACE_VERSION)
+        return error_new(
+            ERROR_UNSUPPORTED,
+            "it has format version %u, and this release reads up to %d; use a newer calrep",
+            version, TRACE_VERSION);
+    reader->health->version = version;
+    reader->health->segments++;
+    return NULL;
+}
+
+/* Later chunks depend on the tables of the one that is lost, so reading resumes at a header. */
+static void pass_over_fault(struct reader *reader, struct error *fault)
+{
+    if (!reader->first_fault)
+        reader->first_fault_at = reader->health->bytes;
+    reader->health->cut_short |= fault->kind == ERROR_TRUNCATED;
+    reader->health->damaged |= fault->kind == ERROR_CORRUPT;
+    reader->first_fault = error_first(reader->first_fault, fault);
+    while (!is_at(reader, TRACE_MAGIC) && !is_at_end(reader)) {
+        struct cursor ahead = peek(reader, 1);
+        const uint8_t *next = memchr(ahead.at + 1, TRACE_MAGIC[0], cursor_left(&ahead) - 1);
+        size_t passed = (next ? next : ahead.end) - ahead.at;
+        consume(reader, passed);
+        reader->health->unread_bytes += passed;
+    }
+}
+
+static struct error *read_segment(struct reader *reader)
+{
+    AUTO(segment_deinit) struct segment segment;
+    segment_init(&segment, reader->tables, reader->visitor);
+    struct error *error = read_header(reader);
+    while (!error && !segment.has_ended)
+        error = read_chunk(reader, &segment);
+    if (!error || segment.visitor_failed)
+        return error;
+    if (error->kind != ERROR_CORRUPT && error->kind != ERROR_TRUNCATED)
+        return error_context(error, "cannot read %s", reader->name);
+    pass_over_fault(reader, error);
+    return NULL;
+}
+
+static struct error *refuse_other_file(struct reader *reader)
+{
+    const char *cure = "; name a file that calrec wrote";
+    if (is_at_end(reader))
+        cure = " (it is empty); record it again";
+    else if (is_at(reader, "PERFILE2"))
+        cure = " but a perf recording; convert it with `calrec --import`";
+    else if (is_at(reader, "\211CLT"))
+        cure = " (its start is cut or altered); copy it again, in binary mode";
+    return error_new(ERROR_UNSUPPORTED, "%s is not a trace%s", reader->name, cure);
+}
+
+static struct error *report_fault(const struct reader *reader, struct warnings *warnings)
+{
+    const struct error *fault = reader->first_fault;
+    const struct trace_health *health = reader->health;
+    AUTO_FREE char *what = text_format("%s is %s at byte %" PRIu64 " (%s)", reader->name,
+                                       fault->kind == ERROR_CORRUPT ? "damaged" : "cut short",
+                                       reader->first_fault_at, fault->message);
+    if (!health->chunks)
+        return error_new(fault->kind, "%s, and no part of it is whole; copy or record it again",
+                         what);
+    warnings_add(warnings, "%s; using the part that is whole, %" PRIu64 " of %" PRIu64 " bytes",
+                 what, health->bytes - health->unread_bytes, health->bytes);
+    return NULL;
+}
+
+struct error *trace_read(const char *path, struct trace_tables *tables,
+                         const struct trace_visitor *visitor, struct warnings *warnings,
+                         struct trace_health *health)
+{
+    *health = (struct trace_health){0};
+    bool is_input = text_equal(path, "-");
+    AUTO_CLOSE int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_os(errno, "cannot open %s", path);
+    AUTO(reader_deinit)
+    struct reader reader = {
+        .name = is_input ? "standard input" : path,
+        .fd = fd,
+        .expander = memory_checked(ZSTD_createDCtx()),
+        .tables = tables,
+        .visitor = visitor,
+        .health = health,
+    };
+    if (!is_at(&reader, TRACE_MAGIC) && !reader.read_errno)
+        return refuse_other_file(&reader);
+    while (!is_at_end(&reader))
+        TRY(read_segment(&reader));
+    if (reader.read_errno)
+        return error_os(reader.read_errno, "cannot read %s", reader.name);
+    return reader.first_fault ? report_fault(&reader, warnings) : NULL;
+}

@@ -1,0 +1,52 @@
+/* Turns -m, -F, -s and -e into the kernel events that this machine can open. */
+#pragma once
+
+#include "common/error.h"
+
+#include <linux/perf_event.h>
+
+enum {
+    DEFAULT_FREQUENCY = 997
+};
+
+/* As the user typed them; 0 or NULL where not given. */
+struct plan_request {
+    const char *measurements;
+    uint64_t frequency;
+    const char *sampling_spec;
+    const char *counted_events;
+    bool whole_system;
+    uint64_t default_frequency; /* DEFAULT_FREQUENCY, or less on a very large machine */
+};
+
+/*
+ * `attr` holds what is particular to the event: encoding, period or frequency, privilege levels,
+ * precision, and sample_type bits beyond time, thread, CPU, period and stack. The sampler adds the
+ * rest. The plan has checked that the event opens.
+ */
+struct planned_event {
+    struct perf_event_attr attr;
+    char *measurement;
+    char *name;       /* as users know it: "cycles", "cpu-clock" */
+    const char *unit; /* of its period: TRACE_UNIT_* */
+    u32_array cpus;   /* where its PMU is; empty for everywhere */
+    /* The kernel must see it open in a group with these, of which the first leads. */
+    ARRAY(struct perf_event_attr) companions;
+};
+
+struct plan {
+    ARRAY(char *) measurements; /* under today's names */
+    ARRAY(struct planned_event) sampled;
+    ARRAY(struct planned_event) counted;
+    bool kernel_allowed;
+};
+
+/* Refuses, with the reason and the cure, what this machine or this user cannot measure. */
+MUST_USE struct error *plan_init(struct plan *plan, const struct plan_request *request,
+                                 struct warnings *warnings);
+void plan_deinit(struct plan *plan);
+bool plan_has(const struct plan *plan, const char *measurement);
+
+/* Explains a failure of perf_event_open, with the sysctl or the capability that cures it. */
+MUST_USE struct error *plan_explain_refusal(const struct perf_event_attr *attr, const char *name,
+                                            bool whole_system, int os_error);

@@ -1,0 +1,25 @@
+# One Criterion program holds every test_*.c. `make test ONLY='format/*'` runs a part of it.
+
+TEST_SOURCES := $(call files_in,tests,test_*.c) $(call files_in,tests/support,*.c)
+TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES)) \
+                $(filter-out %/main.o,$(SHARED_OBJECTS) $(CALREC_OBJECTS) $(CALREP_OBJECTS))
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test run-tests test-sanitized
+
+$(BUILD)/tests: $(TEST_OBJECTS)
+	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ -lcriterion \
+	    $(CALREC_LIBS) $(CALREP_LIBS) $(SHARED_LIBS)
+
+test:
+	$(call install_packages,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+	+@$(PARALLEL_MAKE) -s run-tests
+
+# Criterion names skipped tests only when verbose; its lines for the others are dropped.
+run-tests: SHELL := bash
+run-tests: all $(BUILD)/tests
+	set -o pipefail; $(BUILD)/tests --verbose $(if $(ONLY),--filter '$(ONLY)') 2>&1 | \
+	    grep --line-buffered -Ev '^\[(RUN |PASS)\]|^\[====\] Running|Test is disabled'
+
+test-sanitized:
+	+@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
