@@ -1,9 +1,7 @@
 /* Turns -m, -F, -s and -e into the kernel events that this machine can open. */
 #pragma once
 
-#include "common/error.h"
-
-#include <linux/perf_event.h>
+#include "common/catalogue/machine.h"
 
 enum {
     DEFAULT_FREQUENCY = 997
@@ -17,12 +15,17 @@ struct plan_request {
     const char *counted_events;
     bool whole_system;
     uint64_t default_frequency; /* DEFAULT_FREQUENCY, or less on a very large machine */
+
+    /* For tests: another machine, and its answer to perf_event_open as 0 or an errno. */
+    const struct machine *machine;
+    int (*try_open)(const struct perf_event_attr *attr);
 };
 
 /*
  * `attr` holds what is particular to the event: encoding, period or frequency, privilege levels,
- * precision, and sample_type bits beyond time, thread, CPU, period and stack. The sampler adds the
- * rest. The plan has checked that the event opens.
+ * precision, and sample_type bits beyond time, thread, CPU and stack. The sampler adds the rest.
+ * Without PERF_SAMPLE_PERIOD a sample weighs attr.sample_period: that bit would make the kernel
+ * sample every occurrence of a software event. The plan has checked that the event opens.
  */
 struct planned_event {
     struct perf_event_attr attr;
@@ -32,13 +35,18 @@ struct planned_event {
     u32_array cpus;   /* where its PMU is; empty for everywhere */
     /* The kernel must see it open in a group with these, of which the first leads. */
     ARRAY(struct perf_event_attr) companions;
+    char *pmu;          /* the core's PMU that counts it; NULL for the kernel's own events */
+    const char *family; /* of that core */
+    uint64_t variation; /* how far the period may stray either way */
 };
 
 struct plan {
-    ARRAY(char *) measurements; /* under today's names */
+    name_array measurements; /* under today's names */
     ARRAY(struct planned_event) sampled;
     ARRAY(struct planned_event) counted;
     bool kernel_allowed;
+    uint64_t frequency;   /* after the kernel's cap; 0 if -s gave a period */
+    uint64_t interval_ns; /* from -s, for cstack and cpu; 0 if not given */
 };
 
 /* Refuses, with the reason and the cure, what this machine or this user cannot measure. */

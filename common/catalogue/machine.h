@@ -1,0 +1,40 @@
+/* The PMUs that the kernel shows in sysfs, and the family of each kind of core. */
+#pragma once
+
+#include "common/catalogue/family.h"
+#include "common/error.h"
+
+struct core_pmu {
+    char *name;     /* in sysfs */
+    uint32_t type;  /* for perf_event_attr */
+    u32_array cpus; /* empty unless the machine has several kinds of core */
+    const struct family *family;
+};
+
+struct machine {
+    const char *root;             /* put before /sys and /proc: "" but in tests */
+    ARRAY(struct core_pmu) cores; /* empty without a PMU; two or more on a hybrid CPU */
+};
+
+/*
+ * A core's identity is "VENDOR-FAMILY-MODEL/PMU" on x86, as in "GenuineIntel-6-8F/cpu", and
+ * "arm-IMPLEMENTER-PART/PMU" on Arm, as in "arm-41-D0C/armv8_pmuv3_0". `cpu` stands in for the part
+ * before the slash; NULL asks the hardware.
+ */
+void machine_init(struct machine *machine, const char *root, const char *cpu);
+void machine_deinit(struct machine *machine);
+
+#define MACHINE_PMUS "/sys/bus/event_source/devices"
+/* The first line of a file under the root; NULL if it cannot be read. */
+PRINTF_LIKE(2) char *machine_read(const struct machine *machine, const char *format, ...);
+/* A number in /proc/sys/kernel. */
+long machine_sysctl(const struct machine *machine, const char *name, long otherwise);
+
+typedef ARRAY(char *) name_array;
+void name_array_free(name_array *names);
+/* The entries of a folder under the root, sorted. */
+PRINTF_LIKE(2) name_array machine_list(const struct machine *machine, const char *format, ...);
+/* The parts of `text` that are not blank, trimmed. Between a pair of slashes nothing separates. */
+name_array names_split(const char *text, const char *separators);
+/* From the kernel's form, as in "0-3,8". */
+void cpu_list_parse(const char *text, u32_array *cpus);

@@ -1,0 +1,42 @@
+/* The state of plan_init, shared by the parts that choose sampled and counted events. */
+#pragma once
+
+#include "common/catalogue/encode.h"
+#include "common/catalogue/measurements.h"
+#include "record/counters/sampling_spec.h"
+#include "record/plan.h"
+
+struct planner {
+    struct plan *plan;
+    const struct plan_request *request;
+    struct warnings *warnings;
+    const struct machine *machine;
+    struct sampling_spec spec;
+    bool spec_is_used;
+    uint64_t rate_cap; /* samples per second */
+    name_array sets;   /* event sets that the measurements want counted */
+};
+
+/* A machine without a PMU has one kind of core, which is NULL. */
+static inline size_t planner_core_count(const struct planner *planner)
+{
+    return MAX(planner->machine->cores.count, 1);
+}
+
+static inline const struct core_pmu *planner_core(const struct planner *planner, size_t index)
+{
+    return planner->machine->cores.count ? &planner->machine->cores.items[index] : NULL;
+}
+
+/* Fills in the encoding, the name, the PMU and the privilege levels. */
+MUST_USE struct error *planner_encode(const struct planner *planner, const struct core_pmu *core,
+                                      const char *name, struct planned_event *event);
+/* Opens the event with its companions, and closes them. */
+MUST_USE struct error *planner_try(const struct planner *planner,
+                                   const struct planned_event *event);
+void planned_event_deinit(struct planned_event *event);
+
+/* Adds nothing if it fails. */
+MUST_USE struct error *planner_add_sampled(struct planner *planner,
+                                           const struct measurement *measurement);
+MUST_USE struct error *planner_add_counted(struct planner *planner);

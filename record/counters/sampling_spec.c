@@ -1,0 +1,47 @@
+#include "record/counters/sampling_spec.h"
+
+#include "common/parse.h"
+#include "common/text.h"
+
+static char *trimmed(char *field)
+{
+    if (!field)
+        return NULL;
+    field += strspn(field, " \t");
+    for (char *end = field + strlen(field); end > field && strchr(" \t\r\n", end[-1]);)
+        *--end = 0;
+    return *field ? field : NULL;
+}
+
+static struct error *parse_period(const char *text, struct sampling_spec *spec)
+{
+    spec->is_time = strpbrk(text, "sS");
+    if (!spec->is_time)
+        return parse_integer("-s", text, 1, UINT64_C(1) << 53, &spec->period);
+    TRY(parse_duration("-s", text, &spec->period));
+    return spec->period ? NULL : error_new(ERROR_USAGE, "-s: the period is 0; give a longer time");
+}
+
+struct error *sampling_spec_parse(const char *text, struct sampling_spec *spec)
+{
+    *spec = (struct sampling_spec){0};
+    AUTO_FREE char *copy = text_copy(text ? text : "");
+    char *rest = copy;
+    const char *period = trimmed(strsep(&rest, ","));
+    const char *variation = trimmed(strsep(&rest, ","));
+    const char *event = trimmed(rest);
+    if (period)
+        TRY(parse_period(period, spec));
+    if (variation) {
+        spec->variation_is_percent = strchr(variation, '%');
+        double half = spec->variation_is_percent ? 50 : spec->period ? spec->period / 2.0 : 0x1p53;
+        TRY(parse_number("-s variation", variation, half, &spec->variation));
+    }
+    spec->event = event ? text_copy(event) : NULL;
+    return NULL;
+}
+
+void sampling_spec_deinit(struct sampling_spec *spec)
+{
+    free(TAKE(spec->event));
+}

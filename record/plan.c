@@ -1,0 +1,179 @@
+#include "record/plan.h"
+
+#include "common/parse.h"
+#include "common/text.h"
+#include "record/counters/planner.h"
+
+#include <inttypes.h>
+
+bool plan_has(const struct plan *plan, const char *measurement)
+{
+    ARRAY_EACH (name, &plan->measurements)
+        if (text_equal(*name, measurement))
+            return true;
+    return false;
+}
+
+void plan_deinit(struct plan *plan)
+{
+    name_array_free(&plan->measurements);
+    ARRAY_EACH (event, &plan->sampled)
+        planned_event_deinit(event);
+    ARRAY_EACH (event, &plan->counted)
+        planned_event_deinit(event);
+    ARRAY_FREE(&plan->sampled);
+    ARRAY_FREE(&plan->counted);
+}
+
+static bool may_sample_kernel(const struct planner *planner)
+{
+    char name[] = "cpu-clock";
+    struct planned_event clock = {
+        .attr = {PERF_TYPE_SOFTWARE, sizeof clock.attr, PERF_COUNT_SW_CPU_CLOCK},
+        .name = name,
+    };
+    struct error *refusal = planner_try(planner, &clock);
+    bool allowed = !refusal;
+    error_free(refusal);
+    return allowed;
+}
+
+static void choose_frequency(struct planner *planner)
+{
+    const struct plan_request *request = planner->request;
+    long cap = machine_sysctl(planner->machine, "perf_event_max_sample_rate", 100000);
+    planner->rate_cap = (uint64_t)MAX(cap, 1);
+    uint64_t usual = request->default_frequency ? request->default_frequency : DEFAULT_FREQUENCY;
+    uint64_t wanted = request->frequency ? request->frequency : usual;
+    planner->plan->frequency = MIN(wanted, planner->rate_cap);
+    if (wanted > planner->rate_cap)
+        warnings_add(planner->warnings,
+                     "sampling at %ld Hz, not %" PRIu64 ", as the kernel allows no more; run `sudo "
+                     "sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "` to lift that",
+                     cap, wanted, wanted);
+}
+
+static bool can_make(const struct planner *planner, const char *name)
+{
+    struct plan_request request = *planner->request;
+    request.measurements = name;
+    request.sampling_spec = request.counted_events = NULL;
+    request.machine = planner->machine;
+    const struct measurement *measurement = measurement_find(name);
+    AUTO(plan_deinit)
+    struct plan plan = {
+        .kernel_allowed = planner->plan->kernel_allowed,
+        .frequency = planner->plan->frequency,
+    };
+    AUTO(warnings_deinit) struct warnings unheard = {0};
+    struct planner trial = {&plan, &request, &unheard, planner->machine,
+                            .rate_cap = planner->rate_cap};
+    return !warnings_take(&unheard, planner_add_sampled(&trial, measurement));
+}
+
+/* Says what the machine lacks, and the nearest measurement that works. Consumes the cause. */
+static struct error *refuse(const struct planner *planner, const struct measurement *measurement,
+                            struct error *cause)
+{
+    bool is_absent = cause->kind == ERROR_MISSING || cause->os_error == ENOENT ||
+                     cause->os_error == EOPNOTSUPP || cause->os_error == EINVAL ||
+                     cause->os_error == ENODEV;
+    AUTO(name_array_free) name_array nearest = names_split(measurement->nearest, " ");
+    for (size_t i = 0; is_absent && i < nearest.count; i++) {
+        if (!can_make(planner, nearest.items[i]))
+            continue;
+        error_free(cause);
+        return error_new(ERROR_UNSUPPORTED,
+                         "cannot measure %s: it needs %s, and this machine %s; the nearest that "
+                         "works here is -m %s",
+                         measurement->name, measurement->lacking,
+                         planner->machine->cores.count
+                             ? "has none"
+                             : "shows no PMU, as is usual in a virtual machine",
+                         nearest.items[i]);
+    }
+    return cause;
+}
+
+static struct error *unknown_measurement(const char *name)
+{
+    const char **choices = NEW_N(const char *, measurement_count + 1);
+    for (size_t i = 0; i < measurement_count; i++)
+        choices[i] = measurements[i].name;
+    int index = 0;
+    struct error *error = parse_choice("-m", name, choices, &index);
+    free(choices);
+    return error ? error
+                 : error_new(ERROR_USAGE, "-m: '%s' is not a whole name; write %s", name,
+                             measurements[index].name);
+}
+
+static struct error *add_measurement(struct planner *planner, const char *name)
+{
+    const struct measurement *measurement = measurement_find(name);
+    if (!measurement)
+        return unknown_measurement(name);
+    if (plan_has(planner->plan, measurement->name))
+        return NULL;
+    if (measurement->samples) {
+        struct error *cause = planner_add_sampled(planner, measurement);
+        if (cause)
+            return refuse(planner, measurement, cause);
+    }
+    ARRAY_PUSH(&planner->plan->measurements, text_copy(measurement->name));
+    if (measurement->takes_interval && planner->spec.is_time) {
+        planner->plan->interval_ns = planner->spec.period;
+        planner->spec_is_used = true;
+    }
+    AUTO(name_array_free) name_array parts = names_split(measurement->parts, " ");
+    ARRAY_EACH (part, &parts) {
+        bool optional = text_ends_with(*part, "?");
+        (*part)[strcspn(*part, "?")] = 0;
+        struct error *error = add_measurement(planner, *part);
+        if (!optional)
+            TRY(error);
+        else
+            error_free(error);
+    }
+    return NULL;
+}
+
+static struct error *make_plan(struct planner *planner)
+{
+    const struct plan_request *request = planner->request;
+    TRY(sampling_spec_parse(request->sampling_spec, &planner->spec));
+    if (planner->spec.period && request->frequency)
+        return error_new(ERROR_USAGE, "-F and -s both set the rate; give one of them");
+    planner->plan->kernel_allowed = may_sample_kernel(planner);
+    choose_frequency(planner);
+
+    AUTO(name_array_free) name_array names = names_split(request->measurements, ",");
+    if (!names.count)
+        ARRAY_PUSH(&names, text_copy("fprof"));
+    ARRAY_EACH (name, &names)
+        TRY(add_measurement(planner, *name));
+    if (request->sampling_spec && !planner->spec_is_used)
+        return error_new(ERROR_USAGE,
+                         "-s: nothing in -m %s takes '%s'; leave -s out, or for cstack and cpu "
+                         "give a time such as 10ms",
+                         request->measurements, request->sampling_spec);
+    if (planner->spec.period)
+        planner->plan->frequency = 0;
+    return planner_add_counted(planner);
+}
+
+struct error *plan_init(struct plan *plan, const struct plan_request *request,
+                        struct warnings *warnings)
+{
+    *plan = (struct plan){0};
+    AUTO(machine_deinit) struct machine here = {0};
+    if (!request->machine)
+        machine_init(&here, "", NULL);
+    struct planner planner = {plan, request, warnings, request->machine ? request->machine : &here};
+    struct error *error = make_plan(&planner);
+    sampling_spec_deinit(&planner.spec);
+    name_array_free(&planner.sets);
+    if (error)
+        plan_deinit(plan);
+    return error;
+}
