@@ -22,7 +22,7 @@ extern const struct argp symbol_argp;
 struct named_function {
     uint64_t start, size; /* both 0 where the bounds are unknown */
     uint32_t module;
-    uint32_t name;     /* string, demangled; "module+0xSTART" where there is no name */
+    uint32_t name;     /* string, demangled; else "module+0xSTART", or "[module]" without bounds */
     uint32_t raw_name; /* string; 0 where there is no name */
 };
 
