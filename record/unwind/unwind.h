@@ -64,6 +64,8 @@ struct unwind_input {
     /* NULL where no code is mapped. Sites stay in place until the unwind returns. */
     struct code_site *(*find_site)(void *context, uint64_t runtime_address);
     void *context;
+    /* The live process, from which a few bytes of JIT code may be read; 0 if there is none. */
+    pid_t pid;
 };
 
 struct unwinder;

@@ -1,0 +1,62 @@
+/* What the unwinder knows about a CPU. Registers go by their DWARF numbers. */
+#pragma once
+
+#include "record/unwind/unwind.h"
+
+enum {
+    PC_COLUMN = REGISTER_COUNT, /* stands for the pc wherever registers are listed */
+    NO_REGISTER = UINT8_MAX,
+    MAX_KEPT_REGISTERS = 11,
+    WORD_BYTES = 8,
+    LONGEST_CALL_BYTES = 7,
+};
+
+struct register_list {
+    const uint8_t *numbers;
+    size_t count;
+};
+
+struct cpu {
+    uint8_t sp, fp;
+    uint8_t link;              /* NO_REGISTER where a call pushes its return address */
+    uint8_t pc;                /* its number in expressions */
+    struct register_list kept; /* across a call; the frame pointer is the first */
+    struct register_list perf; /* by bit of sample_regs_user */
+    uint64_t address_mask;     /* takes the signature off a return address */
+
+    /* The code that a signal handler returns to, and where the kernel has saved the registers. */
+    const uint8_t *signal_return;
+    size_t signal_return_size;
+    struct register_list signal_context;
+    int32_t signal_context_offset; /* from the stack pointer */
+
+    /* Whether these bytes, LONGEST_CALL_BYTES at most, end with a call. */
+    bool (*ends_with_call)(const uint8_t *code, size_t size);
+};
+
+extern const struct cpu cpu_x86_64, cpu_aarch64;
+
+/* NULL for a machine that cannot be unwound. */
+static inline const struct cpu *cpu_of_machine(uint16_t machine)
+{
+    return machine == EM_X86_64 ? &cpu_x86_64 : machine == EM_AARCH64 ? &cpu_aarch64 : NULL;
+}
+
+static inline uint32_t register_bit(unsigned number)
+{
+    return number < REGISTER_COUNT ? UINT32_C(1) << number : 0;
+}
+
+static inline bool registers_have(const struct registers *registers, unsigned number)
+{
+    return registers->known & register_bit(number);
+}
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    if (number == PC_COLUMN)
+        registers->pc = value;
+    else if (number < REGISTER_COUNT)
+        registers->value[number] = value;
+    registers->known |= register_bit(number);
+}

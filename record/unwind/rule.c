@@ -1,0 +1,67 @@
+#include "record/unwind/rule.h"
+
+void rule_signal_row(const struct cpu *cpu, struct cfi_row *row)
+{
+    *row = (struct cfi_row){.frame = {PLACE_IN_REGISTER, cpu->sp},
+                            .frame_offset = cpu->signal_context_offset,
+                            .return_column = PC_COLUMN,
+                            .is_signal_frame = true};
+    for (size_t i = 0; i < cpu->signal_context.count; i++)
+        row->places[cpu->signal_context.numbers[i]] =
+            (struct cfi_place){PLACE_AT_OFFSET, (int32_t)i * WORD_BYTES};
+}
+
+static bool fit_slot(const struct cfi_row *row, struct cfi_place place, int32_t return_offset,
+                     int8_t *slot)
+{
+    int64_t distance = (int64_t)place.value - return_offset, words = distance / WORD_BYTES;
+    if (place.kind != PLACE_AT_OFFSET) {
+        *slot = place.kind == PLACE_SAME ? SLOT_SAME : SLOT_LOST;
+        return place.kind == PLACE_SAME || place.kind == PLACE_UNDEFINED;
+    }
+    /* The stack pointer has never covered it: it is in the red zone, which no snapshot has. */
+    bool is_in_red_zone = place.value < -(int64_t)row->deepest_offset;
+    *slot = is_in_red_zone ? SLOT_LOST : (int8_t)words;
+    return distance % WORD_BYTES == 0 && words != SLOT_SAME && words > SLOT_LOST &&
+           words <= INT8_MAX;
+}
+
+static bool fit_compact(const struct cpu *cpu, const struct cfi_row *row, struct rule *rule)
+{
+    struct cfi_place sp = row->places[cpu->sp], returns = row->places[row->return_column];
+    rule->returns_by_link = returns.kind == PLACE_SAME && row->return_column == cpu->link &&
+                            rule->role == ROLE_INTERRUPTED;
+    if (row->is_signal_frame || row->frame.kind != PLACE_IN_REGISTER ||
+        (uint32_t)row->frame.value >= REGISTER_COUNT ||
+        (sp.kind != PLACE_SAME && (sp.kind != PLACE_IS_OFFSET || sp.value != 0)) ||
+        (returns.kind != PLACE_AT_OFFSET && !rule->returns_by_link))
+        return false;
+    rule->frame_register = row->frame.value;
+    rule->frame_offset = row->frame_offset;
+    rule->return_offset = returns.value;
+    for (size_t i = 0; i < cpu->kept.count; i++)
+        if (!fit_slot(row, row->places[cpu->kept.numbers[i]], returns.value, &rule->slots[i]))
+            return false;
+    return true;
+}
+
+static enum rule_kind kind_of_row(const struct cpu *cpu, const struct cfi_row *row,
+                                  struct rule *rule)
+{
+    rule->is_signed = row->is_signed;
+    if (row->places[row->return_column].kind == PLACE_UNDEFINED)
+        return RULE_ROOT;
+    return fit_compact(cpu, row, rule) ? RULE_COMPACT : RULE_GENERAL;
+}
+
+void rule_make(const struct cpu *cpu, struct code_site *site, enum rule_role role)
+{
+    struct rule *rule = (struct rule *)site->rule;
+    *rule = (struct rule){.role = role, .kind = RULE_FRAME_POINTER};
+    struct cfi_row row;
+    struct address_range function;
+    if (site->is_unread_file || (site->table && site->table->cpu != cpu))
+        rule->kind = RULE_UNREAD;
+    else if (site->table && unwind_table_row(site->table, site->address, &row, &function))
+        rule->kind = kind_of_row(cpu, &row, rule);
+}
