@@ -72,21 +72,23 @@ void elf_file_close(struct elf_file *file)
     free(file);
 }
 
-Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
     size_t names;
+    const char *name = elf_getshdrstrndx(file->elf, &names) == 0
+                           ? elf_strptr(file->elf, names, header->sh_name)
+                           : NULL;
+    return name ? name : "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
     GElf_Shdr unwanted;
     if (!header)
         header = &unwanted;
-    if (elf_getshdrstrndx(file->elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        if (!gelf_getshdr(section, header))
-            continue;
-        const char *found = elf_strptr(file->elf, names, header->sh_name);
-        if (found && strcmp(found, name) == 0)
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, header) && strcmp(elf_file_section_name(file, header), name) == 0)
             return section;
-    }
     return NULL;
 }
 

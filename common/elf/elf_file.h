@@ -30,6 +30,8 @@ MUST_USE struct error *elf_file_from_image(void *image, size_t size, struct elf_
 MUST_USE struct error *elf_file_open(const char *path, struct elf_file **file);
 void elf_file_close(struct elf_file *file);
 
+/* "" where it is damaged. */
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 /* NULL where it is absent. `header` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* The address at which a byte of the file is loaded. Code wins where segments share the byte. */

@@ -3,7 +3,7 @@
 
 #include "common/elf/elf_file.h"
 
-/* The name is raw, and lives as long as the table that gave it. */
+/* The name is raw, without a version, and lives as long as the table that gave it. */
 struct symbol {
     const char *name;
     uint64_t start, size;
@@ -16,7 +16,10 @@ enum symbol_kind {
 
 struct elf_symbols;
 
-/* The file must outlive the table. What is damaged is left out. */
+/*
+ * The file must outlive the table. What is damaged is left out. No name is read until it is asked
+ * for, so even a const table is for one thread at a time.
+ */
 struct elf_symbols *elf_symbols_create(const struct elf_file *file, enum symbol_kind kind);
 void elf_symbols_destroy(struct elf_symbols *symbols);
 
