@@ -5,6 +5,12 @@
 
 #include <gelf.h>
 
+#ifdef __aarch64__
+#define ELF_HOST_MACHINE EM_AARCH64
+#else
+#define ELF_HOST_MACHINE EM_X86_64
+#endif
+
 enum {
     BUILD_ID_MAX_BYTES = 64
 };

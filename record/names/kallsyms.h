@@ -1,0 +1,22 @@
+/*
+ * /proc/kallsyms. The kernel takes tens of milliseconds to write it all and cannot seek in it, but
+ * its own symbols come first and in order, so reading stops at the address that is asked for.
+ */
+#pragma once
+
+#include "common/elf/elf_symbols.h"
+
+struct kernel_symbol {
+    struct symbol symbol;
+    const char *module; /* "" for the kernel itself */
+    uint64_t base;      /* of the kernel or module */
+};
+
+struct kallsyms;
+
+/* `root` goes before /proc, and must outlive the table. */
+struct kallsyms *kallsyms_create(const char *root);
+void kallsyms_destroy(struct kallsyms *table);
+
+/* The names are valid until the next call. */
+bool kallsyms_find(struct kallsyms *table, uint64_t address, struct kernel_symbol *found);
