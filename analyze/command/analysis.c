@@ -1,0 +1,203 @@
+#include "analyze/command/progress.h"
+#include "analyze/command/report.h"
+#include "analyze/reports/header.h"
+#include "common/text.h"
+
+REGISTRY_DECLARE(sections, struct section);
+
+void analysis_init(struct analysis *analysis, const struct report_options *options,
+                   struct warnings *warnings)
+{
+    *analysis = (struct analysis){options, warnings};
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    ARRAY_EACH (member, &analysis->participants) {
+        void (*deinit)(void *) = member->report ? member->report->deinit : member->section->deinit;
+        if (deinit)
+            deinit(member->state);
+        free(member->state);
+    }
+    free(analysis->participants.items);
+    free(analysis->arguments.items);
+    profile_destroy(analysis->profile);
+}
+
+void *analysis_state(const struct analysis *analysis, const struct report *report)
+{
+    ARRAY_EACH (member, &analysis->participants)
+        if (report && member->report == report)
+            return member->state;
+    return NULL;
+}
+
+static void include_part(struct analysis *analysis, const char *name)
+{
+    AUTO_ARRAY report_array reports = report_list();
+    ARRAY_EACH (report, &reports) {
+        bool is_usual = (*report)->measurement || text_equal((*report)->name, "scgprof");
+        if (text_equal(name, (*report)->name) || (text_equal(name, "*") && is_usual))
+            analysis_include(analysis, *report);
+    }
+}
+
+void analysis_include(struct analysis *analysis, const struct report *report)
+{
+    if (analysis_state(analysis, report))
+        return;
+    ARRAY_PUSH(&analysis->participants, {report, .state = NEW_N(char, report->state_size + 1)});
+    if (report->flags & ~analysis->flags & (REPORT_FLAT & ~REPORT_RANKED))
+        REGISTRY_EACH (section, sections)
+            ARRAY_PUSH(&analysis->participants,
+                       {NULL, *section, NEW_N(char, (*section)->state_size + 1)});
+    analysis->flags |= report->flags & (REPORT_GRAPH | REPORT_BY_THREAD);
+    for (const char *const *part = report->parts; part && *part; part++)
+        include_part(analysis, *part);
+}
+
+struct watch {
+    struct analysis *analysis;
+    struct progress progress;
+};
+
+static struct error *show_batch(void *context, const struct trace_batch *batch)
+{
+    struct analysis *analysis = ((struct watch *)context)->analysis;
+    ARRAY_EACH (member, &analysis->participants) {
+        __auto_type take = member->report ? member->report->batch : member->section->batch;
+        if (take)
+            TRY(take(analysis, member->state, batch));
+    }
+    return NULL;
+}
+
+static void show_progress(void *context, uint64_t bytes)
+{
+    progress_show(&((struct watch *)context)->progress, bytes);
+}
+
+static struct error *start_participant(struct analysis *analysis, struct participant *member)
+{
+    const struct argp *argp = member->report ? member->report->argp : member->section->argp;
+    if (argp && !member->has_options)
+        argp_parse(argp, 1, (char *[]){program_invocation_name, NULL}, ARGP_SILENT, NULL,
+                   member->state);
+    return member->report && member->report->start ? member->report->start(analysis, member->state)
+                                                   : NULL;
+}
+
+struct error *analysis_load(struct analysis *analysis, const char *const *paths, size_t count)
+{
+    const struct report_options *options = analysis->options;
+    struct profile_options wanted = options->profile;
+    wanted.by_thread |=
+        analysis->flags & REPORT_BY_THREAD ||
+        (analysis->flags & REPORT_FLAT && (options->per_thread || options->per_group));
+    TRY(profile_create(&wanted, analysis->warnings, &analysis->profile));
+    ARRAY_EACH (member, &analysis->participants)
+        TRY(start_participant(analysis, member));
+    struct watch watch = {analysis, progress_of_files("reading", paths, count)};
+    struct error *error =
+        profile_load(analysis->profile, paths, count,
+                     &(struct trace_visitor){show_batch, NULL, show_progress, &watch});
+    progress_end(&watch.progress);
+    return error;
+}
+
+bool analysis_can_build(const struct analysis *analysis, const struct report *report)
+{
+    return analysis_state(analysis, report) &&
+           (!report->measurement || !analysis->profile ||
+            profile_has_measurement(analysis->profile, report->measurement));
+}
+
+static struct error *lacks(const struct profile *profile, const char *what, const char *command)
+{
+    const char *held = profile_fact(profile, 0, FACT_MEASUREMENTS);
+    bool is_one = profile->traces.count == 1;
+    return error_new(ERROR_MISSING, "%s no %s (%s: %s); record with `%s`",
+                     is_one ? "the trace has" : "the traces have", what,
+                     is_one ? profile->traces.items[0].path : "measured", held ? held : "unknown",
+                     command);
+}
+
+struct error *analysis_build(struct analysis *analysis, const struct report *report,
+                             struct document *document)
+{
+    if (!analysis_can_build(analysis, report)) {
+        AUTO_FREE char *command = report_record_command(report);
+        AUTO_FREE char *what = text_format("%s measurement", report->measurement);
+        return lacks(analysis->profile, what, command);
+    }
+    bool is_new = !document->report;
+    if (is_new)
+        document->report = report->name;
+    if (is_new && analysis->profile && !(report->flags & REPORT_NO_HEADER))
+        header_add(analysis, document);
+    return report->build ? report->build(analysis, analysis_state(analysis, report), document)
+                         : NULL;
+}
+
+/* 2 for a whole name, 1 for a part of the event's. */
+static int name_match(const struct series *series, const char *name)
+{
+    if (strcasecmp(name, series->is.event) == 0 || strcasecmp(name, series->is.name) == 0 ||
+        strcasecmp(name, series->is.measurement) == 0)
+        return 2;
+    return strcasestr(series->is.event, name) != NULL;
+}
+
+static int preference(const struct series *series, const char *event, const char *measurement)
+{
+    bool is_measured = text_equal(series->is.measurement, measurement ? measurement : "fprof");
+    if (event)
+        return measurement && !is_measured ? 0 : name_match(series, event);
+    if (is_measured || measurement)
+        return 3 * is_measured;
+    return text_equal(series->is.name, "cstack") ? 1 : 2;
+}
+
+static struct error *no_such_event(const struct profile *profile, const char *event)
+{
+    AUTO_FREE char *names = text_copy("");
+    ARRAY_EACH (series, &profile->owned_series) {
+        AUTO_FREE char *before = names;
+        const struct series_type *type = &(*series)->is;
+        if ((*series)->is_offered || (*series)->is_of_stream)
+            names =
+                text_format("%s%s%s (%s)", before, *before ? ", " : "", type->event, type->name);
+        else
+            names = TAKE(before);
+    }
+    return error_new(ERROR_USAGE, "--event: this report has no samples of '%s'; the trace has %s",
+                     event, *names ? names : "none");
+}
+
+struct error *analysis_choose_series(const struct analysis *analysis, const char *measurement,
+                                     series_array *chosen)
+{
+    const struct profile *profile = analysis->profile;
+    const char *event = analysis->options->event;
+    int best = 1;
+    *chosen = (series_array){0};
+    ARRAY_EACH (entry, &profile->owned_series) {
+        struct series *series = *entry;
+        int rank = series->is_of_stream ? 2 * preference(series, event, measurement) : 0;
+        if (series->is_offered && event && strcasecmp(event, series->is.name) == 0)
+            rank = 8;
+        /* An event that never fired is shown only if none did. */
+        rank += rank && series->recorded_samples;
+        if (rank > best)
+            chosen->count = 0;
+        best = MAX(best, rank);
+        if (rank == best)
+            ARRAY_PUSH(chosen, series);
+    }
+    if (chosen->count)
+        return NULL;
+    if (event)
+        return no_such_event(profile, event);
+    AUTO_FREE char *command = report_record_command(&(struct report){.measurement = measurement});
+    return lacks(profile, "samples", command);
+}

@@ -1,0 +1,9 @@
+/* Takes a finished document to the user, in the format and to the place that the options name. */
+#pragma once
+
+#include "analyze/command/report.h"
+
+/* Before any work: settles options->format, and refuses an output that would do harm. */
+MUST_USE struct error *deliver_prepare(const struct report *report, struct report_options *options);
+MUST_USE struct error *deliver(const struct report *report, struct analysis *analysis,
+                               struct document *document);

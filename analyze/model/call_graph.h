@@ -1,0 +1,19 @@
+/*
+ * Who calls whom, at what cost as the stacks measured it. A function or an arc that occurs several
+ * times in one stack counts once. Built in time linear in the call tree.
+ */
+#pragma once
+
+#include "analyze/model/call_tree.h"
+
+/* The caller of the outermost functions. */
+#define CALL_GRAPH_ROOT UINT32_MAX
+
+struct call_graph {
+    const struct call_tree *tree;
+    struct sums self, total; /* by function; a function has the same row in both */
+    struct sums arcs;        /* by map_pair(caller, callee): the samples with that call in them */
+};
+
+void call_graph_init(struct call_graph *graph, const struct call_tree *tree);
+void call_graph_deinit(struct call_graph *graph);

@@ -1,0 +1,212 @@
+#include "analyze/model/filter.h"
+
+#include "analyze/model/functions.h"
+#include "common/text.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+
+struct pattern {
+    const char *text;
+    enum filter_match match;
+    regex_t compiled;
+};
+
+struct thread_state {
+    enum filter_verdict verdict;
+    bool chose_matching_name;
+};
+
+struct filter {
+    struct profile *profile;
+    const struct filter_options *options;
+    ARRAY(struct pattern) patterns;
+    ARRAY(struct thread_state) threads;
+    byte_array stack_matches; /* of all the stack's frames together */
+    u32_array shown_stacks;
+};
+
+static struct error *add_patterns(struct filter *filter, const char *option,
+                                  const text_array *texts, enum filter_match match)
+{
+    ARRAY_EACH (text, texts) {
+        struct pattern *pattern = &filter->patterns.items[filter->patterns.count];
+        *pattern = (struct pattern){*text, match};
+        int failure = regcomp(&pattern->compiled, *text, REG_EXTENDED | REG_NOSUB);
+        if (failure) {
+            char reason[128];
+            regerror(failure, &pattern->compiled, reason, sizeof reason);
+            return error_new(ERROR_USAGE,
+                             "%s: cannot use '%s' (%s); give a function's name or an extended "
+                             "regular expression, as in '^mem(cpy|set)'",
+                             option, *text, reason);
+        }
+        filter->patterns.count++;
+    }
+    return NULL;
+}
+
+struct error *filter_create(struct profile *profile, struct filter **created)
+{
+    const struct filter_options *options = &profile->options.filter;
+    struct filter *filter = *created = NEW(struct filter);
+    *filter = (struct filter){profile, options};
+    bool chooses = options->processes.count || options->threads.count;
+    ARRAY_PUSH(&filter->threads, {chooses ? FILTER_DROP : FILTER_KEEP});
+    ARRAY_EXTEND(&filter->stack_matches, 1);
+    ARRAY_EXTEND(&filter->shown_stacks, 1);
+    ARRAY_RESERVE(&filter->patterns,
+                  options->focus.count + options->ignore.count + options->skip.count);
+    TRY(add_patterns(filter, "--focus", &options->focus, FILTER_FOCUSED));
+    TRY(add_patterns(filter, "--ignore", &options->ignore, FILTER_IGNORED));
+    return add_patterns(filter, "--skip-functions", &options->skip, FILTER_SKIPPED);
+}
+
+void filter_destroy(struct filter *filter)
+{
+    ARRAY_EACH (pattern, &filter->patterns)
+        regfree(&pattern->compiled);
+    free(filter->patterns.items);
+    free(filter->threads.items);
+    free(filter->stack_matches.items);
+    free(filter->shown_stacks.items);
+    free(filter);
+}
+
+/* A name copied from a report matches even where it is full of a pattern's special characters. */
+unsigned filter_match_name(const struct filter *filter, const char *name)
+{
+    unsigned matches = 0;
+    ARRAY_EACH (pattern, &filter->patterns)
+        if (text_equal(pattern->text, name) || regexec(&pattern->compiled, name, 0, NULL, 0) == 0)
+            matches |= pattern->match;
+    return matches;
+}
+
+static bool is_task_named(const char *wanted, const char *name)
+{
+    return text_equal(wanted, name) || fnmatch(wanted, name, 0) == 0;
+}
+
+static bool is_module_named(const char *wanted, const char *path)
+{
+    if (text_ends_with(wanted, "/"))
+        return text_starts_with(path, wanted);
+    if (*wanted == '/')
+        return is_task_named(wanted, path);
+    const char *name = basename(path);
+    AUTO_FREE char *bracketed = text_format("[%s]", wanted), *tail = text_format("/%s", wanted);
+    return text_equal(name, bracketed) || text_ends_with(path, tail) ||
+           (text_starts_with(name, wanted) && name[strlen(wanted)] == '.') ||
+           text_equal(wanted, name) || (*wanted != '[' && is_task_named(wanted, name));
+}
+
+/* Each list counts whole too, since a name can hold a separator. */
+static bool any_matches(const text_array *lists, const char *separators,
+                        bool (*matches)(const char *wanted, const char *name), const char *name)
+{
+    ARRAY_EACH (list, lists) {
+        AUTO_FREE char *copy = text_copy(*list);
+        for (char *rest = copy, *item; (item = strsep(&rest, separators));)
+            if (*item && matches(item, name))
+                return true;
+        if (**list && matches(*list, name))
+            return true;
+    }
+    return false;
+}
+
+bool filter_excludes_module(const struct filter *filter, const char *path)
+{
+    const struct filter_options *options = filter->options;
+    return any_matches(&options->module_exclude, ":,", is_module_named, path) ||
+           (options->module_include.count &&
+            !any_matches(&options->module_include, ":,", is_module_named, path));
+}
+
+static bool is_chosen(const text_array *lists, const char *name, uint32_t id)
+{
+    if (!lists->count)
+        return true;
+    AUTO_FREE char *number = text_format("%u", id);
+    return any_matches(lists, ",", is_task_named, name) ||
+           any_matches(lists, ",", text_equal, number);
+}
+
+/* A renamed thread does not answer to its first name, which was its creator's. */
+void filter_name_thread(struct filter *filter, uint32_t thread, bool is_renamed)
+{
+    const struct profile *profile = filter->profile;
+    const struct profile_thread *named = &profile->threads.items[thread];
+    const struct trace_process *process = profile_process_of(profile, thread);
+    ARRAY_EXTEND(&filter->threads, thread + 1);
+    struct thread_state *state = &filter->threads.items[thread];
+    bool matches =
+        state->chose_matching_name || is_chosen(&filter->options->threads, named->name, named->tid);
+    state->chose_matching_name = matches && is_renamed;
+    if (!is_chosen(&filter->options->processes, profile_text(profile, process->name), process->pid))
+        state->verdict = FILTER_DROP;
+    else
+        state->verdict = matches ? FILTER_KEEP : FILTER_OTHER_THREAD;
+}
+
+static bool keeps_stack(struct filter *filter, uint32_t stack)
+{
+    byte_array *known = &filter->stack_matches;
+    while (known->count <= stack) {
+        struct trace_stack next = filter->profile->tables.stacks.items[known->count];
+        ARRAY_PUSH(known,
+                   known->items[next.caller] | function_index_matches(filter->profile, next.frame));
+    }
+    return !(known->items[stack] & FILTER_IGNORED) &&
+           (!filter->options->focus.count || known->items[stack] & FILTER_FOCUSED);
+}
+
+enum filter_verdict filter_judge(struct filter *filter, uint64_t time_ns, uint32_t thread,
+                                 uint32_t stack)
+{
+    const struct filter_options *options = filter->options;
+    if (time_ns < options->from_ns || (options->to_ns && time_ns >= options->to_ns))
+        return FILTER_DROP;
+    if ((options->focus.count || options->ignore.count) && !keeps_stack(filter, stack))
+        return FILTER_DROP;
+    return filter->threads.items[thread].verdict;
+}
+
+bool profile_keeps(struct profile *profile, uint64_t time_ns, uint32_t trace_thread, uint32_t stack)
+{
+    return filter_judge(profile->filter, time_ns, profile_thread_of(profile, trace_thread),
+                        stack) == FILTER_KEEP;
+}
+
+bool profile_keeps_thread(struct profile *profile, uint32_t trace_thread)
+{
+    return profile->filter->threads.items[profile_thread_of(profile, trace_thread)].verdict ==
+           FILTER_KEEP;
+}
+
+bool profile_is_filtered(const struct profile *profile)
+{
+    const struct filter_options *options = &profile->options.filter;
+    return options->processes.count || options->threads.count || options->focus.count ||
+           options->ignore.count || options->from_ns || options->to_ns;
+}
+
+uint32_t profile_shown_stack(struct profile *profile, uint32_t stack)
+{
+    if (!profile->options.filter.skip.count)
+        return stack;
+    u32_array *shown = &profile->filter->shown_stacks;
+    while (shown->count <= stack) {
+        struct trace_stack next = profile->tables.stacks.items[shown->count];
+        const uint32_t *functions;
+        uint32_t caller = shown->items[next.caller];
+        if (!profile_frame_functions(profile, next.frame, profile->options.inlines, &functions))
+            ARRAY_PUSH(shown, caller);
+        else if (caller == next.caller)
+            ARRAY_PUSH(shown, shown->count);
+        else
+            ARRAY_PUSH(shown, trace_add_stack(&profile->tables, caller, next.frame));
+    }
+    return shown->items[stack];
+}

@@ -1,0 +1,12 @@
+/* The head of a report: what ran, where, what was measured, and what the samples miss. */
+#pragma once
+
+#include "analyze/command/analysis.h"
+
+/* Fills the document's title, heading and "run", and adds the recorder's notes. */
+void header_add(const struct analysis *analysis, struct document *document);
+/* Its part that accounts for lost, throttled, truncated and unnamed samples and unsampled time. */
+void header_add_quality(struct profile *profile, struct document *document);
+/* When a run began, as in "2027-01-02 12:00:00 UTC"; NULL if unknown. */
+const char *header_start_time(const struct profile *profile, uint32_t run,
+                              struct document *document);

@@ -1,0 +1,119 @@
+#include "analyze/table/render.h"
+
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static bool list_has(const char *list, const char *key)
+{
+    for (const char *at = list;; at++) {
+        const char *end = strchrnul(at, ',');
+        if ((size_t)(end - at) == strlen(key) && strncasecmp(at, key, end - at) == 0)
+            return true;
+        at = end;
+        if (!*at)
+            return false;
+    }
+}
+
+bool render_wants_table(const struct table *table, const char *tables, enum audience audience)
+{
+    if (!tables)
+        return audience == FOR_PROGRAMS || !table->data_only;
+    return list_has(tables, "all") || list_has(tables, table->key);
+}
+
+struct error *render_check_tables(const struct document *document, const char *tables)
+{
+    AUTO_FREE char *keys = text_copy("all"), *copy = text_copy(tables ? tables : "all");
+    ARRAY_EACH (table, &document->tables)
+        if (!list_has(keys, (*table)->key)) {
+            AUTO_FREE char *before = keys;
+            keys = text_format("%s,%s", before, (*table)->key);
+        }
+    for (char *rest = copy, *key; (key = strsep(&rest, ","));)
+        if (!list_has(keys, key))
+            return error_new(ERROR_USAGE, "--table: this report has no table '%s'; use one of %s",
+                             key, keys);
+    return NULL;
+}
+
+bool render_wants_column(const struct column *column, enum audience audience)
+{
+    return !(column->flags & (audience == FOR_PEOPLE ? COLUMN_DATA_ONLY : COLUMN_DISPLAY_ONLY));
+}
+
+bool render_wants_row(const struct table *table, size_t row, enum audience audience)
+{
+    unsigned flags = table->rows.items[row].flags;
+    if (audience == FOR_PEOPLE)
+        return !(flags & ROW_CUT);
+    return !(flags & ROW_DISPLAY_ONLY) && !(flags & ROW_CUT && table->cut_everywhere);
+}
+
+/* printf's ' flag follows the locale, and a report must read the same everywhere. */
+const char *render_grouped(uint64_t number, char buffer[static 32])
+{
+    char *at = buffer + 31;
+    *at = '\0';
+    for (int digits = 0; number || !digits; digits++, number /= 10) {
+        if (digits && digits % 3 == 0)
+            *--at = ',';
+        *--at = (char)('0' + number % 10);
+    }
+    return at;
+}
+
+static char *number_for_people(struct value value, const struct column *column)
+{
+    double number = value_number(value), size = fabs(number);
+    const char *sign = number < 0 ? "-" : number > 0 && column->flags & COLUMN_SIGNED ? "+" : "";
+    if (column->type == COLUMN_PERCENT)
+        return text_format("%s%.2f", sign, size);
+    if (column->type == COLUMN_SECONDS)
+        return text_format("%s%.*f", sign, size && size < 0.0005 ? 6 : 3, size);
+    if (value.kind == VALUE_INTEGER && column->type != COLUMN_REAL)
+        return text_format(
+            "%s%s", sign, GROUPED(number < 0 ? -(uint64_t)value.integer : (uint64_t)value.integer));
+    if ((column->type == COLUMN_INTEGER || size >= 1e4) && size < 1e19)
+        return text_format("%s%s", sign, GROUPED((uint64_t)round(size)));
+    return text_format(size && size < 0.1 ? "%s%.2g" : "%s%.2f", sign, size);
+}
+
+static char *joined_list(struct value list, const char *separator)
+{
+    ARRAY(char) joined = {0};
+    const char *item = list.text;
+    for (uint32_t i = 0; i < list.count; i++, item += strlen(item) + 1) {
+        AUTO_FREE char *printable = text_printable(item);
+        if (i)
+            ARRAY_APPEND(&joined, separator, strlen(separator));
+        ARRAY_APPEND(&joined, printable, strlen(printable));
+    }
+    ARRAY_PUSH(&joined, '\0');
+    return joined.items;
+}
+
+char *render_value(struct value value, const struct column *column, enum audience audience,
+                   const char *separator)
+{
+    bool for_people = audience == FOR_PEOPLE;
+    if (value.kind == VALUE_BLANK || value.kind == VALUE_UNAVAILABLE)
+        return text_copy(value.kind == VALUE_UNAVAILABLE && for_people ? "n/a" : "");
+    if (value.kind == VALUE_TEXT)
+        return text_printable(value.text);
+    if (value.kind == VALUE_LIST)
+        return joined_list(value, separator);
+    if (column->type == COLUMN_ADDRESS)
+        return text_format("0x%" PRIx64, (uint64_t)value.integer);
+    if (column->type == COLUMN_BOOLEAN && for_people)
+        return text_copy(value.integer ? "yes" : "no");
+    if (column->type == COLUMN_BOOLEAN)
+        return text_copy(value.integer ? "true" : "false");
+    /* A number in a column of texts is a name, as a pid is. */
+    if (for_people && column->type != COLUMN_TEXT)
+        return number_for_people(value, column);
+    return value.kind == VALUE_INTEGER ? text_format("%" PRId64, value.integer)
+                                       : text_format("%.10g", value.real);
+}
