@@ -1,22 +1,37 @@
 /* How to get from one address to its caller, in the few bytes that a code_site has for it. */
 #pragma once
 
+#include "record/unwind/infer.h"
 #include "record/unwind/table.h"
 
 enum rule_kind {
     RULE_COMPACT,       /* the fields of the rule say it all */
-    RULE_GENERAL,       /* the row must be evaluated */
+    RULE_GENERAL,       /* the table's row must be evaluated */
     RULE_SIGNAL_RETURN, /* the kernel's signal frame is on top of the stack */
     RULE_ROOT,
-    RULE_FRAME_POINTER, /* nothing is known about the code */
+    RULE_AFTER_CLONE,      /* a root in the new thread; compact in the old one */
+    RULE_IF_TAIL_CALL,     /* compact, if that leads to an indirect call */
+    RULE_FRAME_POINTER,    /* nothing else is known about the code */
+    RULE_SWITCH,           /* it moves to another stack, and leaves a frame record on the old one */
+    RULE_FRAMELESS_SWITCH, /* the same, but the record is its caller's */
+    RULE_NONE,
     RULE_UNREAD,
-    RULE_NOT_A_CALLER, /* no call returns here */
+    RULE_NOT_A_CALLER, /* nothing returns here */
 };
 
 /* A site is reached as the instruction that was to run next, or as a return address minus 1. */
 enum rule_role {
     ROLE_INTERRUPTED = 1,
     ROLE_CALLER,
+};
+
+/* What comes before a return address. */
+enum call_kind {
+    CALL_UNCHECKED,
+    CALL_NONE,
+    CALL_INDIRECT,
+    CALL_DIRECT,
+    CALL_TO_FRAME_RECORD, /* direct, to a function whose table shows that it makes one */
 };
 
 enum {
@@ -28,27 +43,35 @@ struct __attribute__((may_alias)) rule {
     uint8_t role; /* 0 until the rule is made */
     uint8_t kind;
     uint8_t frame_register;
-    bool returns_by_link : 1; /* the return address is still in the link register */
-    bool is_signed : 1;
-    bool is_inferred : 1; /* from the code, as there is no table */
-    bool is_planted : 1;  /* a return address that no call has made, so it needs no minus 1 */
-    bool call_is_checked : 1;
+    bool is_inferred; /* from the code: what it leads to must be checked */
     int32_t frame_offset;
     int32_t return_offset;            /* from the frame address */
     int8_t slots[MAX_KEPT_REGISTERS]; /* of cpu->kept, in words from the return address */
+    bool returns_by_link : 1;         /* the return address is still in the link register */
+    bool has_frame_record : 1;        /* the frame pointer points just below the return address */
+    bool is_signed : 1;
+    bool is_planted : 1; /* a return address that no call has made, so the code is after it */
+    uint8_t call : 3;
 };
 
 _Static_assert(sizeof(struct rule) <= sizeof((struct code_site){0}.rule), "a site holds a rule");
 
-void rule_make(const struct cpu *cpu, struct code_site *site, enum rule_role role);
+void rule_make(struct inferrer *inferrer, const struct cpu *cpu, struct code_site *site,
+               enum rule_role role);
+/* Fills in a rule that has its role, by following the code. False if that shows nothing. */
+bool rule_infer(struct inferrer *inferrer, const struct inference *inference, struct rule *rule);
 /* The row of a RULE_SIGNAL_RETURN. */
 void rule_signal_row(const struct cpu *cpu, struct cfi_row *row);
 
-static inline struct rule *rule_of(const struct cpu *cpu, struct code_site *site,
-                                   enum rule_role role)
+/* Of a caller's site that has a table and a rule. It reads the code, so it is asked only in doubt.
+ */
+enum call_kind rule_call_kind(struct code_site *site);
+
+static inline struct rule *rule_of(struct inferrer *inferrer, const struct cpu *cpu,
+                                   struct code_site *site, enum rule_role role)
 {
     struct rule *rule = (struct rule *)site->rule;
     if (__builtin_expect(rule->role != role, false))
-        rule_make(cpu, site, role);
+        rule_make(inferrer, cpu, site, role);
     return rule;
 }

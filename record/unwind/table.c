@@ -26,41 +26,62 @@ static struct cfi_entries *entries_of(struct unwind_table *table, enum cfi_kind 
     return table->entries[kind];
 }
 
-bool unwind_table_entry(struct unwind_table *table, uint64_t address, struct cfi_entry *entry)
+static const struct go_table *go_of(struct unwind_table *table)
 {
-    for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++)
-        if (cfi_entries_find(entries_of(table, kind), address, entry))
-            return true;
-    return false;
+    if (!table->has_looked_for_go)
+        table->go = go_table_of(table->file);
+    table->has_looked_for_go = true;
+    return &table->go;
 }
 
-bool unwind_table_row(struct unwind_table *table, uint64_t address, struct cfi_row *row,
-                      struct address_range *function)
-{
+struct description {
+    bool is_go;
+    struct go_function go;
     struct cfi_entry entry;
-    if (!unwind_table_entry(table, address, &entry))
-        return false;
-    *function = entry.range;
-    return cfi_row_at(table->cpu, &entry, address, &table->bookmarks, row);
+};
+
+/* .debug_frame comes last, as it must be unpacked and sorted. */
+static bool describe(struct unwind_table *table, uint64_t address, struct description *found)
+{
+    found->is_go = false;
+    if (cfi_entries_find(entries_of(table, CFI_EH_FRAME), address, &found->entry))
+        return true;
+    found->is_go = go_table_find(go_of(table), address, &found->go);
+    return found->is_go ||
+           cfi_entries_find(entries_of(table, CFI_DEBUG_FRAME), address, &found->entry);
 }
 
-bool unwind_table_follows_call(const struct unwind_table *table, uint64_t address)
+bool unwind_table_row(struct unwind_table *table, uint64_t address, struct table_row *found)
 {
-    for (size_t size = LONGEST_CALL_BYTES, available; size > 0; size--) {
-        const uint8_t *code = elf_file_bytes_at(table->file, address - size, &available);
-        if (code && available >= size)
-            return table->cpu->ends_with_call(code, size);
+    struct description described;
+    if (!describe(table, address, &described))
+        return false;
+    found->function = described.is_go ? described.go.range : described.entry.range;
+    found->switches_stack = described.is_go && described.go.switches_stack;
+    return described.is_go
+               ? go_function_row(table->cpu, &described.go, address, &found->row)
+               : cfi_row_at(table->cpu, &described.entry, address, &table->bookmarks, &found->row);
+}
+
+struct code unwind_table_code(const struct unwind_table *table, uint64_t address)
+{
+    ARRAY_EACH (segment, &table->file->segments) {
+        size_t size = 0;
+        if (address - segment->p_vaddr >= segment->p_filesz)
+            continue;
+        const uint8_t *bytes = elf_file_bytes_at(table->file, segment->p_vaddr, &size);
+        return (struct code){bytes, segment->p_vaddr, size};
     }
-    return false;
+    return (struct code){0};
 }
 
 bool unwind_table_function(struct unwind_table *table, uint64_t address,
                            struct address_range *range)
 {
-    struct cfi_entry entry;
-    if (!unwind_table_entry(table, address, &entry))
+    struct description described;
+    if (!describe(table, address, &described))
         return false;
-    *range = entry.range;
+    *range = described.is_go ? described.go.range : described.entry.range;
     return true;
 }
 
@@ -80,6 +101,10 @@ static void list_functions(struct unwind_table *table)
             if (cfi_entries_at(entries, i, &entry))
                 ARRAY_PUSH(&table->functions, entry.range);
     }
+    struct go_function function;
+    for (size_t i = 0; i < go_of(table)->count; i++)
+        if (go_table_function_at(&table->go, i, &function))
+            ARRAY_PUSH(&table->functions, function.range);
     ARRAY_SORT(&table->functions, compare_ranges);
     size_t distinct = 0;
     ARRAY_EACH (range, &table->functions)

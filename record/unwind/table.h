@@ -1,18 +1,30 @@
 /* The unwinder's own view of an unwind_table. */
 #pragma once
 
-#include "record/unwind/cfi/row.h"
+#include "record/unwind/go_table.h"
 
 struct unwind_table {
     const struct elf_file *file;
-    const struct cpu *cpu;                  /* NULL if the file cannot be unwound */
-    struct cfi_entries *entries[CFI_KINDS]; /* each made on first use */
+    const struct cpu *cpu; /* NULL if the file cannot be unwound */
+    /* Each of these is made on first use. */
+    struct cfi_entries *entries[CFI_KINDS];
     struct cfi_bookmarks bookmarks;
-    ARRAY(struct address_range) functions; /* made on first use */
+    struct go_table go;
+    bool has_looked_for_go;
+    ARRAY(struct address_range) functions;
+    struct landmarks {
+        bool are_known;
+        struct address_range entry_code;
+        uint64_t resolver_jump;
+    } landmarks;
 };
 
-bool unwind_table_entry(struct unwind_table *table, uint64_t address, struct cfi_entry *entry);
-/* `function` gets the bounds of the row's entry. */
-bool unwind_table_row(struct unwind_table *table, uint64_t address, struct cfi_row *row,
-                      struct address_range *function);
-bool unwind_table_follows_call(const struct unwind_table *table, uint64_t address);
+struct table_row {
+    struct cfi_row row;
+    struct address_range function;
+    bool switches_stack;
+};
+
+bool unwind_table_row(struct unwind_table *table, uint64_t address, struct table_row *found);
+/* The segment that holds the address; empty if there is none. */
+struct code unwind_table_code(const struct unwind_table *table, uint64_t address);

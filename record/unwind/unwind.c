@@ -1,38 +1,28 @@
 #include "record/unwind/cfi/evaluate.h"
-#include "record/unwind/rule.h"
-
-/* A compact step whose registers, but for the stack and frame pointers, are yet to be restored. */
-struct pending_step {
-    const struct rule *rule;
-    uint64_t return_slot;
-};
+#include "record/unwind/walk.h"
 
 struct unwinder {
+    struct inferrer *inferrer;
     ARRAY(struct pending_step) pending;
-};
-
-struct walk {
-    const struct cpu *cpu;
-    const struct unwind_input *input;
-    struct snapshot snapshot;
-    struct registers registers;
-    enum rule_role role;
-    struct pending_step *pending;
-    size_t pending_count;
 };
 
 struct unwinder *unwinder_create(void)
 {
-    return NEW(struct unwinder);
+    struct unwinder *unwinder = NEW(struct unwinder);
+    unwinder->inferrer = inferrer_create();
+    return unwinder;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
-    if (unwinder)
-        free(unwinder->pending.items);
+    if (!unwinder)
+        return;
+    inferrer_destroy(unwinder->inferrer);
+    free(unwinder->pending.items);
     free(unwinder);
 }
 
+/* A slot below the snapshot is one that an epilogue has popped, or a prologue has yet to fill. */
 static inline void restore(struct walk *walk, unsigned number, uint64_t return_slot, int8_t slot)
 {
     uint64_t address = return_slot + slot * WORD_BYTES, value;
@@ -47,84 +37,209 @@ static inline void restore(struct walk *walk, unsigned number, uint64_t return_s
 static void catch_up(struct walk *walk)
 {
     const struct cpu *cpu = walk->cpu;
-    uint32_t kept = register_bit(cpu->sp) | register_bit(cpu->fp);
-    for (size_t i = 1; i < cpu->kept.count; i++) {
-        kept |= register_bit(cpu->kept.numbers[i]);
-        for (size_t step = 0; step < walk->pending_count; step++)
+    for (size_t step = 0; step < walk->pending_count; step++)
+        for (size_t i = 1; i < cpu->kept.count; i++)
             restore(walk, cpu->kept.numbers[i], walk->pending[step].return_slot,
                     walk->pending[step].rule->slots[i]);
-    }
-    if (walk->pending_count)
-        walk->registers.known &= kept;
+    if (walk->role == ROLE_CALLER && walk->pending_count)
+        walk->registers.known &= cpu_kept_mask(cpu);
     walk->pending_count = 0;
 }
 
-static enum trace_truncation step_compact(struct walk *walk, const struct rule *rule)
+static inline void finish_step(struct walk *walk, const struct rule *rule, uint64_t return_slot)
+{
+    restore(walk, walk->cpu->fp, return_slot, rule->slots[0]);
+    registers_set(&walk->registers, walk->cpu->sp, return_slot - rule->return_offset);
+    walk->pending[walk->pending_count++] = (struct pending_step){rule, return_slot};
+    walk->role = ROLE_CALLER;
+    walk->evidence = rule->is_inferred ? BY_INFERENCE : BY_TABLE;
+}
+
+/* Where the register that the rule starts from is not known. */
+static enum trace_truncation step_without_frame_address(struct walk *walk, const struct rule *rule)
+{
+    if (!rule->has_frame_record || walk->role != ROLE_CALLER)
+        return walk->chain_next ? TRACE_TRUNCATED_SNAPSHOT_END : TRACE_TRUNCATED_NO_REGISTER;
+    uint64_t return_slot = walk->registers.value[walk->cpu->fp] + WORD_BYTES;
+    enum trace_truncation failure = walk_by_record(walk);
+    if (!failure && !walk->chain_next) {
+        finish_step(walk, rule, return_slot);
+        walk->evidence = BY_INFERENCE;
+    }
+    return failure;
+}
+
+static inline enum trace_truncation step_compact(struct walk *walk, const struct rule *rule)
 {
     const struct cpu *cpu = walk->cpu;
     struct registers *registers = &walk->registers;
     if (rule->frame_register != cpu->sp && rule->frame_register != cpu->fp)
         catch_up(walk);
     if (!registers_have(registers, rule->frame_register))
-        return TRACE_TRUNCATED_NO_REGISTER;
+        return step_without_frame_address(walk, rule);
     uint64_t frame = registers->value[rule->frame_register] + rule->frame_offset;
-    uint64_t return_slot = frame + rule->return_offset;
+    uint64_t return_slot = frame + rule->return_offset, returns;
     if (rule->returns_by_link) {
         if (!registers_have(registers, cpu->link))
             return TRACE_TRUNCATED_NO_REGISTER;
-        registers->pc = registers->value[cpu->link];
-    } else if (!snapshot_read(&walk->snapshot, return_slot, &registers->pc)) {
-        return TRACE_TRUNCATED_SNAPSHOT_END;
+        returns = registers->value[cpu->link];
+    } else if (!snapshot_read(&walk->snapshot, return_slot, &returns)) {
+        bool is_at_record = registers_have(registers, cpu->fp) && rule->slots[0] == -1 &&
+                            registers->value[cpu->fp] + WORD_BYTES == return_slot;
+        return is_at_record ? walk_by_record(walk) : TRACE_TRUNCATED_SNAPSHOT_END;
     } else if (frame <= registers->value[cpu->sp]) {
         return TRACE_TRUNCATED_BAD_FRAME;
     }
-    restore(walk, cpu->fp, return_slot, rule->slots[0]);
-    registers_set(registers, cpu->sp, frame);
-    walk->pending[walk->pending_count++] = (struct pending_step){rule, return_slot};
-    walk->role = ROLE_CALLER;
+    registers->pc = returns;
+    finish_step(walk, rule, return_slot);
     return TRACE_STACK_WHOLE;
 }
 
-static enum trace_truncation step_general(struct walk *walk, const struct code_site *site)
+enum trace_truncation walk_by_rule(struct walk *walk, const struct rule *rule)
 {
-    struct cfi_row row;
-    struct address_range function;
-    if (!unwind_table_row(site->table, site->address, &row, &function))
-        return TRACE_TRUNCATED_NO_RULE;
+    return step_compact(walk, rule);
+}
+
+static enum trace_truncation step_by_row(struct walk *walk, const struct cfi_row *row)
+{
+    if (walk->chain_next)
+        return TRACE_TRUNCATED_SNAPSHOT_END;
     catch_up(walk);
-    walk->role = row.is_signal_frame ? ROLE_INTERRUPTED : ROLE_CALLER;
-    return cfi_evaluate(walk->cpu, &row, &walk->snapshot, &walk->registers);
+    walk->role = row->is_signal_frame ? ROLE_INTERRUPTED : ROLE_CALLER;
+    walk->evidence = BY_TABLE;
+    return cfi_evaluate(walk->cpu, row, &walk->snapshot, &walk->registers);
+}
+
+static enum trace_truncation step_uncommon(struct walk *walk, const struct code_site *site,
+                                           const struct rule *rule)
+{
+    struct table_row found;
+    switch (rule->kind) {
+    case RULE_GENERAL:
+        return unwind_table_row(site->table, site->address, &found) ? step_by_row(walk, &found.row)
+                                                                    : TRACE_TRUNCATED_NO_RULE;
+    case RULE_SIGNAL_RETURN:
+        rule_signal_row(walk->cpu, &found.row);
+        return step_by_row(walk, &found.row);
+    case RULE_AFTER_CLONE:
+        return walk_by_rule(walk, rule);
+    case RULE_IF_TAIL_CALL:
+    case RULE_FRAME_POINTER:
+        return walk_without_rule(walk, site);
+    case RULE_SWITCH:
+    case RULE_FRAMELESS_SWITCH:
+        return walk_by_record(walk);
+    case RULE_UNREAD:
+        return TRACE_TRUNCATED_UNREAD_MODULE;
+    default:
+        return TRACE_TRUNCATED_NO_RULE;
+    }
+}
+
+static struct code_site *site_at(const struct walk *walk, uint64_t address)
+{
+    return walk->input->find_site(walk->input->context, address);
+}
+
+/* A record that led past a frameless function's caller still names it: it is what was called. */
+static struct code_site *skipped_caller(const struct walk *walk)
+{
+    uint64_t returns = walk->registers.pc & walk->cpu->address_mask, target;
+    const struct code_site *site = site_at(walk, returns - 1);
+    if (!site || !site->table)
+        return NULL;
+    struct code code = unwind_table_code(site->table, site->address);
+    return walk->cpu->follows_call(&code, site->address + 1, &target) && target
+               ? site_at(walk, returns - (site->address + 1) + target)
+               : NULL;
+}
+
+static inline struct code_site *present_site(struct walk *walk)
+{
+    if (walk->evidence != BY_TABLE)
+        return walk_checked_caller(walk, walk->registers.pc, walk->evidence);
+    return site_at(walk, walk->registers.pc - (walk->role == ROLE_CALLER));
+}
+
+/* A kernel with fewer address bits than the usual leaves more of them to the signature. */
+static struct code_site *site_under_wider_signature(struct walk *walk)
+{
+    static const uint8_t address_bits[] = {47, 42, 39, 36};
+    struct code_site *site = NULL;
+    for (size_t i = 0; !site && i < LENGTH_OF(address_bits); i++) {
+        walk->registers.pc &= (UINT64_C(1) << address_bits[i]) - 1;
+        site = walk_checked_caller(walk, walk->registers.pc, BY_INFERENCE);
+    }
+    return site;
+}
+
+static bool is_at_root(const struct walk *walk, const struct rule *rule)
+{
+    /* Register 0 holds a system call's result on both CPUs. */
+    return rule->kind == RULE_ROOT ||
+           (rule->kind == RULE_AFTER_CLONE && registers_have(&walk->registers, 0) &&
+            walk->registers.value[0] == 0);
+}
+
+static enum trace_truncation walk_to_root(struct walk *walk, uint32_t *frames, size_t capacity,
+                                          size_t *count)
+{
+    for (const struct rule *rule = NULL; *count < capacity;) {
+        struct code_site *site = present_site(walk);
+        if (!site && rule && rule->is_signed)
+            site = site_under_wider_signature(walk);
+        if (!site)
+            return walk->evidence == BY_TABLE           ? TRACE_TRUNCATED_UNMAPPED
+                   : walk->evidence == BY_FRAME_POINTER ? TRACE_TRUNCATED_NO_RULE
+                                                        : TRACE_TRUNCATED_BAD_FRAME;
+        rule = rule_of(walk->inferrer, walk->cpu, site, walk->role);
+        enum trace_truncation failure;
+        if (__builtin_expect(rule->kind == RULE_COMPACT, true)) {
+            frames[(*count)++] = site->frame;
+            failure = step_compact(walk, rule);
+        } else {
+            const struct code_site *shown =
+                rule->is_planted ? site_at(walk, walk->registers.pc) : site;
+            if (rule->kind == RULE_NOT_A_CALLER || !shown)
+                return TRACE_TRUNCATED_BAD_FRAME;
+            frames[(*count)++] = shown->frame;
+            if (is_at_root(walk, rule))
+                return TRACE_STACK_WHOLE;
+            failure = step_uncommon(walk, site, rule);
+            if (!failure && rule->kind == RULE_FRAMELESS_SWITCH && *count < capacity) {
+                if (!(shown = skipped_caller(walk)))
+                    return TRACE_TRUNCATED_SNAPSHOT_END;
+                frames[(*count)++] = shown->frame;
+            }
+        }
+        if (failure)
+            return failure;
+        walk->registers.pc &= walk->cpu->address_mask;
+    }
+    return TRACE_TRUNCATED_TOO_DEEP;
 }
 
 enum trace_truncation unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
                                    uint32_t *frames, size_t capacity, size_t *count)
 {
     ARRAY_RESERVE(&unwinder->pending, capacity);
+    struct rule passing_rule;
     struct walk walk = {
         .cpu = cpu_of_machine(input->registers->machine),
         .input = input,
+        .inferrer = unwinder->inferrer,
         .snapshot = snapshot_over(input->stack, input->stack_size, registers_sp(input->registers)),
         .registers = *input->registers,
         .role = ROLE_INTERRUPTED,
-        .pending = unwinder->pending.items};
-    for (*count = 0; *count < capacity;) {
-        struct code_site *site =
-            input->find_site(input->context, walk.registers.pc - (walk.role == ROLE_CALLER));
-        if (!site)
-            return TRACE_TRUNCATED_UNMAPPED;
-        frames[(*count)++] = site->frame;
-        if (!walk.cpu)
-            return TRACE_TRUNCATED_NO_REGISTER;
-        const struct rule *rule = rule_of(walk.cpu, site, walk.role);
-        if (rule->kind == RULE_ROOT)
-            return TRACE_STACK_WHOLE;
-        enum trace_truncation failure = rule->kind == RULE_COMPACT   ? step_compact(&walk, rule)
-                                        : rule->kind == RULE_GENERAL ? step_general(&walk, site)
-                                        : rule->kind == RULE_UNREAD  ? TRACE_TRUNCATED_UNREAD_MODULE
-                                                                     : TRACE_TRUNCATED_NO_RULE;
-        if (failure)
-            return input->stack_size ? failure : TRACE_TRUNCATED_NO_SNAPSHOT;
-        walk.registers.pc &= walk.cpu->address_mask;
+        .pending = unwinder->pending.items,
+        .passing_rule = &passing_rule};
+    *count = 0;
+    if (!walk.cpu) {
+        const struct code_site *site = capacity ? site_at(&walk, walk.registers.pc) : NULL;
+        if (site)
+            frames[(*count)++] = site->frame;
+        return TRACE_TRUNCATED_NO_REGISTER;
     }
-    return TRACE_TRUNCATED_TOO_DEEP;
+    enum trace_truncation ending = walk_to_root(&walk, frames, capacity, count);
+    return ending && *count && !input->stack_size ? TRACE_TRUNCATED_NO_SNAPSHOT : ending;
 }

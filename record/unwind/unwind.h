@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/elf/elf_file.h"
+#include "common/elf/cfi_entries.h"
 #include "format/tables.h"
 
 enum {
@@ -32,10 +32,6 @@ uint64_t registers_sp(const struct registers *registers);
 struct unwind_table;
 struct unwind_table *unwind_table_create(const struct elf_file *file);
 void unwind_table_destroy(struct unwind_table *table);
-
-struct address_range {
-    uint64_t start, size;
-};
 
 /* The bounds of the function at a link-time address, for code without a symbol. */
 bool unwind_table_function(struct unwind_table *table, uint64_t address,

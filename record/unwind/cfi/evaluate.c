@@ -221,9 +221,7 @@ enum trace_truncation cfi_evaluate(const struct cpu *cpu, const struct cfi_row *
     if (evaluation.failure)
         return evaluation.failure;
 
-    uint32_t wanted = register_bit(cpu->sp);
-    for (size_t i = 0; i < cpu->kept.count; i++)
-        wanted |= register_bit(cpu->kept.numbers[i]);
+    uint32_t wanted = cpu_kept_mask(cpu);
     for (unsigned column = 0; column < REGISTER_COUNT; column++) {
         bool is_described = row->places[column].kind != PLACE_SAME && column != row->return_column;
         if (!is_described && !(wanted & register_bit(column)))

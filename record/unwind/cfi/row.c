@@ -1,5 +1,7 @@
 #include "record/unwind/cfi/row.h"
 
+#include "common/sorted.h"
+
 #include <dwarf.h>
 
 enum {
@@ -226,8 +228,7 @@ static void resume_near(struct machine *machine, struct cfi_bookmarks *bookmarks
     }
     const struct cfi_bookmark_list *list = bookmarks->lists.items[*position - 1];
     const struct bookmark *mark = list->marks.items;
-    for (size_t left = list->marks.count; left > 1; left -= left / 2)
-        mark += mark[left / 2].address <= address ? left / 2 : 0;
+    mark += PARTITION_POINT(list->marks.count - 1, at, mark[at + 1].address <= address);
     machine->program.at = mark->at;
     machine->address = mark->address;
     *machine->row = mark->row;

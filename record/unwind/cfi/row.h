@@ -1,9 +1,9 @@
 /* Where the caller's registers are at one address: a row of the call-frame table. */
 #pragma once
 
+#include "common/elf/cfi_entries.h"
 #include "common/map.h"
-#include "record/unwind/cfi/entries.h"
-#include "record/unwind/cpu.h"
+#include "record/unwind/cpu/cpu.h"
 
 enum cfi_place_kind {
     PLACE_SAME,
@@ -26,6 +26,7 @@ struct cfi_row {
     int32_t deepest_offset; /* the largest that the frame has been so far, if that is known */
     uint8_t return_column;
     bool is_signal_frame, is_signed;
+    bool has_frame_record; /* known by other means: the frame pointer points into this frame */
     struct cfi_place places[PC_COLUMN + 1];
     const uint8_t *program; /* expressions are relative to it */
 };

@@ -1,6 +1,8 @@
-#include "record/unwind/cfi/entries.h"
+#include "common/elf/cfi_entries.h"
 
+#include "common/elf/debug_section.h"
 #include "common/map.h"
+#include "common/sorted.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -21,6 +23,7 @@ struct cfi_entries {
     enum cfi_kind kind;
     Elf_Data section;
     uint64_t section_address;
+    void *unpacked;
 
     const struct index_item *index;
     size_t count;
@@ -215,16 +218,18 @@ static void open_eh_frame(struct cfi_entries *entries)
 
 static void open_debug_frame(struct cfi_entries *entries)
 {
-    GElf_Shdr header;
-    GElf_Chdr packing;
-    Elf_Scn *section = elf_file_section(entries->file, ".debug_frame", &header);
-    if (!section || (gelf_getchdr(section, &packing) &&
-                     (packing.ch_size > MAX_UNPACKED_BYTES || elf_compress(section, 0, 0) < 0)))
-        return;
-    const Elf_Data *data = elf_getdata(section, NULL);
-    if (data && data->d_buf)
-        entries->section = *data;
-    build_index(entries);
+    struct debug_section section;
+    struct error *error = debug_section_find(entries->file, ".debug_frame", &section);
+    if (!error && section.size && section.compression && section.size <= MAX_UNPACKED_BYTES) {
+        entries->unpacked = NEW_N(uint8_t, section.size);
+        error = debug_section_expand(&section, entries->unpacked);
+    }
+    void *bytes = error || section.compression ? entries->unpacked : (void *)section.stored;
+    if (!error && bytes) {
+        entries->section = (Elf_Data){.d_buf = bytes, .d_size = section.size};
+        build_index(entries);
+    }
+    error_free(error);
 }
 
 struct cfi_entries *cfi_entries_create(const struct elf_file *file, enum cfi_kind kind)
@@ -241,6 +246,7 @@ void cfi_entries_destroy(struct cfi_entries *entries)
 {
     if (!entries)
         return;
+    free(entries->unpacked);
     free(entries->built_index.items);
     free(entries->commons.items);
     map_deinit(&entries->common_at);
@@ -258,12 +264,21 @@ bool cfi_entries_at(struct cfi_entries *entries, size_t index, struct cfi_entry 
     return read_entry(entries, entries->entry_base + entries->index[index].entry, &next, entry);
 }
 
-bool cfi_entries_find(struct cfi_entries *entries, uint64_t address, struct cfi_entry *entry)
+static size_t count_up_to(const struct cfi_entries *entries, uint64_t address)
 {
     int64_t wanted = (int64_t)(address - entries->start_base);
-    size_t first = 0;
-    for (size_t left = entries->count; left > 1; left -= left / 2)
-        first += entries->index[first + left / 2].start <= wanted ? left / 2 : 0;
-    return entries->count && cfi_entries_at(entries, first, entry) &&
-           address - entry->range.start < entry->range.size;
+    return PARTITION_POINT(entries->count, at, entries->index[at].start <= wanted);
+}
+
+bool cfi_entries_find(struct cfi_entries *entries, uint64_t address, struct cfi_entry *entry)
+{
+    size_t next = count_up_to(entries, address);
+    return next && cfi_entries_at(entries, next - 1, entry) &&
+           address_range_covers(entry->range, address);
+}
+
+uint64_t cfi_entries_next_start(const struct cfi_entries *entries, uint64_t address)
+{
+    size_t next = count_up_to(entries, address);
+    return next < entries->count ? entries->start_base + entries->index[next].start : UINT64_MAX;
 }

@@ -1,6 +1,7 @@
 /* What the unwinder knows about a CPU. Registers go by their DWARF numbers. */
 #pragma once
 
+#include "record/unwind/cpu/instruction.h"
 #include "record/unwind/unwind.h"
 
 enum {
@@ -8,7 +9,6 @@ enum {
     NO_REGISTER = UINT8_MAX,
     MAX_KEPT_REGISTERS = 11,
     WORD_BYTES = 8,
-    LONGEST_CALL_BYTES = 7,
 };
 
 struct register_list {
@@ -24,14 +24,20 @@ struct cpu {
     struct register_list perf; /* by bit of sample_regs_user */
     uint64_t address_mask;     /* takes the signature off a return address */
 
-    /* The code that a signal handler returns to, and where the kernel has saved the registers. */
-    const uint8_t *signal_return;
-    size_t signal_return_size;
+    struct code_pattern signal_return; /* what a signal handler returns to */
     struct register_list signal_context;
     int32_t signal_context_offset; /* from the stack pointer */
 
-    /* Whether these bytes, LONGEST_CALL_BYTES at most, end with a call. */
-    bool (*ends_with_call)(const uint8_t *code, size_t size);
+    struct code_pattern system_call;
+    struct code_pattern thread_exit; /* what musl's threads return to */
+    struct code_pattern
+        context_switch; /* where glibc's rules go on as if the stack were the same */
+
+    /* Whether the code that ends at `address` is a call. `target` is 0 for an indirect one. */
+    bool (*follows_call)(const struct code *code, uint64_t address, uint64_t *target);
+    /* False where the code ends, or is not understood. */
+    bool (*decode)(struct decoder *decoder, const struct code *code, uint64_t address,
+                   struct instruction *instruction);
 };
 
 extern const struct cpu cpu_x86_64, cpu_aarch64;
@@ -59,4 +65,13 @@ static inline void registers_set(struct registers *registers, unsigned number, u
     else if (number < REGISTER_COUNT)
         registers->value[number] = value;
     registers->known |= register_bit(number);
+}
+
+/* The registers that a caller can count on, the stack pointer included. */
+static inline uint32_t cpu_kept_mask(const struct cpu *cpu)
+{
+    uint32_t mask = register_bit(cpu->sp);
+    for (size_t i = 0; i < cpu->kept.count; i++)
+        mask |= register_bit(cpu->kept.numbers[i]);
+    return mask;
 }

@@ -2,7 +2,16 @@
 #pragma once
 
 #include "common/cursor.h"
-#include "record/unwind/unwind.h"
+#include "common/elf/elf_file.h"
+
+struct address_range {
+    uint64_t start, size;
+};
+
+static inline bool address_range_covers(struct address_range range, uint64_t address)
+{
+    return address - range.start < range.size;
+}
 
 enum cfi_kind {
     CFI_EH_FRAME,
@@ -32,6 +41,8 @@ struct cfi_entries *cfi_entries_create(const struct elf_file *file, enum cfi_kin
 void cfi_entries_destroy(struct cfi_entries *entries);
 
 bool cfi_entries_find(struct cfi_entries *entries, uint64_t address, struct cfi_entry *entry);
+/* The start of the first entry that begins above the address, or UINT64_MAX. */
+uint64_t cfi_entries_next_start(const struct cfi_entries *entries, uint64_t address);
 size_t cfi_entries_count(const struct cfi_entries *entries);
 bool cfi_entries_at(struct cfi_entries *entries, size_t index, struct cfi_entry *entry);
 

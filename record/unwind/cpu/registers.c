@@ -1,5 +1,5 @@
 /* Registers as the kernel hands them over. Declared in unwind.h. */
-#include "record/unwind/cpu.h"
+#include "record/unwind/cpu/cpu.h"
 
 uint64_t registers_perf_mask(uint16_t machine)
 {

@@ -1,0 +1,158 @@
+/* The layouts are those of pcHeader, functab and _func in Go's runtime package. */
+#include "record/unwind/go_table.h"
+
+#include "common/sorted.h"
+
+#define MAGIC_1_18 0xfffffff0
+#define MAGIC_1_20 0xfffffff1
+
+enum {
+    FLAG_TOP_FRAME = 1,
+    FLAG_WRITES_SP = 2,
+    MAX_FRAME_SIZE_CHANGES = 1 << 16,
+};
+
+struct __attribute__((packed)) go_index_item {
+    uint32_t start, function;
+};
+
+struct __attribute__((packed)) go_header {
+    uint32_t magic;
+    uint16_t zero;
+    uint8_t instruction_unit, pointer_size;
+    uint64_t function_count, file_count, text_address;
+    uint64_t names, units, files, values, functions; /* offsets */
+};
+
+static struct cursor from_offset(struct cursor cursor, uint64_t offset)
+{
+    cursor_bytes(&cursor, offset);
+    return cursor;
+}
+
+static struct go_table read_table(struct cursor whole)
+{
+    struct cursor cursor = whole;
+    const struct go_header *header = cursor_bytes(&cursor, sizeof *header);
+    if (!header || (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20) || header->zero ||
+        header->pointer_size != WORD_BYTES || header->function_count > UINT32_MAX)
+        return (struct go_table){0};
+    struct go_table table = {.text_address = header->text_address,
+                             .has_start_lines = header->magic == MAGIC_1_20,
+                             .names = from_offset(whole, header->names),
+                             .values = from_offset(whole, header->values),
+                             .functions = from_offset(whole, header->functions)};
+    /* One more item holds the end of the last function. */
+    cursor = table.functions;
+    table.index = cursor_items(&cursor, header->function_count + 1, sizeof *table.index);
+    table.count = table.index ? header->function_count : 0;
+    return table;
+}
+
+static struct cursor section_bytes(const struct elf_file *file, const char *name)
+{
+    GElf_Shdr header;
+    size_t available = 0;
+    if (!elf_file_section(file, name, &header))
+        return (struct cursor){0};
+    const uint8_t *bytes = elf_file_bytes_at(file, header.sh_addr, &available);
+    return cursor_over(bytes, MIN(available, header.sh_size));
+}
+
+struct go_table go_table_of(const struct elf_file *file)
+{
+    struct go_table table = {0};
+    if (!elf_file_section(file, ".go.buildinfo", NULL))
+        return table;
+    /* A system linker merges the table of a position-independent program into other data. */
+    static const char *const homes[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};
+    for (size_t i = 0; i < LENGTH_OF(homes) && !table.count; i++)
+        for (struct cursor rest = section_bytes(file, homes[i]); cursor_left(&rest) && !table.count;
+             cursor_bytes(&rest, WORD_BYTES))
+            table = read_table(rest);
+    if (!table.text_address) /* left to a relocation */
+        table.count = 0;
+    return table;
+}
+
+static bool is_named(struct cursor name, const char *wanted)
+{
+    const char *found = cursor_bytes(&name, strlen(wanted) + 1);
+    return found && memcmp(found, wanted, strlen(wanted) + 1) == 0;
+}
+
+bool go_table_function_at(const struct go_table *table, size_t index, struct go_function *function)
+{
+    const struct go_index_item *item = &table->index[index];
+    struct cursor fields = from_offset(table->functions, item->function);
+    cursor_u32(&fields);
+    struct cursor name = from_offset(table->names, cursor_u32(&fields));
+    cursor_u64(&fields);
+    uint32_t frame_sizes = cursor_u32(&fields);
+    cursor_bytes(&fields, table->has_start_lines ? 21 : 17);
+    uint8_t flags = cursor_uint(&fields, 1);
+    /* These two start the system stack afresh, and never return. */
+    bool is_scheduler = is_named(name, "runtime.mcall") || is_named(name, "runtime.morestack");
+    *function = (struct go_function){
+        .range = {table->text_address + item->start, item[1].start - item->start},
+        .frame_sizes = from_offset(table->values, frame_sizes),
+        .is_root = (flags & FLAG_TOP_FRAME) || is_scheduler,
+        .switches_stack = flags & FLAG_WRITES_SP,
+        .is_injected =
+            is_named(name, "runtime.asyncPreempt") || is_named(name, "runtime.sigpanic0")};
+    return !fields.failed && frame_sizes && item[1].start > item->start;
+}
+
+bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function)
+{
+    uint64_t offset = address - table->text_address;
+    size_t next = PARTITION_POINT(table->count, at, table->index[at].start <= offset);
+    return next && go_table_function_at(table, next - 1, function) &&
+           address_range_covers(function->range, address);
+}
+
+/* The table has pairs: a zigzag change of the size, and the length of the code that it holds for.
+ */
+static bool frame_size_at(const struct go_function *function, uint64_t address, unsigned unit,
+                          int32_t *size)
+{
+    struct cursor changes = function->frame_sizes;
+    uint64_t value = -1, end = function->range.start;
+    for (size_t done = 0; end <= address; done++) {
+        uint64_t change = cursor_varint(&changes);
+        if (!change || done == MAX_FRAME_SIZE_CHANGES)
+            return false;
+        value += change >> 1 ^ -(change & 1);
+        end += cursor_varint(&changes) * unit;
+    }
+    *size = (int32_t)value;
+    return value < 1 << 30;
+}
+
+bool go_function_row(const struct cpu *cpu, const struct go_function *function, uint64_t address,
+                     struct cfi_row *row)
+{
+    bool has_link = cpu->link != NO_REGISTER;
+    int32_t size;
+    if (!frame_size_at(function, address, has_link ? 4 : 1, &size))
+        return false;
+    *row = (struct cfi_row){.frame = {PLACE_IN_REGISTER, cpu->sp},
+                            .frame_offset = size + (has_link ? 0 : WORD_BYTES),
+                            .deepest_offset = INT32_MAX,
+                            .return_column = has_link ? cpu->link : cpu->pc,
+                            .is_signal_frame = function->is_injected,
+                            .has_frame_record = size > 0};
+    /* Go keeps no register across a call but the frame pointer, saved below the return address. */
+    for (size_t i = 1; i < cpu->kept.count; i++)
+        row->places[cpu->kept.numbers[i]].kind = PLACE_UNDEFINED;
+    int32_t return_offset = has_link ? -size : -WORD_BYTES;
+    if (size || !has_link)
+        row->places[row->return_column] = (struct cfi_place){PLACE_AT_OFFSET, return_offset};
+    if (size)
+        row->places[cpu->fp] = (struct cfi_place){PLACE_AT_OFFSET, return_offset - WORD_BYTES};
+    if (function->is_injected && has_link) /* the handler has pushed the link register */
+        row->places[cpu->sp] = (struct cfi_place){PLACE_IS_OFFSET, 2 * WORD_BYTES};
+    if (function->is_root)
+        row->places[row->return_column].kind = PLACE_UNDEFINED;
+    return true;
+}

@@ -1,0 +1,40 @@
+/*
+ * Rows for code that has no table: PLT stubs, start-up code, assembly, JIT prologues. The code is
+ * followed to a return, with each register as a formula over its present value. Where the return
+ * address would come from then is where it is now.
+ */
+#pragma once
+
+#include "record/unwind/cfi/row.h"
+
+struct inference {
+    const struct cpu *cpu;
+    struct code code;
+    uint64_t address;
+    bool follows_call;
+    uint64_t resolver_jump; /* where a PLT leaves for the lazy binder, with two more words on the
+                               stack */
+};
+
+enum inferred {
+    INFERRED_NOTHING,
+    INFERRED_ROW,
+    INFERRED_IF_TAIL_CALL, /* the row holds if an indirect jump leaves the function */
+};
+
+struct inferrer;
+struct inferrer *inferrer_create(void);
+void inferrer_destroy(struct inferrer *inferrer);
+
+enum inferred infer_row(struct inferrer *inferrer, const struct inference *inference,
+                        struct cfi_row *row);
+
+/* Code that runs from one address on without a jump. */
+struct straight_run {
+    struct address_range range;
+    uint64_t last; /* instruction */
+    bool moves_stack, starts_by_loading_stack;
+};
+
+struct straight_run infer_straight_run(struct inferrer *inferrer, const struct cpu *cpu,
+                                       const struct code *code, uint64_t address);

@@ -1,0 +1,2 @@
+# Capstone decodes x86-64 code that has no unwind rules.
+CALREC_LIBS += -lcapstone
