@@ -2,7 +2,7 @@
 
 enum {
     /* How far back from an address the instruction that gives it its meaning may lie. */
-    CLONE_REACH_BYTES = 16,
+    CLONE_REACH_BYTES = 20,
     CONTEXT_SWITCH_REACH_BYTES = 128,
 };
 
@@ -167,12 +167,13 @@ static bool is_coroutine_exit(const struct making *making)
 /* glibc's clone ends with the test of its result, and the new thread's root comes right after. */
 static bool is_after_clone(const struct making *making)
 {
-    uint64_t end = making->found.function.start + making->found.function.size;
-    struct table_row next;
-    if (making->has_row &&
-        (making->found.row.frame_offset || end - making->pc > 2 * CLONE_REACH_BYTES))
+    if (making->has_row && making->found.row.frame_offset)
         return false;
-    return unwind_table_row(making->table, making->pc + 2 * CLONE_REACH_BYTES, &next) &&
+    /* Its first instructions may come before the rule that makes it a root. */
+    uint64_t start = cfi_entries_next_start(making->table->entries[CFI_EH_FRAME], making->pc);
+    struct table_row next;
+    return start - making->pc <= CLONE_REACH_BYTES &&
+           unwind_table_row(making->table, start + CLONE_REACH_BYTES / 2, &next) &&
            is_root(&next.row) &&
            has_pattern_behind(making, making->cpu->system_call, CLONE_REACH_BYTES);
 }

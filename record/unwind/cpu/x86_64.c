@@ -95,7 +95,7 @@ static const uint16_t names[RIP][5] = {LETTERED(A),   LETTERED(D),   LETTERED(C)
 static uint8_t number_of(unsigned name, size_t names_to_try)
 {
     for (size_t form = 0; name != X86_REG_INVALID && form < names_to_try; form++)
-        for (uint8_t number = 0; number < RIP; number++)
+        for (unsigned number = 0; number < RIP; number++)
             if (names[number][form] == name)
                 return number;
     return NO_REGISTER;
