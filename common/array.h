@@ -76,5 +76,13 @@ __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity,
         memset(array, 0, sizeof *(array));                                                         \
     } while (0)
 
+static inline bool u32_array_has(const u32_array *array, uint32_t value)
+{
+    ARRAY_EACH (item, array)
+        if (*item == value)
+            return true;
+    return false;
+}
+
 /* `items` is an array's first member, so the cleanup of a pointer serves. */
 #define AUTO_ARRAY AUTO_FREE

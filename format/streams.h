@@ -106,6 +106,7 @@ enum {
 #define TOTAL_LOST_SAMPLES "lost_samples"
 #define TOTAL_LOST_RECORDS "lost_records" /* of mappings, forks and execs */
 #define TOTAL_THROTTLES "throttles"
+#define TOTAL_OVERHEAD_SAMPLES "overhead_samples" /* in code that counts calls; not kept */
 #define TOTAL_THROTTLED_NS "throttled_ns"
 
 /* The end of a thread. That of a process's last thread is the end of the process. */

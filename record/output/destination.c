@@ -1,0 +1,166 @@
+#include "record/output/destination.h"
+
+#include "common/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#define EXTENSION ".clt"
+
+static char *stem_of(const char *path)
+{
+    int size = (int)(strlen(path) - (text_ends_with(path, EXTENSION) ? strlen(EXTENSION) : 0));
+    return text_format("%.*s.", size, path);
+}
+
+/* A series goes on from the highest number in the folder, so a restart overwrites nothing. */
+static uint64_t first_free_number(const char *path)
+{
+    AUTO_FREE char *stem = stem_of(path);
+    AUTO_FREE char *folder = text_copy(stem);
+    const char *prefix = basename(stem);
+    uint64_t highest = 0;
+    DIR *listing = opendir(dirname(folder));
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (!text_starts_with(entry->d_name, prefix))
+            continue;
+        char *end;
+        uint64_t number = strtoull(entry->d_name + strlen(prefix), &end, 10);
+        if (text_equal(end, EXTENSION) && number < UINT32_MAX)
+            highest = MAX(highest, number);
+    }
+    if (listing)
+        closedir(listing);
+    return highest + 1;
+}
+
+static struct error *stage(struct destination *destination, bool is_series)
+{
+    AUTO_FREE char *stem = stem_of(destination->path);
+    free(destination->current_path);
+    destination->current_path =
+        is_series ? text_format("%s%06" PRIu64 EXTENSION, stem, destination->next_number++)
+                  : text_copy(destination->path);
+    AUTO_FREE char *folder = text_copy(destination->path);
+    AUTO_FREE char *staged = text_format("%s/.calrec.XXXXXX", dirname(folder));
+    destination->fd = mkostemp(staged, O_CLOEXEC);
+    if (destination->fd < 0)
+        return error_os(errno, "cannot create %s", destination->current_path);
+    destination->staged_path = TAKE(staged);
+    destination->file_bytes = 0;
+    if (is_series)
+        ARRAY_PUSH(&destination->series, text_copy(destination->current_path));
+    return NULL;
+}
+
+/* Such a path names something that is already open, or a device: it must not be renamed. */
+static bool names_stream(const char *path)
+{
+    struct stat status;
+    return text_equal(path, "-") || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/dev/std") || text_starts_with(path, "/proc/") ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+struct error *destination_init(struct destination *destination, const char *path, bool is_series)
+{
+    *destination = (struct destination){.path = path, .fd = -1, .is_stream = names_stream(path)};
+    if (!*path)
+        return error_new(ERROR_USAGE, "-o: the name is empty; name a file");
+    if (!destination->is_stream) {
+        destination->next_number = is_series ? first_free_number(path) : 0;
+        return stage(destination, is_series);
+    }
+    bool is_output = text_equal(path, "-");
+    destination->current_path = text_copy(is_output ? "standard output" : path);
+    destination->fd = is_output ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
+                                : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
+    if (destination->fd < 0)
+        return error_os(errno, "cannot write to %s", destination->current_path);
+    if (is_series || isatty(destination->fd))
+        return error_new(ERROR_USAGE, "cannot write %s to %s; name a file with -o",
+                         is_series ? "a series of traces" : "a trace to a terminal, that is",
+                         destination->current_path);
+    return NULL;
+}
+
+void destination_deinit(struct destination *destination)
+{
+    if (!destination->path)
+        return;
+    if (destination->staged_path)
+        unlink(destination->staged_path);
+    close_at_exit(&destination->fd);
+    ARRAY_EACH (path, &destination->series)
+        free(*path);
+    free(destination->series.items);
+    free(destination->staged_path);
+    free(destination->current_path);
+    *destination = (struct destination){0};
+}
+
+struct error *destination_write(struct destination *destination, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            TEMP_FAILURE_RETRY(write(destination->fd, (const char *)bytes + done, size - done));
+        if (written < 0)
+            return error_os(errno, "cannot write to %s", destination->current_path);
+        done += written;
+    }
+    destination->file_bytes += size;
+    destination->total_bytes += size;
+    return NULL;
+}
+
+struct error *destination_publish(struct destination *destination)
+{
+    if (!destination->staged_path)
+        return NULL;
+    const char *path = destination->current_path;
+    AUTO_FREE char *old = text_format("%s.old", path);
+    if (rename(path, old) != 0 && errno != ENOENT)
+        return error_os(errno, "cannot keep the earlier %s as %s", path, old);
+    if (rename(destination->staged_path, path) != 0)
+        return error_os(errno, "cannot create %s", path);
+    free(TAKE(destination->staged_path));
+    return NULL;
+}
+
+struct error *destination_close(struct destination *destination)
+{
+    if (destination->fd >= 0 && close(TAKE_FD(destination->fd)) != 0)
+        return error_os(errno, "cannot write to %s", destination->current_path);
+    return NULL;
+}
+
+struct error *destination_advance(struct destination *destination)
+{
+    TRY(destination_close(destination));
+    return stage(destination, true);
+}
+
+void destination_prune(struct destination *destination, size_t keep)
+{
+    char **paths = destination->series.items;
+    while (destination->series.count > keep) {
+        unlink(paths[0]);
+        free(paths[0]);
+        memmove(paths, paths + 1, --destination->series.count * sizeof *paths);
+    }
+}
+
+uint64_t destination_room(const struct destination *destination, uint64_t reserve)
+{
+    struct statvfs disk;
+    if (destination->is_stream || fstatvfs(destination->fd, &disk) != 0 || !disk.f_blocks)
+        return UINT64_MAX;
+    if (reserve == UINT64_MAX)
+        reserve = MIN(64 * MIB, disk.f_blocks * disk.f_frsize / 20);
+    uint64_t available = disk.f_bavail * disk.f_frsize;
+    return available - MIN(available, reserve);
+}

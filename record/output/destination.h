@@ -1,0 +1,34 @@
+/* Where a trace's bytes go: one file, a pipe, or a numbered series of files. */
+#pragma once
+
+#include "common/error.h"
+
+struct destination {
+    const char *path;   /* as the user gave it */
+    char *current_path; /* of the file that is open, or was last */
+    char *staged_path;  /* where that file lies until it is published */
+    int fd;
+    bool is_stream;
+    uint64_t file_bytes, total_bytes;
+    uint64_t next_number;
+    ARRAY(char *) series; /* oldest first */
+};
+
+/* The file is written under another name until destination_publish: an older trace is safe. */
+MUST_USE struct error *destination_init(struct destination *destination, const char *path,
+                                        bool is_series);
+/* Removes a file that was never published. */
+void destination_deinit(struct destination *destination);
+
+MUST_USE struct error *destination_write(struct destination *destination, const void *bytes,
+                                         size_t size);
+/* Gives the file its name. What had that name becomes NAME.old. */
+MUST_USE struct error *destination_publish(struct destination *destination);
+MUST_USE struct error *destination_close(struct destination *destination);
+/* Closes the file and begins the next of the series. */
+MUST_USE struct error *destination_advance(struct destination *destination);
+/* Deletes all but the newest `keep` files of the series. Other runs' files are never touched. */
+void destination_prune(struct destination *destination, size_t keep);
+/* How much more the file system can take while it keeps `reserve` free; UINT64_MAX for a default.
+ */
+uint64_t destination_room(const struct destination *destination, uint64_t reserve);

@@ -1,0 +1,142 @@
+#include "record/pipeline/sites.h"
+
+#include "record/names/kernel_names.h"
+#include "record/pipeline/jit_code.h"
+
+#define KERNEL_SALT UINT64_C(0x5851f42d4c957f2d)
+
+struct site_view sites_view(struct sites *sites, struct thread *thread, uint64_t time_ns)
+{
+    if (sites->generation != sites->spool->generation) {
+        sites->generation = sites->spool->generation;
+        sites->all.count = 0;
+        map_deinit(&sites->by_key);
+    }
+    ARRAY_RESERVE(&sites->all, sites->all.count + 4 * TRACE_MAX_STACK_DEPTH);
+    return (struct site_view){sites, thread, time_ns};
+}
+
+/* With a frame of 0 if it is new. Equal keys with equal addresses have equal salts. */
+static inline struct code_site *site_at(struct sites *sites, uint64_t salt, uint64_t address)
+{
+    for (uint64_t key = salt + address;; key++) {
+        uint32_t *position = map_entry(&sites->by_key, key);
+        if (!*position) {
+            ARRAY_PUSH(&sites->all, {.address = address});
+            *position = sites->all.count;
+        }
+        if (sites->all.items[*position - 1].address == address)
+            return &sites->all.items[*position - 1];
+    }
+}
+
+static bool enter_mapping(struct site_view *view, uint64_t address)
+{
+    struct process *process = view->thread->process;
+    struct modules *modules = view->sites->modules;
+    const struct mapping *mapping = address_space_find(&process->code, address, view->time_ns);
+    if (!mapping)
+        return false;
+    if (!mapping->module && !process->jit)
+        process->jit = jit_code_create(modules, process->serial, process->pid, view->thread->tid);
+    view->start = mapping->start;
+    /* A replaced mapping is kept whole, though part of it may have had a successor by then. */
+    view->size = mapping->until_ns == UINT64_MAX ? mapping->end - mapping->start : 0;
+    view->bias = mapping->bias;
+    view->module = mapping->module;
+    view->salt = mapping->module ? mapping->module->salt
+                                 : jit_code_salt(process->jit, modules, view->time_ns);
+    return true;
+}
+
+static bool explain_own_code(struct site_view *view, uint64_t address, uint64_t *stands_for)
+{
+    struct sites *sites = view->sites;
+    *stands_for = 0;
+    view->size = 0; /* its sites are not cached */
+    return sites->own_code && sites->own_code(sites->own_code_context, view->module->path,
+                                              address - view->bias, stands_for);
+}
+
+static void describe(struct site_view *view, struct code_site *site)
+{
+    struct spool *spool = view->sites->spool;
+    uint16_t machine = view->sites->modules->machine;
+    if (!view->module) {
+        site->frame = jit_code_frame(view->thread->process->jit, spool, machine, site->address);
+        return;
+    }
+    site->frame = module_frame(view->module, spool, machine, SYMBOLS_OF_CODE, site->address);
+    site->table = view->module->unwind;
+    site->is_unread_file = view->module->kind == TRACE_MODULE_UNREAD;
+}
+
+struct code_site *sites_find(void *context, uint64_t address)
+{
+    struct site_view *view = context;
+    if (address - view->start >= view->size) {
+        if (!enter_mapping(view, address))
+            return NULL;
+        if (view->module && view->module->is_own_code) {
+            uint64_t stands_for;
+            explain_own_code(view, address, &stands_for);
+            if (stands_for && enter_mapping(view, stands_for))
+                address = stands_for;
+        }
+    }
+    struct code_site *site = site_at(view->sites, view->salt, address - view->bias);
+    if (!site->frame)
+        describe(view, site);
+    return site;
+}
+
+bool sites_is_overhead(struct site_view *view, uint64_t address)
+{
+    uint64_t stands_for;
+    return view->sites->own_code && enter_mapping(view, address) && view->module &&
+           view->module->is_own_code && explain_own_code(view, address, &stands_for);
+}
+
+uint32_t sites_user_frame(struct site_view *view, uint64_t address)
+{
+    const struct code_site *site = sites_find(view, address);
+    if (site)
+        return site->frame;
+    /* The address is left out: it may be any word of the stack. */
+    struct trace_tables *tables = &view->sites->spool->tables;
+    struct trace_module unknown = {.kind = TRACE_MODULE_ANONYMOUS,
+                                   .path = trace_add_string(tables, "[unknown]")};
+    struct trace_symbol symbol = {.module = trace_add_module(tables, unknown)};
+    return trace_add_frame(tables, trace_add_symbol(tables, symbol), 0);
+}
+
+uint32_t sites_kernel_frame(struct site_view *view, uint64_t address)
+{
+    struct sites *sites = view->sites;
+    struct code_site *site = site_at(sites, KERNEL_SALT, address);
+    if (site->frame)
+        return site->frame;
+    if (sites->kernel_frame)
+        return site->frame =
+                   sites->kernel_frame(sites->kernel_context, &sites->spool->tables, address);
+    if (!sites->kernel_names)
+        sites->kernel_names = kernel_names_create();
+    return site->frame = kernel_names_frame(sites->kernel_names, &sites->spool->tables, address);
+}
+
+size_t sites_memory(const struct sites *sites)
+{
+    if (sites->generation != sites->spool->generation)
+        return 0;
+    return sites->all.count * sizeof *sites->all.items +
+           sites->by_key.capacity * sizeof(struct map_slot);
+}
+
+void sites_deinit(struct sites *sites)
+{
+    free(sites->all.items);
+    map_deinit(&sites->by_key);
+    if (sites->kernel_names)
+        kernel_names_destroy(sites->kernel_names);
+    *sites = (struct sites){0};
+}

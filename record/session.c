@@ -1,0 +1,201 @@
+/* The loop of a session, and its end. */
+#include "record/session.h"
+
+#include "common/clock.h"
+
+enum {
+    /* Samples wait no longer than this, so a chunk holds nearly all that came before it. */
+    DRAIN_MS = 100,
+    /* A starting program maps its files in a burst: one wake-up serves for all of them. */
+    TASK_BURST_MS = 2,
+    ROOMY_TASK_RING_BYTES = 64 * KIB,
+};
+
+void session_wake_at(struct session *session, uint64_t time_ns)
+{
+    session->wake_ns = MIN(session->wake_ns, time_ns);
+}
+
+void session_watch(struct session *session, int fd)
+{
+    ARRAY_PUSH(&session->watched, {fd, POLLIN});
+}
+
+void session_switch(struct session *session, bool on)
+{
+    if (on == session->probes.is_on)
+        return;
+    probe_set_switch(&session->probes, on);
+    uint64_t now = monotonic_ns();
+    COLLECTORS_WITH (switched, each, &session->options->collectors)
+        each->type->switched(each->state, session, now);
+}
+
+static void poll_until(struct pollfd *fds, size_t count, uint64_t time_ns)
+{
+    struct timespec timeout =
+        timespec_of_ns(MIN(time_ns - MIN(time_ns, monotonic_ns()), NS_PER_SECOND));
+    if (ppoll(fds, count, &timeout, NULL) < 0)
+        for (size_t i = 0; i < count; i++)
+            fds[i].revents = 0;
+}
+
+/* Says whether a signal has come. A process attached to that has ended is dropped. */
+static bool wait_for_work(struct session *session)
+{
+    const struct ring_set *rings = &session->probes.rings;
+    size_t kept = session->watched.count;
+    session_watch(session, session->signals.fd);
+    ARRAY_EACH (fd, &session->root_fds)
+        session_watch(session, *fd);
+    bool skips_tasks = monotonic_ns() < session->quiet_tasks_until_ns;
+    if (skips_tasks)
+        session_wake_at(session, session->quiet_tasks_until_ns);
+    for (int kind = 0; kind < (skips_tasks ? RING_TASKS : RING_KINDS); kind++)
+        for (size_t i = 0; i < rings->cpu_count; i++)
+            session_watch(session, rings->rings[kind][i].fd);
+    poll_until(session->watched.items, session->watched.count, session->wake_ns);
+
+    const struct pollfd *answers = &session->watched.items[kept];
+    for (size_t i = session->root_fds.count; i--;) {
+        if (!answers[1 + i].revents)
+            continue;
+        close(session->root_fds.items[i]);
+        session->root_fds.items[i] = session->root_fds.items[--session->root_fds.count];
+        if (!session->root_fds.count)
+            session->ending = "the target ended";
+    }
+    session->watched.count = kept;
+    return answers[0].revents;
+}
+
+static void dump_flight(struct session *session)
+{
+    AUTO_FREE char *path = NULL;
+    drain_rings(&session->drain);
+    recording_settle(&session->recording, session->drain.drained_to_ns, true);
+    if (!warnings_take(session->warnings, spool_dump(&session->spool, monotonic_ns(), &path)))
+        ARRAY_PUSH(&session->dumps, TAKE(path));
+}
+
+static void act_on_signal(struct session *session, int signal)
+{
+    const struct record_options *options = session->options;
+    bool is_on = session->probes.is_on;
+    if (signal == SIGCHLD) {
+        launch_reap(&session->launch);
+    } else if (signal == options->resume_signal && !is_on && !session->ending) {
+        session_switch(session, true);
+    } else if (signal == options->dump_signal && !session->ending) {
+        dump_flight(session);
+    } else if (signal == options->pause_signal && !session->ending) {
+        session->resume_ns = UINT64_MAX;
+        session_switch(session, false);
+    } else if (signal == options->pause_signal || signal == options->resume_signal ||
+               signal == options->dump_signal) {
+        return;
+    } else if (options->program) {
+        signals_pass_on(&session->signals, signal, monotonic_ns());
+    } else if (signal_terminates(signal)) {
+        session->ending = ENDING_DETACHED;
+    }
+}
+
+static void serve_signals(struct session *session, bool has_signal)
+{
+    for (int signal; has_signal && (signal = signals_next(&session->signals, session->launch.pid));)
+        act_on_signal(session, signal);
+    if (launch_is_running(&session->launch))
+        session_wake_at(session,
+                        signals_deliver(&session->signals, session->launch.pid, monotonic_ns()));
+}
+
+static void follow_schedule(struct session *session, uint64_t now_ns)
+{
+    if (now_ns >= session->resume_ns) {
+        session->resume_ns = UINT64_MAX;
+        session_switch(session, true);
+    }
+    if (session->launch.has_ended)
+        session->ending = "the program ended";
+    else if (now_ns >= session->stop_ns && !session->ending)
+        session->ending = ENDING_DETACHED;
+    session_wake_at(session, MIN(session->resume_ns, session->stop_ns));
+}
+
+static struct error *advance_output(struct session *session)
+{
+    enum spool_need need;
+    TRY(recording_advance(&session->recording, session->drain.drained_to_ns, &need));
+    if (need == SPOOL_AT_MAX_SIZE) {
+        session->ending = "stopped at --max-size";
+        warnings_add(session->warnings, "recording has stopped at --max-size; the target runs on");
+    } else if (need == SPOOL_AT_DISK_RESERVE) {
+        session->ending = "stopped before the disk was full";
+        warnings_add(session->warnings,
+                     "recording has stopped, since the disk of %s is nearly full; the target runs "
+                     "on. Free some space, or use --rotate with --keep",
+                     session->spool.destination.current_path);
+    }
+    return NULL;
+}
+
+struct error *session_step(struct session *session)
+{
+    bool has_signal = wait_for_work(session);
+    uint64_t task_events = session->drain.task_events;
+    drain_rings(&session->drain);
+
+    uint64_t now = monotonic_ns();
+    session->wake_ns = now + DRAIN_MS * NS_PER_MS;
+    if (session->drain.held.count)
+        session_wake_at(session, now);
+    if (session->drain.task_events != task_events &&
+        session->probes.rings.sizes.tasks >= ROOMY_TASK_RING_BYTES)
+        session->quiet_tasks_until_ns = now + TASK_BURST_MS * NS_PER_MS;
+    serve_signals(session, has_signal);
+    follow_schedule(session, now);
+    COLLECTORS_WITH (tick, each, &session->options->collectors)
+        TRY(each->type->tick(each->state, session, now));
+    return session->ending ? NULL : advance_output(session);
+}
+
+static void write_ending(struct session *session)
+{
+    const struct launch *launch = &session->launch;
+    if (!launch->has_ended)
+        spool_fact(&session->spool, FACT_ENDING, "%s",
+                   session->ending ? session->ending : "calrec failed");
+    else if (launch->signal)
+        spool_fact(&session->spool, FACT_ENDING, "signal %d", launch->signal);
+    else
+        spool_fact(&session->spool, FACT_ENDING, "exit status %d", launch->status);
+}
+
+struct error *session_end(struct session *session)
+{
+    session->ended_ns = monotonic_ns();
+    bool was_on = session->probes.is_on;
+    probe_set_switch(&session->probes, false);
+    session->probes.is_on = was_on;
+    drain_finally(&session->drain);
+    COLLECTORS_WITH (finish, each, &session->options->collectors)
+        each->type->finish(each->state, session, session->ended_ns);
+    write_ending(session);
+    struct error *error = recording_finish(&session->recording, session->ended_ns);
+    ARRAY_EACH (probe, &session->probes.probes)
+        probe_close(*probe);
+    return error;
+}
+
+void session_await_program(struct session *session)
+{
+    ring_set_deinit(&session->probes.rings);
+    if (!session->ending)
+        session->ending = "calrec failed";
+    while (launch_is_running(&session->launch)) {
+        struct pollfd signal_fd = {session->signals.fd, POLLIN};
+        poll_until(&signal_fd, 1, TAKE_LEAVING(session->wake_ns, UINT64_MAX));
+        serve_signals(session, signal_fd.revents);
+    }
+}

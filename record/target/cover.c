@@ -1,0 +1,220 @@
+#include "record/target/cover.h"
+
+#include "common/clock.h"
+#include "common/proc.h"
+#include "common/text.h"
+#include "record/pipeline/live_tasks.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <mntent.h>
+#include <sys/syscall.h>
+
+enum {
+    /* A listing can skip a thread while others exit, so one quiet scan proves nothing. */
+    QUIET_SCANS = 2,
+    MAX_SCANS = 10,
+    OPENINGS_BETWEEN_DRAINS = 16,
+    SPARE_DESCRIPTORS = 64,
+};
+
+static struct error *find_process(struct session *session, uint32_t given)
+{
+    AUTO_FREE char *status = proc_read("/proc/%u/status", given);
+    uint32_t pid = proc_number(status, "Tgid");
+    struct proc_stat stat;
+    if (!pid || !proc_stat_read(pid, &stat) || (stat.is_ending && stat.thread_count <= 1))
+        return error_new(ERROR_MISSING,
+                         "cannot attach to %u: no such process is running; check the id with ps",
+                         given);
+    if (u32_array_has(&session->roots, pid))
+        return NULL;
+    AUTO_FREE char *maps = proc_read("/proc/%u/maps", pid);
+    if (!maps && errno == EACCES)
+        return error_new(
+            ERROR_SYSTEM,
+            "cannot attach to %u (%s): it is another user's, or privileged; run as root, "
+            "or give calrec CAP_PERFMON and CAP_SYS_PTRACE",
+            given, stat.name);
+    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (fd < 0)
+        return error_os(errno, "cannot attach to %u", given);
+    ARRAY_PUSH(&session->roots, pid);
+    ARRAY_PUSH(&session->root_fds, fd);
+    return NULL;
+}
+
+static int open_cgroup_under(const char *root, const char *path)
+{
+    AUTO_FREE char *folder = text_format("%s/%s", root, path);
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 && faccessat(fd, "cgroup.procs", F_OK, 0) == 0 ? TAKE_FD(fd) : -1;
+}
+
+/* A folder, or a name as /proc/PID/cgroup and systemd give it. */
+static struct error *find_cgroup(struct session *session, const char *path)
+{
+    session->cgroup_fd = open_cgroup_under(*path == '/' ? "" : ".", path);
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    for (int wants_unified = 0; mounts && wants_unified < 2; wants_unified++, rewind(mounts))
+        for (struct mntent *mount; session->cgroup_fd < 0 && (mount = getmntent(mounts));)
+            if (wants_unified ? text_equal(mount->mnt_type, "cgroup2")
+                              : !!hasmntopt(mount, "perf_event"))
+                session->cgroup_fd = open_cgroup_under(mount->mnt_dir, path);
+    if (mounts)
+        endmntent(mounts);
+    if (session->cgroup_fd < 0)
+        return error_new(ERROR_MISSING,
+                         "--cgroup: %s is no cgroup; give a path as /proc/PID/cgroup shows it",
+                         path);
+    return NULL;
+}
+
+struct error *cover_find_target(struct session *session)
+{
+    ARRAY_EACH (pid, &session->options->pids)
+        TRY(find_process(session, *pid));
+    return session->options->cgroup ? find_cgroup(session, session->options->cgroup) : NULL;
+}
+
+bool cover_may_use_cpus(const struct session *session)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = 1};
+    AUTO_CLOSE int fd = perf_open(&attr, -1, (int)session->probes.cpus.items[0], -1, 0);
+    return fd >= 0;
+}
+
+static struct error *cover_thread(struct session *session, struct probe_place place)
+{
+    ARRAY_EACH (probe, &session->probes.probes)
+        if (!(*probe)->is_cpu_wide)
+            TRY(probe_set_open(&session->probes, *probe, place));
+    return NULL;
+}
+
+/*
+ * A thread inherits events only if its creator had them, and nothing tells whether it did. So each
+ * thread found gets its own, until scans find no more, and the drain drops a second cover.
+ */
+static struct error *cover_process(struct session *session, uint32_t pid, bool may_drain)
+{
+    AUTO(map_deinit) struct map covered = {0};
+    AUTO_ARRAY u32_array tids = {0};
+    session->drain.may_cover_twice = true;
+    for (int scan = 0, quiet = 0; scan < MAX_SCANS && quiet < QUIET_SCANS; scan++) {
+        size_t before = covered.count;
+        proc_list(&tids, "/proc/%u/task", pid);
+        ARRAY_EACH (tid, &tids) {
+            if (map_get(&covered, *tid))
+                continue;
+            map_put(&covered, *tid, 1);
+            TRY(cover_thread(session, (struct probe_place){(int)*tid}));
+            if (may_drain && covered.count % OPENINGS_BETWEEN_DRAINS == 0)
+                drain_rings(&session->drain);
+        }
+        quiet = covered.count == before ? quiet + 1 : 0;
+    }
+    live_tasks_read(&session->recording.tasks, pid, 0);
+    return NULL;
+}
+
+static bool has_descriptors_for_threads(const struct session *session)
+{
+    size_t per_thread = 0;
+    ARRAY_EACH (probe, &session->probes.probes)
+        per_thread += (*probe)->attrs.count *
+                      ((*probe)->role == PROBE_COUNTS ? 1 : session->probes.cpus.count);
+    size_t needed = per_thread * session->recording.tasks.threads.slots.count +
+                    RING_KINDS * session->probes.cpus.count;
+    return needed + needed / 8 + SPARE_DESCRIPTORS <= session->launch.original_files.rlim_max;
+}
+
+static struct error *cover_processes(struct session *session)
+{
+    /* First, since opening the files is slow, and no ring may fill meanwhile. */
+    ARRAY_EACH (pid, &session->roots)
+        live_tasks_read(&session->recording.tasks, *pid, 0);
+    if (!has_descriptors_for_threads(session) && cover_may_use_cpus(session)) {
+        session->recording.tasks.ignores_strangers = true;
+        spool_note(&session->spool, "cpu-wide",
+                   "The target has too many threads for an event on each, so its samples were "
+                   "picked from whole-CPU events.");
+        ARRAY_EACH (probe, &session->probes.probes)
+            if ((*probe)->role != PROBE_COUNTS)
+                TRY(probe_set_open(&session->probes, *probe, (struct probe_place){-1}));
+    }
+    ARRAY_EACH (pid, &session->roots)
+        TRY(error_context(cover_process(session, *pid, true), "cannot attach to %u", *pid));
+    return NULL;
+}
+
+static struct error *cover_system(struct session *session)
+{
+    struct probe_set *probes = &session->probes;
+    struct tasks *tasks = &session->recording.tasks;
+    /* For a cgroup too, all tasks are followed: one may be moved into it. */
+    ARRAY_EACH (probe, &probes->probes)
+        if ((*probe)->role == PROBE_TASKS)
+            TRY(probe_set_open(probes, *probe, (struct probe_place){-1}));
+    thread_set_name(tasks_add_running(tasks, 0, 0, 0), "[idle]");
+    /* The kernel gives this id to a thread in its last moments. */
+    thread_set_name(tasks_add_running(tasks, UINT32_MAX, UINT32_MAX, 0), "[exited]");
+    AUTO_ARRAY u32_array pids = {0};
+    proc_list(&pids, "/proc");
+    ARRAY_EACH (pid, &pids) {
+        drain_rings(&session->drain);
+        live_tasks_read(tasks, *pid, 0);
+    }
+    struct probe_place place = {session->cgroup_fd, session->cgroup_fd >= 0};
+    ARRAY_EACH (probe, &probes->probes)
+        if ((*probe)->role != PROBE_TASKS)
+            TRY(probe_set_open(probes, *probe, place));
+    return NULL;
+}
+
+static struct error *cover_program(struct session *session)
+{
+    uint32_t pid = session->launch.pid;
+    struct thread *thread = tasks_add_running(&session->recording.tasks, pid, pid, 0);
+    thread->process->origin = TRACE_ORIGIN_LAUNCH;
+    thread->process->parent_pid = getpid();
+    thread_set_name(thread, basename(session->launch.path));
+    ARRAY_PUSH(&session->roots, pid);
+    return cover_thread(session, (struct probe_place){(int)pid, .waits_for_exec = true});
+}
+
+struct error *cover_target(struct session *session)
+{
+    switch (session->options->scope) {
+    case SCOPE_LAUNCH:
+        return cover_program(session);
+    case SCOPE_ATTACH:
+        return cover_processes(session);
+    default:
+        return cover_system(session);
+    }
+}
+
+void cover_again_if_alive(void *context, const struct process *process, uint64_t end_ns)
+{
+    struct session *session = context;
+    struct proc_stat stat;
+    uint64_t suspended_ns = clock_ns(CLOCK_BOOTTIME) - monotonic_ns();
+    if (tasks_process(&session->recording.tasks, process->pid) != process ||
+        !proc_stat_read(process->pid, &stat) || stat.is_ending ||
+        stat.start_ns > end_ns + suspended_ns)
+        return;
+    if (session->options->scope == SCOPE_SYSTEM) {
+        live_tasks_read(&session->recording.tasks, process->pid, 0);
+        return;
+    }
+    struct error *error = cover_process(session, process->pid, false);
+    AUTO_FREE char *what = text_format(
+        "%s (pid %u) changed its privileges in an exec, and the kernel ended its measuring; %s",
+        stat.name, process->pid,
+        error ? "record it as root" : "calrec attached again, after a gap");
+    warnings_add(session->warnings, "%s", what);
+    spool_note(&session->spool, "privileged-exec", "%s.", what);
+    error_free(error);
+}

@@ -1,0 +1,15 @@
+/* Opens a session's probes so that each thread of the target is measured exactly once. */
+#pragma once
+
+#include "record/session.h"
+
+/* Checks the processes or the cgroup that the options name. */
+MUST_USE struct error *cover_find_target(struct session *session);
+MUST_USE struct error *cover_target(struct session *session);
+/*
+ * An exec that changes privileges strips a process of its events, which looks like its exit. If it
+ * lives on, this attaches to it afresh or says why it cannot. `context` is the session.
+ */
+void cover_again_if_alive(void *context, const struct process *process, uint64_t end_ns);
+/* Whether events may be opened on whole CPUs. */
+bool cover_may_use_cpus(const struct session *session);
