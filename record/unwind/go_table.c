@@ -136,12 +136,9 @@ bool go_function_row(const struct cpu *cpu, const struct go_function *function, 
     int32_t size;
     if (!frame_size_at(function, address, has_link ? 4 : 1, &size))
         return false;
-    *row = (struct cfi_row){.frame = {PLACE_IN_REGISTER, cpu->sp},
-                            .frame_offset = size + (has_link ? 0 : WORD_BYTES),
-                            .deepest_offset = INT32_MAX,
-                            .return_column = has_link ? cpu->link : cpu->pc,
-                            .is_signal_frame = function->is_injected,
-                            .has_frame_record = size > 0};
+    *row = cfi_row_of_frame(cpu, cpu->sp, size + cpu_pushed_by_call(cpu));
+    row->is_signal_frame = function->is_injected;
+    row->has_frame_record = size > 0;
     /* Go keeps no register across a call but the frame pointer, saved below the return address. */
     for (size_t i = 1; i < cpu->kept.count; i++)
         row->places[cpu->kept.numbers[i]].kind = PLACE_UNDEFINED;

@@ -5,6 +5,7 @@ enum {
     MAX_WAITING_PATHS = 64,
     MAX_STORES = 24,
     MAX_STRAIGHT_RUN = 64,
+    MAX_PROLOGUE_DISTANCE_BYTES = 256,
     MAX_OFFSET = 1 << 30,
 };
 
@@ -145,13 +146,9 @@ static bool row_of_return(const struct cpu *cpu, const struct path *path, struct
     if (sp.kind != FORMULA_SUM ||
         (same_base(sp, path->highest_call) && sp.offset <= path->highest_call.offset))
         return false;
-    bool has_link = cpu->link != NO_REGISTER;
-    struct formula returns = has_link ? path->registers[cpu->link] : load(path, sp);
-    *row = (struct cfi_row){.frame = {PLACE_IN_REGISTER, sp.base},
-                            .frame_offset = sp.offset + (has_link ? 0 : WORD_BYTES),
-                            .deepest_offset = INT32_MAX,
-                            .return_column = has_link ? cpu->link : cpu->pc,
-                            .is_signed = has_link};
+    int32_t pushed = cpu_pushed_by_call(cpu);
+    struct formula returns = pushed ? load(path, sp) : path->registers[cpu->link];
+    *row = cfi_row_of_frame(cpu, sp.base, sp.offset + pushed);
     for (size_t i = 0; i <= cpu->kept.count; i++) {
         unsigned number = i < cpu->kept.count ? cpu->kept.numbers[i] : row->return_column;
         struct formula value = i < cpu->kept.count ? path->registers[number] : returns;
@@ -164,16 +161,44 @@ static bool row_of_return(const struct cpu *cpu, const struct path *path, struct
     return row->places[row->return_column].kind != PLACE_UNDEFINED;
 }
 
+/* Whether the frame pointer has been loaded from where it pointed. */
+static bool has_popped_record(const struct cpu *cpu, const struct path *path)
+{
+    struct formula fp = path->registers[cpu->fp];
+    return fp.kind == FORMULA_LOADED && fp.base == cpu->fp && fp.offset == 0;
+}
+
+static bool restores_saved_sp(const struct cpu *cpu, const struct path *path,
+                              const struct instruction *instruction)
+{
+    const struct move *move = &instruction->moves[0];
+    return instruction->move_count && move->kind == MOVE_ADD && move->data == cpu->sp &&
+           move->offset == -WORD_BYTES && value_of(path, move->base).kind == FORMULA_LOADED;
+}
+
+static enum inferred leave(const struct cpu *cpu, const struct path *path, enum flow flow,
+                           struct cfi_row *row)
+{
+    bool has_row = row_of_return(cpu, path, row);
+    if (has_row && (flow != FLOW_INDIRECT || has_popped_record(cpu, path)))
+        return INFERRED_ROW;
+    if (has_popped_record(cpu, path))
+        return INFERRED_RECORD;
+    return has_row ? INFERRED_IF_TAIL_CALL : INFERRED_NOTHING;
+}
+
 /* Runs one path to its end, and queues those that fork from it. */
 static enum inferred follow(struct inferrer *inferrer, const struct inference *inference,
                             struct path *path, struct cfi_row *row)
 {
     const struct cpu *cpu = inference->cpu;
-    struct instruction instruction;
+    struct instruction instruction = {0};
     while (inferrer->visited.count < MAX_INSTRUCTIONS &&
            !map_get(&inferrer->visited, path->address) &&
            cpu->decode(&inferrer->decoder, &inference->code, path->address, &instruction)) {
         map_put(&inferrer->visited, path->address, 1);
+        if (restores_saved_sp(cpu, path, &instruction))
+            return INFERRED_REALIGNED;
         apply(path, &instruction);
         if (path->address == inference->resolver_jump)
             path->registers[cpu->sp] = plus(path->registers[cpu->sp], 2 * WORD_BYTES);
@@ -198,9 +223,7 @@ static enum inferred follow(struct inferrer *inferrer, const struct inference *i
         case FLOW_TRAP:
             return INFERRED_NOTHING;
         default:
-            if (!row_of_return(cpu, path, row))
-                return INFERRED_NOTHING;
-            return instruction.flow == FLOW_INDIRECT ? INFERRED_IF_TAIL_CALL : INFERRED_ROW;
+            return leave(cpu, path, instruction.flow, row);
         }
     }
     return INFERRED_NOTHING;
@@ -220,25 +243,97 @@ static bool take_next_path(struct inferrer *inferrer, struct path *path)
     return true;
 }
 
+static struct path path_from(uint64_t address)
+{
+    struct path path = {address};
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        path.registers[number] = (struct formula){FORMULA_SUM, number};
+    return path;
+}
+
+/* Whether it stores, just below the stack pointer, a register that the caller wants back. */
+static bool opens_frame(const struct cpu *cpu, const struct instruction *instruction)
+{
+    const struct move *move = &instruction->moves[0];
+    uint32_t saved = cpu_kept_mask(cpu) | register_bit(cpu->link);
+    return instruction->move_count > 1 && move->kind == MOVE_STORE && move->base == cpu->sp &&
+           move->offset < 0 && (saved & register_bit(move->data));
+}
+
+/* Whether a prologue begins at the path's address, and runs straight on to the one asked about. */
+static bool run_prologue(struct inferrer *inferrer, const struct inference *inference,
+                         struct path *path)
+{
+    const struct cpu *cpu = inference->cpu;
+    struct instruction instruction;
+    for (bool is_first = true, has_called = false;; is_first = false) {
+        if (!cpu->decode(&inferrer->decoder, &inference->code, path->address, &instruction) ||
+            (opens_frame(cpu, &instruction) ? has_called : is_first))
+            return !is_first && path->address == inference->address;
+        if (path->address >= inference->address || instruction.flow >= FLOW_JUMP)
+            return path->address == inference->address;
+        apply(path, &instruction);
+        if (instruction.flow == FLOW_CALL)
+            clobber(path, ~cpu_kept_mask(cpu));
+        has_called |= instruction.flow == FLOW_CALL;
+        path->address += instruction.size;
+    }
+}
+
+static bool row_of_prologue(const struct cpu *cpu, const struct path *path, struct cfi_row *row)
+{
+    struct formula fp = path->registers[cpu->fp];
+    unsigned base = fp.kind == FORMULA_SUM && fp.base == cpu->sp ? cpu->fp : cpu->sp;
+    if (path->registers[base].kind != FORMULA_SUM || path->registers[base].base != cpu->sp)
+        return false;
+    int32_t pushed = cpu_pushed_by_call(cpu);
+    *row = cfi_row_of_frame(cpu, base, pushed - path->registers[base].offset);
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (number != cpu->sp && !is_unchanged(path->registers[number], number))
+            row->places[number].kind = PLACE_UNDEFINED;
+    if (pushed)
+        row->places[row->return_column] = (struct cfi_place){PLACE_AT_OFFSET, -pushed};
+    for (size_t i = path->store_count; i--;) {
+        const struct store *saved = &path->stores[i];
+        if (saved->place.base == cpu->sp && saved->value.base != cpu->sp &&
+            is_unchanged(saved->value, saved->value.base))
+            row->places[saved->value.base] =
+                (struct cfi_place){PLACE_AT_OFFSET, saved->place.offset - pushed};
+    }
+    return row->places[row->return_column].kind != PLACE_UNDEFINED;
+}
+
+/* For a function that never returns, such as the one from which musl calls main. */
+static bool infer_from_prologue(struct inferrer *inferrer, const struct inference *inference,
+                                struct cfi_row *row)
+{
+    for (uint64_t distance = MAX_PROLOGUE_DISTANCE_BYTES + 1; distance--;) {
+        struct path path = path_from(inference->address - distance);
+        if (run_prologue(inferrer, inference, &path))
+            return row_of_prologue(inference->cpu, &path, row);
+    }
+    return false;
+}
+
 enum inferred infer_row(struct inferrer *inferrer, const struct inference *inference,
                         struct cfi_row *row)
 {
     map_clear(&inferrer->visited);
     inferrer->after_branch.count = inferrer->after_call.count = 0;
-    struct path path = {inference->address};
-    for (unsigned number = 0; number < REGISTER_COUNT; number++)
-        path.registers[number] = (struct formula){FORMULA_SUM, number};
+    struct path path = path_from(inference->address);
     if (inference->follows_call)
         return_from_call(inference->cpu, &path);
     enum inferred best = INFERRED_NOTHING;
     do {
-        struct cfi_row found;
+        struct cfi_row found = {0};
         enum inferred outcome = follow(inferrer, inference, &path, &found);
-        if (outcome == INFERRED_ROW || (outcome && !best)) {
+        if (outcome > best) {
             *row = found;
             best = outcome;
         }
-    } while (best != INFERRED_ROW && take_next_path(inferrer, &path));
+    } while (best < INFERRED_RECORD && take_next_path(inferrer, &path));
+    if (!best && infer_from_prologue(inferrer, inference, row))
+        return INFERRED_ROW;
     return best;
 }
 
@@ -246,8 +341,7 @@ struct straight_run infer_straight_run(struct inferrer *inferrer, const struct c
                                        const struct code *code, uint64_t address)
 {
     struct straight_run run = {.range.start = address};
-    struct path path = {0};
-    path.registers[cpu->sp] = (struct formula){FORMULA_SUM, cpu->sp};
+    struct path path = path_from(address);
     struct instruction instruction = {0};
     for (size_t done = 0; done < MAX_STRAIGHT_RUN && instruction.flow < FLOW_JUMP &&
                           cpu->decode(&inferrer->decoder, code, address, &instruction);
@@ -256,7 +350,8 @@ struct straight_run infer_straight_run(struct inferrer *inferrer, const struct c
         run.moves_stack |= !is_unchanged(path.registers[cpu->sp], cpu->sp);
         /* The first instruction may be a landing pad. */
         run.starts_by_loading_stack |=
-            done < 2 && instruction.move_count == 1 && !path.registers[cpu->sp].kind;
+            done < 2 && instruction.move_count == 1 &&
+            !same_base(path.registers[cpu->sp], (struct formula){FORMULA_SUM, cpu->sp});
         run.last = address;
         address += instruction.size;
     }

@@ -16,10 +16,13 @@ struct inference {
                                stack */
 };
 
+/* From the weakest finding to the strongest. */
 enum inferred {
     INFERRED_NOTHING,
-    INFERRED_ROW,
     INFERRED_IF_TAIL_CALL, /* the row holds if an indirect jump leaves the function */
+    INFERRED_RECORD,       /* no row, but the code pops a frame record */
+    INFERRED_REALIGNED,    /* no row: the caller's stack pointer is saved, not at an offset */
+    INFERRED_ROW,
 };
 
 struct inferrer;

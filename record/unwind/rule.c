@@ -82,6 +82,11 @@ bool rule_infer(struct inferrer *inferrer, const struct inference *inference, st
     struct cfi_row row;
     struct rule made = *rule;
     enum inferred outcome = infer_row(inferrer, inference, &row);
+    if (outcome == INFERRED_RECORD || outcome == INFERRED_REALIGNED) {
+        rule->kind = outcome == INFERRED_RECORD ? RULE_RECORD : RULE_NONE;
+        rule->is_inferred = true;
+        return true;
+    }
     if (!outcome || kind_of_row(inference->cpu, &row, &made) != RULE_COMPACT)
         return false;
     made.kind = outcome == INFERRED_ROW ? RULE_COMPACT : RULE_IF_TAIL_CALL;
@@ -192,7 +197,7 @@ static enum rule_kind kind_by_table(const struct making *making)
         return RULE_NONE;
     enum rule_kind kind = kind_of_row(making->cpu, row, making->rule);
     if (kind != RULE_ROOT && making->found.switches_stack)
-        return row->has_frame_record ? RULE_SWITCH : RULE_FRAMELESS_SWITCH;
+        return row->has_frame_record ? RULE_RECORD : RULE_FRAMELESS_SWITCH;
     return kind;
 }
 
@@ -253,15 +258,7 @@ static enum call_kind find_call_kind(struct unwind_table *table, uint64_t return
     uint64_t target;
     if (!table->cpu->follows_call(&code, return_address, &target))
         return CALL_NONE;
-    if (!target)
-        return CALL_INDIRECT;
-    struct address_range callee;
-    struct table_row body;
-    return unwind_table_function(table, target, &callee) &&
-                   unwind_table_row(table, callee.start + callee.size / 2, &body) &&
-                   shows_frame_record(table->cpu, &body.row)
-               ? CALL_TO_FRAME_RECORD
-               : CALL_DIRECT;
+    return target ? CALL_DIRECT : CALL_INDIRECT;
 }
 
 enum call_kind rule_call_kind(struct code_site *site)

@@ -12,8 +12,8 @@ enum rule_kind {
     RULE_AFTER_CLONE,      /* a root in the new thread; compact in the old one */
     RULE_IF_TAIL_CALL,     /* compact, if that leads to an indirect call */
     RULE_FRAME_POINTER,    /* nothing else is known about the code */
-    RULE_SWITCH,           /* it moves to another stack, and leaves a frame record on the old one */
-    RULE_FRAMELESS_SWITCH, /* the same, but the record is its caller's */
+    RULE_RECORD,           /* the frame pointer is known to point at this frame's record */
+    RULE_FRAMELESS_SWITCH, /* it moves to another stack, where its caller has the last record */
     RULE_NONE,
     RULE_UNREAD,
     RULE_NOT_A_CALLER, /* nothing returns here */
@@ -31,7 +31,6 @@ enum call_kind {
     CALL_NONE,
     CALL_INDIRECT,
     CALL_DIRECT,
-    CALL_TO_FRAME_RECORD, /* direct, to a function whose table shows that it makes one */
 };
 
 enum {
@@ -51,7 +50,7 @@ struct __attribute__((may_alias)) rule {
     bool has_frame_record : 1;        /* the frame pointer points just below the return address */
     bool is_signed : 1;
     bool is_planted : 1; /* a return address that no call has made, so the code is after it */
-    uint8_t call : 3;
+    uint8_t call : 2;
 };
 
 _Static_assert(sizeof(struct rule) <= sizeof((struct code_site){0}.rule), "a site holds a rule");

@@ -6,6 +6,8 @@
 enum {
     CODE_PAGE_BYTES = 4096,
     LARGEST_STACK_BYTES = 8 << 20,
+    MAX_SEARCHED_BYTES = 16384,
+    MAX_SEARCHED_SITES = 256, /* in one unwind: each takes room in the cache */
 };
 
 struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address,
@@ -20,10 +22,7 @@ struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_a
     if (!site->table || rule->kind == RULE_UNREAD || rule->kind == RULE_ROOT || rule->is_planted)
         return site;
     enum call_kind call = rule_call_kind(site);
-    bool fits = evidence == BY_TAIL_CALL       ? call == CALL_INDIRECT
-                : evidence == BY_FRAME_POINTER ? call == CALL_INDIRECT || call == CALL_DIRECT
-                                               : call != CALL_NONE;
-    return fits ? site : NULL;
+    return call == CALL_INDIRECT || (call == CALL_DIRECT && evidence != BY_TAIL_CALL) ? site : NULL;
 }
 
 /* The position in the chain of the return address that the present frame record holds, or 0. */
@@ -112,30 +111,62 @@ static bool try_rule(struct walk *walk, const struct rule *rule)
 {
     struct walk trial = *walk;
     enum evidence evidence = rule->kind == RULE_IF_TAIL_CALL ? BY_TAIL_CALL : BY_INFERENCE;
-    if (walk_by_rule(&trial, rule) != TRACE_STACK_WHOLE ||
+    if (rule->kind == RULE_NONE ||
+        (rule->kind == RULE_RECORD ? walk_by_record(&trial) : walk_by_rule(&trial, rule)) ||
         !walk_checked_caller(walk, trial.registers.pc & walk->cpu->address_mask, evidence))
         return false;
     *walk = trial;
     return true;
 }
 
-enum trace_truncation walk_without_rule(struct walk *walk, const struct code_site *site)
+/* If the record at `end` is a caller's, a return address into that caller lies below it. */
+static bool may_hold_return_address(struct walk *walk, uint64_t start, uint64_t end)
+{
+    for (uint64_t address = start, word; address < end; address += WORD_BYTES) {
+        if (address - start > MAX_SEARCHED_BYTES || !snapshot_read(&walk->snapshot, address, &word))
+            return true;
+        word &= walk->cpu->address_mask;
+        const struct code_site *site = walk->input->find_site(walk->input->context, word - 1);
+        if (site && (++walk->searched_sites > MAX_SEARCHED_SITES ||
+                     (site->table && walk_checked_caller(walk, word, BY_INFERENCE))))
+            return true;
+    }
+    return false;
+}
+
+static enum trace_truncation walk_by_frame_pointer(struct walk *walk, const struct code_site *site)
 {
     const struct cpu *cpu = walk->cpu;
+    uint64_t sp = walk->registers.value[cpu->sp], fp = walk->registers.value[cpu->fp];
+    if (!walk->chain_next && (fp % WORD_BYTES || fp - sp > LARGEST_STACK_BYTES))
+        return TRACE_TRUNCATED_NO_RULE;
+    struct walk trial = *walk;
+    enum trace_truncation failure = walk_by_record(&trial);
+    if (failure)
+        return failure;
+    struct code_site *caller =
+        walk_checked_caller(walk, trial.registers.pc & cpu->address_mask, BY_INFERENCE);
+    if (!caller)
+        return TRACE_TRUNCATED_NO_RULE;
+    /* A runtime's JIT code and stubs keep frame pointers among themselves, or none at all. */
+    const struct rule *rule = (const struct rule *)caller->rule;
+    bool is_within_runtime =
+        !site->table && (!caller->table || rule->is_inferred || rule->kind == RULE_FRAME_POINTER);
+    if (!is_within_runtime && (walk->chain_next || may_hold_return_address(&trial, sp, fp)))
+        return walk->chain_next ? TRACE_TRUNCATED_SNAPSHOT_END : TRACE_TRUNCATED_NO_RULE;
+    *walk = trial;
+    return TRACE_STACK_WHOLE;
+}
+
+enum trace_truncation walk_without_rule(struct walk *walk, const struct code_site *site)
+{
     const struct rule *rule = (const struct rule *)site->rule;
     if (rule->kind == RULE_IF_TAIL_CALL && try_rule(walk, rule))
         return TRACE_STACK_WHOLE;
-    if (walk->role == ROLE_INTERRUPTED && may_have_no_record(walk)) {
-        if (site->table || !infer_from_process(walk, walk->passing_rule) ||
-            !try_rule(walk, walk->passing_rule))
-            return TRACE_TRUNCATED_NO_RULE;
-        return TRACE_STACK_WHOLE;
-    }
-    uint64_t fp = walk->registers.value[cpu->fp];
-    if (!walk->chain_next &&
-        (fp % WORD_BYTES || fp - walk->registers.value[cpu->sp] > LARGEST_STACK_BYTES))
-        return TRACE_TRUNCATED_NO_RULE;
-    enum trace_truncation failure = walk_by_record(walk);
-    walk->evidence = BY_FRAME_POINTER;
-    return failure;
+    if (walk->role == ROLE_CALLER || !may_have_no_record(walk))
+        return walk_by_frame_pointer(walk, site);
+    return !site->table && infer_from_process(walk, walk->passing_rule) &&
+                   try_rule(walk, walk->passing_rule)
+               ? TRACE_STACK_WHOLE
+               : TRACE_TRUNCATED_NO_RULE;
 }

@@ -126,7 +126,7 @@ static enum trace_truncation step_uncommon(struct walk *walk, const struct code_
     case RULE_IF_TAIL_CALL:
     case RULE_FRAME_POINTER:
         return walk_without_rule(walk, site);
-    case RULE_SWITCH:
+    case RULE_RECORD:
     case RULE_FRAMELESS_SWITCH:
         return walk_by_record(walk);
     case RULE_UNREAD:
@@ -189,9 +189,8 @@ static enum trace_truncation walk_to_root(struct walk *walk, uint32_t *frames, s
         if (!site && rule && rule->is_signed)
             site = site_under_wider_signature(walk);
         if (!site)
-            return walk->evidence == BY_TABLE           ? TRACE_TRUNCATED_UNMAPPED
-                   : walk->evidence == BY_FRAME_POINTER ? TRACE_TRUNCATED_NO_RULE
-                                                        : TRACE_TRUNCATED_BAD_FRAME;
+            return walk->evidence == BY_TABLE ? TRACE_TRUNCATED_UNMAPPED
+                                              : TRACE_TRUNCATED_BAD_FRAME;
         rule = rule_of(walk->inferrer, walk->cpu, site, walk->role);
         enum trace_truncation failure;
         if (__builtin_expect(rule->kind == RULE_COMPACT, true)) {

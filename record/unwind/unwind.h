@@ -57,7 +57,8 @@ struct unwind_input {
     const uint64_t *chain;
     size_t chain_length;
     bool chain_is_cut; /* it has reached the kernel's limit */
-    /* NULL where no code is mapped. Sites stay in place until the unwind returns. */
+    /* NULL where no code is mapped. Sites stay in place until the unwind returns, which asks
+     * for at most 3 for each frame and 300 more. */
     struct code_site *(*find_site)(void *context, uint64_t runtime_address);
     void *context;
     /* The live process, from which a few bytes of JIT code may be read; 0 if there is none. */

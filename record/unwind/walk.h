@@ -13,9 +13,8 @@ struct pending_step {
 /* What the last step rests on, and so what the code before its return address must be. */
 enum evidence {
     BY_TABLE,
-    BY_INFERENCE,     /* a call */
-    BY_TAIL_CALL,     /* an indirect call */
-    BY_FRAME_POINTER, /* a call to something else than a known owner of frame records */
+    BY_INFERENCE, /* a call */
+    BY_TAIL_CALL, /* an indirect call */
 };
 
 struct walk {
@@ -29,7 +28,8 @@ struct walk {
     struct pending_step *pending;
     size_t pending_count;
     struct rule *passing_rule; /* room for one that no site holds */
-    size_t chain_next;         /* not 0 once the walk has joined the kernel's chain */
+    size_t searched_sites;
+    size_t chain_next; /* not 0 once the walk has joined the kernel's chain */
 };
 
 /* A step gives TRACE_STACK_WHOLE on success, and leaves the frame as it was on failure. */

@@ -173,12 +173,25 @@ static uint64_t run_expression(struct evaluation *evaluation, struct cfi_place p
                                              : pop(evaluation);
 }
 
-static uint64_t saved_value(struct evaluation *evaluation, unsigned column, uint64_t address)
+/*
+ * Epilogues pop registers without a word in the table. The slot is then below the stack pointer or,
+ * where GCC has realigned the stack, is reckoned from what is now the caller's frame pointer.
+ */
+static bool is_popped(const struct evaluation *evaluation, unsigned column, uint64_t slot)
 {
-    /* An epilogue has popped it, and the row does not say so. */
-    bool is_popped = evaluation->snapshot->address - address - 1 < RED_ZONE_BYTES &&
-                     column != evaluation->row->return_column;
-    return is_popped ? register_value(evaluation, column) : load(evaluation, address);
+    const struct cfi_row *row = evaluation->row;
+    uint64_t sp = evaluation->registers->value[evaluation->cpu->sp];
+    if (column == row->return_column || row->is_signal_frame)
+        return false;
+    if (row->places[column].kind == PLACE_AT_EXPRESSION && row->frame.kind == PLACE_IN_REGISTER)
+        return slot < sp || slot >= evaluation->frame_address;
+    return evaluation->snapshot->address - slot - 1 < RED_ZONE_BYTES;
+}
+
+static uint64_t saved_value(struct evaluation *evaluation, unsigned column, uint64_t slot)
+{
+    return is_popped(evaluation, column, slot) ? register_value(evaluation, column)
+                                               : load(evaluation, slot);
 }
 
 static uint64_t column_value(struct evaluation *evaluation, unsigned column)

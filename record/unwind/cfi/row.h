@@ -43,3 +43,14 @@ void cfi_bookmarks_deinit(struct cfi_bookmarks *bookmarks);
 bool cfi_row_at(const struct cpu *cpu, const struct cfi_entry *entry, uint64_t address,
                 struct cfi_bookmarks *bookmarks, struct cfi_row *row);
 struct cursor cfi_row_expression(const struct cfi_row *row, struct cfi_place place);
+
+/* The start of a row that comes from no table: the frame address, with every register unchanged. */
+static inline struct cfi_row cfi_row_of_frame(const struct cpu *cpu, unsigned base, int32_t offset)
+{
+    bool has_link = cpu->link != NO_REGISTER;
+    return (struct cfi_row){.frame = {PLACE_IN_REGISTER, (int32_t)base},
+                            .frame_offset = offset,
+                            .deepest_offset = INT32_MAX,
+                            .return_column = has_link ? cpu->link : cpu->pc,
+                            .is_signed = has_link};
+}

@@ -48,6 +48,12 @@ static inline const struct cpu *cpu_of_machine(uint16_t machine)
     return machine == EM_X86_64 ? &cpu_x86_64 : machine == EM_AARCH64 ? &cpu_aarch64 : NULL;
 }
 
+/* In bytes. */
+static inline int32_t cpu_pushed_by_call(const struct cpu *cpu)
+{
+    return cpu->link == NO_REGISTER ? WORD_BYTES : 0;
+}
+
 static inline uint32_t register_bit(unsigned number)
 {
     return number < REGISTER_COUNT ? UINT32_C(1) << number : 0;

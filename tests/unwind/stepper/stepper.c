@@ -1,0 +1,273 @@
+/*
+ * Usage: stepper [-l] [-s BYTES] PROGRAM [ARG...]
+ * Single-steps a program, and compares at every instruction the unwound stack with the true one,
+ * which it knows from watching calls, returns and signals. Prints the tally as JSON.
+ *   -l  begin at the loader's first instruction, not the program's
+ *   -s  cut the snapshot to BYTES, and supply a frame-pointer chain as the kernel does
+ */
+#include "common/text.h"
+#include "record/unwind/cpu/cpu.h"
+#include "tests/unwind/stepper/space.h"
+
+#include <err.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+enum {
+    MAX_FRAMES = 127,
+    MAX_SNAPSHOT_BYTES = 65528,
+    MAX_SHOWN = 12,
+};
+
+#if defined(__x86_64__)
+#define HOST EM_X86_64
+#define BREAKPOINT 0xcc
+#define PC(state) (state).rip
+#define DWARF_ORDER(s)                                                                             \
+    s.rax, s.rdx, s.rcx, s.rbx, s.rsi, s.rdi, s.rbp, s.rsp, s.r8, s.r9, s.r10, s.r11, s.r12,       \
+        s.r13, s.r14, s.r15
+#else
+#define HOST EM_AARCH64
+#define BREAKPOINT 0xd4200000
+#define PC(state) (state).pc
+#endif
+
+/* A frame is over when the thread is at this pc with this stack pointer. */
+struct true_frame {
+    uint64_t pc, sp;
+    uint64_t shown;
+};
+
+struct thread {
+    pid_t tid;
+    bool has_begun, enters_handler;
+    struct registers last;
+    size_t depth;
+    struct true_frame frames[MAX_FRAMES];
+};
+
+struct stepper {
+    const struct cpu *cpu;
+    struct stepped_space space;
+    struct unwinder *unwinder;
+    size_t snapshot_size;
+    ARRAY(struct thread) threads;
+    size_t whole, truncated, wrong, joined;
+};
+
+void out_of_memory(void)
+{
+    abort();
+}
+
+static void transfer_state(int request, pid_t tid, struct user_regs_struct *state)
+{
+    struct iovec buffer = {state, sizeof *state};
+    if (ptrace(request, tid, NT_PRSTATUS, &buffer) != 0 && errno != ESRCH)
+        err(2, "registers");
+}
+
+static struct registers registers_of(pid_t tid)
+{
+    struct user_regs_struct state = {0};
+    transfer_state(PTRACE_GETREGSET, tid, &state);
+#if defined(__x86_64__)
+    return (struct registers){HOST, UINT16_MAX, PC(state), {DWARF_ORDER(state)}};
+#else
+    struct registers registers;
+    registers_from_perf(&registers, HOST, registers_perf_mask(HOST), &state);
+    return registers;
+#endif
+}
+
+static uint64_t word_at(const struct stepper *stepper, uint64_t address)
+{
+    uint64_t word = 0;
+    stepped_space_read(&stepper->space, address, &word, sizeof word);
+    return word;
+}
+
+static void push_frame(struct thread *thread, struct true_frame frame)
+{
+    if (thread->depth == MAX_FRAMES - 1)
+        errx(2, "the program goes too deep");
+    thread->frames[thread->depth++] = frame;
+}
+
+/* A call is told by its effect alone: it leaves the address after itself, and goes elsewhere. */
+static void track(struct stepper *stepper, struct thread *thread, const struct registers *now,
+                  uint64_t top_word)
+{
+    bool has_link = stepper->cpu->link != NO_REGISTER;
+    uint64_t sp = registers_sp(now), caller_sp = sp + (has_link ? 0 : WORD_BYTES);
+    uint64_t returns = has_link ? now->value[stepper->cpu->link] : top_word;
+    const struct true_frame *top = &thread->frames[thread->depth ? thread->depth - 1 : 0];
+    if (thread->enters_handler) {
+        push_frame(thread, (struct true_frame){thread->last.pc, registers_sp(&thread->last),
+                                               thread->last.pc});
+        push_frame(thread, (struct true_frame){returns, caller_sp, returns});
+    } else if (thread->depth && top->pc == now->pc && top->sp == sp) {
+        thread->depth--;
+    } else if (caller_sp == registers_sp(&thread->last) && now->pc != returns &&
+               returns - thread->last.pc - 1 < (has_link ? 4 : 8) &&
+               now->pc - thread->last.pc > (has_link ? 4 : 8)) {
+        push_frame(thread, (struct true_frame){returns, caller_sp, returns - 1});
+    }
+    thread->enters_handler = false;
+    thread->last = *now;
+}
+
+static size_t walk_chain(const struct stepper *stepper, const struct registers *now,
+                         uint64_t *chain)
+{
+    size_t length = 0;
+    chain[length++] = now->pc;
+    for (uint64_t record[2] = {now->value[stepper->cpu->fp]};
+         length < MAX_FRAMES &&
+         stepped_space_read(&stepper->space, record[0], record, sizeof record) == sizeof record;)
+        chain[length++] = record[1] & stepper->cpu->address_mask;
+    return length;
+}
+
+static uint64_t true_address(const struct thread *thread, size_t frame)
+{
+    return frame ? thread->frames[thread->depth - frame].shown : thread->last.pc;
+}
+
+static void show(struct stepper *stepper, const struct thread *thread, const char *verdict,
+                 const uint32_t *frames, size_t count)
+{
+    fprintf(stderr, "%s\n  true:", verdict);
+    for (size_t i = 0; i <= thread->depth; i++)
+        stepped_space_print(&stepper->space, true_address(thread, i));
+    fprintf(stderr, "\n  got: ");
+    for (size_t i = 0; i < count; i++)
+        stepped_space_print(&stepper->space, stepper->space.addresses.items[frames[i]]);
+    fprintf(stderr, "\n");
+}
+
+static void check(struct stepper *stepper, struct thread *thread)
+{
+    static uint8_t stack[MAX_SNAPSHOT_BYTES];
+    struct registers now = registers_of(thread->tid);
+    if (!now.pc) /* the process is ending */
+        return;
+    size_t size =
+        stepped_space_read(&stepper->space, registers_sp(&now), stack, stepper->snapshot_size);
+    track(stepper, thread, &now, word_at(stepper, registers_sp(&now)));
+
+    uint64_t chain[MAX_FRAMES];
+    bool is_cut = stepper->snapshot_size < MAX_SNAPSHOT_BYTES;
+    struct unwind_input input = {&now,
+                                 stack,
+                                 size,
+                                 chain,
+                                 is_cut ? walk_chain(stepper, &now, chain) : 0,
+                                 .find_site = stepped_space_site,
+                                 &stepper->space,
+                                 thread->tid};
+    uint32_t frames[MAX_FRAMES];
+    size_t count, right = 0;
+    enum trace_truncation ending =
+        unwind_stack(stepper->unwinder, &input, frames, MAX_FRAMES, &count);
+    while (right < count && right <= thread->depth &&
+           stepper->space.addresses.items[frames[right]] == true_address(thread, right))
+        right++;
+    bool is_wrong = right < count || (!ending && count <= thread->depth);
+    size_t *tally = is_wrong ? &stepper->wrong : ending ? &stepper->truncated : &stepper->whole;
+    if (++*tally <= MAX_SHOWN && (is_wrong || (ending && !is_cut)))
+        show(stepper, thread, is_wrong ? "WRONG" : trace_truncation_text(ending), frames, count);
+    stepper->joined += right > 1 && thread->frames[thread->depth - right + 1].sp >
+                                        registers_sp(&now) + size + stepper->snapshot_size;
+}
+
+static struct thread *thread_of(struct stepper *stepper, pid_t tid)
+{
+    ARRAY_EACH (thread, &stepper->threads)
+        if (thread->tid == tid)
+            return thread;
+    ARRAY_PUSH(&stepper->threads, {tid});
+    return &ARRAY_LAST(&stepper->threads);
+}
+
+static void run_to_entry(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/auxv", pid);
+    AUTO_FCLOSE FILE *vector = fopen(path, "r");
+    Elf64_auxv_t item = {0};
+    while (item.a_type != AT_ENTRY)
+        if (!vector || fread(&item, sizeof item, 1, vector) != 1)
+            errx(2, "no entry point");
+    uint64_t entry = item.a_un.a_val, original = ptrace(PTRACE_PEEKTEXT, pid, entry, 0);
+    ptrace(PTRACE_POKETEXT, pid, entry, (uint64_t)BREAKPOINT);
+    ptrace(PTRACE_CONT, pid, 0, 0);
+    waitpid(pid, NULL, 0);
+    ptrace(PTRACE_POKETEXT, pid, entry, original);
+    struct user_regs_struct state;
+    transfer_state(PTRACE_GETREGSET, pid, &state);
+    PC(state) = entry;
+    transfer_state(PTRACE_SETREGSET, pid, &state);
+}
+
+static pid_t launch(char **arguments)
+{
+    pid_t pid = fork();
+    if (pid == 0) {
+        ptrace(PTRACE_TRACEME, 0, 0, 0);
+        execve(arguments[0], arguments, (char *[]){NULL});
+        err(127, "%s", arguments[0]);
+    }
+    waitpid(pid, NULL, 0);
+    if (ptrace(PTRACE_SETOPTIONS, pid, 0, PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL) != 0)
+        err(2, "ptrace");
+    return pid;
+}
+
+/* Gives the program's wait status. */
+static int step_to_end(struct stepper *stepper)
+{
+    int status = W_STOPCODE(SIGTRAP);
+    for (pid_t tid = stepper->space.pid; tid > 0; tid = waitpid(-1, &status, __WALL)) {
+        if (!WIFSTOPPED(status))
+            continue;
+        struct thread *thread = thread_of(stepper, tid);
+        long signal = thread->has_begun && WSTOPSIG(status) != SIGTRAP ? WSTOPSIG(status) : 0;
+        check(stepper, thread);
+        thread->has_begun = true;
+        thread->enters_handler = signal;
+        ptrace(PTRACE_SINGLESTEP, tid, 0, signal);
+    }
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct stepper stepper = {cpu_of_machine(HOST), .unwinder = unwinder_create(),
+                              .snapshot_size = MAX_SNAPSHOT_BYTES};
+    bool steps_loader = false;
+    for (int option; (option = getopt(argc, argv, "+ls:")) != -1;)
+        if (option == 's')
+            stepper.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
+        else
+            steps_loader = true;
+    /* Both take turns, which is quickest on one CPU. */
+    cpu_set_t here;
+    CPU_ZERO(&here);
+    CPU_SET(sched_getcpu(), &here);
+    sched_setaffinity(0, sizeof here, &here);
+
+    stepper.space.pid = launch(argv + optind);
+    if (!steps_loader)
+        run_to_entry(stepper.space.pid);
+    int status = step_to_end(&stepper);
+    printf("{\"whole\": %zu, \"truncated\": %zu, \"wrong\": %zu, \"past_snapshot\": %zu}\n",
+           stepper.whole, stepper.truncated, stepper.wrong, stepper.joined);
+    unwinder_destroy(stepper.unwinder);
+    stepped_space_deinit(&stepper.space);
+    free(stepper.threads.items);
+    return status != 0;
+}
