@@ -92,8 +92,7 @@ struct error *analysis_load(struct analysis *analysis, const char *const *paths,
     const struct report_options *options = analysis->options;
     struct profile_options wanted = options->profile;
     wanted.by_thread |=
-        analysis->flags & REPORT_BY_THREAD ||
-        (analysis->flags & REPORT_FLAT && (options->per_thread || options->per_group));
+        analysis->flags & REPORT_BY_THREAD || options->per_thread || options->per_group;
     TRY(profile_create(&wanted, analysis->warnings, &analysis->profile));
     ARRAY_EACH (member, &analysis->participants)
         TRY(start_participant(analysis, member));

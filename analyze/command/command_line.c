@@ -3,8 +3,7 @@
 #include "common/text.h"
 
 enum {
-    GROUP_OWN = 1,
-    GROUP_TABLES,
+    GROUP_TABLES = 2,
     GROUP_FILTERS,
     GROUP_SYMBOLS,
     GROUP_OUTPUT,
@@ -68,7 +67,7 @@ static void add_participants(struct command_line *line)
     ARRAY_EACH (member, &line->analysis->participants) {
         const struct argp *argp = member->report ? member->report->argp : member->section->argp;
         if (argp)
-            add_child(line, argp, member->state, NULL, member->report ? 0 : GROUP_TABLES);
+            add_child(line, argp, member->state, NULL, 0);
         member->has_options = true;
     }
 }
@@ -81,11 +80,11 @@ void command_line_init(struct command_line *line, const struct report *report,
     options->profile.inlines = report->flags & REPORT_INLINES;
     add_participants(line);
     if (analysis->flags & REPORT_RANKED)
-        add_child(line, &ranking_argp, options, "Tables:", GROUP_TABLES);
+        add_child(line, &ranking_argp, options, "Order:", GROUP_TABLES);
     if ((analysis->flags & REPORT_FLAT) == REPORT_FLAT)
-        add_child(line, &flat_argp, options, NULL, GROUP_TABLES);
+        add_child(line, &flat_argp, options, "Summaries:", GROUP_TABLES);
     if ((analysis->flags & REPORT_GRAPH) == REPORT_GRAPH)
-        add_child(line, &graph_argp, options, NULL, GROUP_TABLES);
+        add_child(line, &graph_argp, options, "Call graph:", GROUP_TABLES);
     if (!(report->flags & REPORT_UNFILTERED))
         add_child(line, &filter_argp, options, "Filters:", GROUP_FILTERS);
     if ((report->flags & REPORT_NO_TRACES) != REPORT_NO_TRACES)

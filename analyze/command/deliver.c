@@ -20,13 +20,20 @@ static bool is_to_terminal(const struct report_options *options)
     return (!options->output || text_equal(options->output, "-")) && isatty(STDOUT_FILENO);
 }
 
+static bool has_extension(const char *path, const char *extension)
+{
+    size_t size = extension ? strlen(extension) : 0;
+    const char *dot = size && strlen(path) > size ? path + strlen(path) - size - 1 : "";
+    return *dot == '.' && strcasecmp(dot + 1, extension) == 0;
+}
+
 static const char *format_of_extension(const struct report *report, const char *path)
 {
     const char *dot = path ? strrchr(path, '.') : NULL;
     if (!dot)
         return NULL;
     for (const struct report_format *format = report->formats; format && format->name; format++)
-        if (format->extension && strcasecmp(dot + 1, format->extension) == 0)
+        if (has_extension(path, format->extension) || has_extension(path, format->name))
             return format->name;
     if (report->flags & REPORT_OWN_FORMATS)
         return NULL;
@@ -76,10 +83,10 @@ static void add_module_gaps(const struct profile *profile, struct document *docu
 }
 
 /* For a format that has no place for them. */
-static void print_notes(const struct document *document, size_t first)
+static void print_notes(const struct document *document)
 {
-    for (size_t i = first; i < document->notes.count; i++)
-        print_message("note: %s", document->notes.items[i]);
+    ARRAY_EACH (note, &document->notes)
+        print_message("note: %s", *note);
 }
 
 static void render(const char *format, const struct document *document,
@@ -115,7 +122,9 @@ struct error *deliver(const struct report *report, struct analysis *analysis,
     else
         render(options->format, document, &how, output.file);
     TRY(output_commit(&output));
-    if (text_equal(options->format, "csv"))
-        print_notes(document, 0);
+    if (own ? own->lacks_notes : text_equal(options->format, "csv")) {
+        add_module_gaps(analysis->profile, document);
+        print_notes(document);
+    }
     return NULL;
 }

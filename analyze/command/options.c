@@ -31,11 +31,13 @@ enum {
     KEY_PROCESS_CUTOFF,
     KEY_CALLPATH_CUTOFF,
     KEY_GRAPH_CUTOFF,
+    KEY_FRAME_DEPTH,
 };
 
 void report_options_init(struct report_options *options)
 {
     *options = (struct report_options){
+        .frame_depth = 12,
         .summary_cutoff = {"--summary-cutoff", 0.1, 100, 5},
         .detail_cutoff = {"--detail-cutoff", 1, 100, 0},
         .process_cutoff = {"--process-cutoff", 2, 100, 5},
@@ -245,6 +247,9 @@ static error_t parse_tables(int key, char *text, struct argp_state *state)
         return report_option(cutoff_parse(&options->process_cutoff, text));
     case KEY_CALLPATH_CUTOFF:
         return report_option(cutoff_parse(&options->callpath_cutoff, text));
+    case KEY_FRAME_DEPTH:
+        return report_option(
+            parse_integer("--frame-depth", text, 0, UINT32_MAX, &options->frame_depth));
     case KEY_GRAPH_CUTOFF:
         return report_option(cutoff_parse(&options->graph_cutoff, text));
     default:
@@ -287,6 +292,8 @@ const struct argp flat_argp = {
 const struct argp graph_argp = {
     (const struct argp_option[]){
         {"callpath-cutoff", KEY_CALLPATH_CUTOFF, "CUTOFF", 0, "Hot call paths (default 1,100,5)"},
+        {"frame-depth", KEY_FRAME_DEPTH, "N", 0,
+         "Frames shown of a call path or a bottom-up branch; 0 for all (default 12)"},
         {"graph-cutoff", KEY_GRAPH_CUTOFF, "CUTOFF", 0,
          "Entries of the call graph and branches of the trees (default 1,100,5)"},
         {0},

@@ -34,6 +34,7 @@ struct report_options {
     bool per_module;
     bool per_group; /* --group-by was given */
     enum grouping group_by;
+    uint64_t frame_depth;
     struct cutoff summary_cutoff, detail_cutoff, process_cutoff, callpath_cutoff, graph_cutoff;
 };
 

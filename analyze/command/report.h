@@ -28,11 +28,12 @@ enum report_flag {
 /* A further value of --format. */
 struct report_format {
     const char *name;
-    const char *extension; /* with REPORT_OWN_FORMATS, "-o x.EXTENSION" chooses it; or NULL */
+    const char *extension; /* "-o x.EXTENSION" chooses it, as "-o x.NAME" does; or NULL */
     bool is_binary;        /* refused on a terminal */
     /* The caller checks `out` for errors. A failure leaves an existing file as it was. */
     struct error *(*write)(struct analysis *analysis, void *state, const struct document *document,
                            FILE *out);
+    bool lacks_notes; /* so they go to standard error */
 };
 
 struct report {

@@ -8,19 +8,22 @@ struct builder {
     u32_array visited;         /* stacks, to clear the profile's node_of_stack afterwards */
 };
 
-static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function)
+static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function,
+                         bool is_inlined)
 {
     __auto_type nodes = &builder->tree->nodes;
     if (builder->flags & CALL_TREE_BY_NAME)
         function = profile_function(builder->profile, function)->namesake;
     uint32_t first = nodes->items[parent].first_child, added = nodes->count;
-    struct call_node node = {parent, function, .depth = nodes->items[parent].depth + 1};
+    struct call_node node = {parent, function, .depth = nodes->items[parent].depth + 1, is_inlined};
     if (!first) {
         nodes->items[parent].first_child = added;
-    } else if (nodes->items[first].function == function) {
+    } else if (nodes->items[first].function == function &&
+               nodes->items[first].is_inlined == is_inlined) {
         return first;
     } else {
-        uint32_t *known = map_entry(&builder->later_children, map_pair(parent, function));
+        uint32_t *known =
+            map_entry(&builder->later_children, map_pair(parent, function << 1 | is_inlined));
         if (*known)
             return *known;
         node.next_sibling = nodes->items[first].next_sibling;
@@ -44,10 +47,11 @@ static uint32_t node_of(struct builder *builder, uint32_t stack)
         size_t count = profile_frame_functions(builder->profile, stacks[stack].frame,
                                                builder->flags & CALL_TREE_INLINES, &functions);
         for (size_t i = 0; i < count; i++)
-            node = child_of(builder, node, functions[i]);
+            node = child_of(builder, node, functions[i],
+                            i && builder->flags == CALL_TREE_INLINES_APART);
         known[stack] = node + 1;
     }
-    return node ? node : child_of(builder, 0, 0);
+    return node ? node : child_of(builder, 0, 0, false);
 }
 
 static void add_up(struct call_tree *tree)

@@ -6,13 +6,15 @@
 enum call_tree_flag {
     CALL_TREE_INLINES = 1,
     CALL_TREE_BY_NAME = 2, /* functions with one name are one, as in a flame graph */
+    CALL_TREE_INLINES_APART =
+        4 | CALL_TREE_INLINES, /* an inlined call and a real one are two nodes */
 };
 
 /* Node 0 is the root, above the outermost functions. A node comes after its parent. */
 struct call_node {
     uint32_t parent, function;
-    uint32_t first_child, next_sibling; /* 0 for none */
-    uint32_t depth;
+    uint32_t first_child, next_sibling;  /* 0 for none */
+    uint32_t depth : 31, is_inlined : 1; /* the latter with CALL_TREE_INLINES_APART */
 };
 
 struct call_tree {

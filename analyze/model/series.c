@@ -6,7 +6,7 @@
 
 static const struct metric time_metrics[] = {
     {{"samples", "Samples", COLUMN_INTEGER}, SUM_SAMPLES},
-    {{"seconds", "Seconds", COLUMN_SECONDS}, SUM_WEIGHT, .scale = 1e-9},
+    {{"seconds", "Seconds", COLUMN_SECONDS, COLUMN_OPTIONAL}, SUM_WEIGHT, .scale = 1e-9},
 };
 static const struct metric event_metrics[] = {
     {{"samples", "Samples", COLUMN_INTEGER}, SUM_SAMPLES},

@@ -53,6 +53,7 @@ static void add_inclusive_columns(const struct view *view, struct table *table,
     for (size_t i = 0; i < type->metric_count; i++) {
         struct column column = type->metrics[i].column;
         column.key = document_text(view->document, "inclusive_%s", column.key);
+        column.flags |= COLUMN_OPTIONAL;
         column.title = document_text(view->document, "Inclusive\n%s", column.title);
         if (&type->metrics[i] != metric_of_cost(view) ||
             strchr(type->metrics[i].column.title, '\n'))

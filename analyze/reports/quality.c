@@ -117,11 +117,13 @@ static void add_stack_flaws(const struct profile *profile, const struct flaws *f
     size_t worst = 0;
     for (size_t i = 1; i < sums_count(modules); i++)
         worst = *sums_at(modules, i) > *sums_at(modules, worst) ? i : worst;
-    if (flaws->unnamed)
-        document_add_heading(document, "", "%s unnamed in %s%s: no symbol covers the code",
-                             GROUPED(*sums_at(modules, worst)),
-                             profile_module(profile, modules->keys.items[worst])->name,
-                             sums_count(modules) > 1 ? ", the rest in other modules" : "");
+    if (!flaws->unnamed)
+        return;
+    uint64_t elsewhere = flaws->unnamed - *sums_at(modules, worst);
+    document_add_heading(
+        document, "", "%s unnamed in %s%s: code with no symbol", GROUPED(*sums_at(modules, worst)),
+        profile_module(profile, modules->keys.items[worst])->name,
+        elsewhere ? document_text(document, " and %s elsewhere", GROUPED(elsewhere)) : "");
 }
 
 static const struct series *cpu_clock_of(const struct profile *profile)
@@ -167,14 +169,20 @@ static void add_coverage(const struct profile *profile, struct document *documen
         return;
     double lost = (double)total_of(profile, 0, TOTAL_LOST_SAMPLES) * (double)clock->period +
                   (double)total_of(profile, 0, TOTAL_THROTTLED_NS);
-    double uncovered = MAX(cpu - sampled - hidden - lost, 0);
+    uint64_t own_samples = total_of(profile, 0, TOTAL_OVERHEAD_SAMPLES);
+    double own = (double)own_samples * (double)clock->period;
+    if (own_samples)
+        document_add_heading(document, "",
+                             "%.3f s (%s samples) was calrec's own counting, and is left out",
+                             own / 1e9, GROUPED(own_samples));
+    double uncovered = MAX(cpu - sampled - hidden - lost - own, 0);
     set_seconds(document, "sampled_seconds", sampled);
     set_seconds(document, "uncovered_seconds", uncovered);
     /* Below this, it is the remainder of the last period and the accounting's own error. */
     if (uncovered > 0.02 * cpu && uncovered > 2 * (double)clock->period)
         document_add_heading(document, "",
-                             "%.3f s is covered by no sample, as when threads end "
-                             "within one period; record at a higher rate (calrec -F)",
+                             "%.3f s is covered by no sample: threads shorter than a period "
+                             "(raise calrec -F), or timer ticks that a hypervisor held back",
                              uncovered / 1e9);
 }
 

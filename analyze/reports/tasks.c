@@ -5,6 +5,7 @@ struct process_node {
     uint32_t parent, first_child, next_sibling;
     uint32_t depth;
     double cost_under; /* with its descendants */
+    uint32_t fork;     /* the entry before its exec, which shares its row */
     bool is_shown;
 };
 
@@ -40,6 +41,31 @@ static struct process_node *link_processes(const struct trace_tables *tables)
         nodes[parent].first_child = at;
     }
     return nodes;
+}
+
+/* A fork that does nothing but exec is one process to people. Its sums move to the exec. */
+static void join_forks_to_execs(const struct trace_tables *tables, struct process_node *nodes,
+                                struct sums *processes)
+{
+    const struct trace_process *entries = tables->processes.items;
+    for (uint32_t parent = 0; parent < tables->processes.count; parent++)
+        for (uint32_t *link = &nodes[parent].first_child; *link;
+             link = &nodes[*link].next_sibling) {
+            uint32_t fork = *link, exec = nodes[fork].first_child;
+            if (entries[fork].origin != TRACE_ORIGIN_FORK || !exec || nodes[exec].next_sibling ||
+                entries[exec].origin != TRACE_ORIGIN_EXEC)
+                continue;
+            nodes[exec].parent = parent;
+            nodes[exec].next_sibling = nodes[fork].next_sibling;
+            nodes[exec].fork = fork;
+            nodes[fork].first_child = 0;
+            *link = exec;
+            if (!sums_find(processes, fork))
+                continue;
+            size_t to = sums_row(processes, exec), from = sums_row(processes, fork);
+            sums_accumulate(sums_at(processes, to), sums_at(processes, from), processes->width);
+            memset(sums_at(processes, from), 0, processes->width * sizeof(uint64_t));
+        }
 }
 
 static u32_array in_tree_order(struct process_node *nodes)
@@ -104,15 +130,21 @@ static void add_tree_row(const struct view *view, struct table *table, const str
                  percent_value(nodes[at].cost_under, view->whole),
                  real_value((double)process->start_ns / 1e9), integer_value(process->pid),
                  integer_value(process->parent_pid), integer_value(nodes[at].depth),
-                 text_value(process->origin < TRACE_ORIGINS ? origins[process->origin] : "unknown"),
+                 text_value(nodes[at].fork                    ? "fork+exec"
+                            : process->origin < TRACE_ORIGINS ? origins[process->origin]
+                                                              : "unknown"),
                  text_value(profile_text(view->profile, process->name)),
                  text_value(process->path ? profile_text(view->profile, process->path) : NULL));
     row->depth = MIN(nodes[at].depth, UINT16_MAX);
 }
 
-static void add_process_tree(const struct view *view, const struct sums *processes)
+static void add_process_tree(const struct view *view)
 {
+    AUTO(sums_deinit) struct sums joined = {0};
+    const struct sums *processes = &joined;
+    sum_by_process(view, &joined);
     AUTO_FREE struct process_node *nodes = link_processes(&view->profile->tables);
+    join_forks_to_execs(&view->profile->tables, nodes, &joined);
     AUTO_ARRAY u32_array order = in_tree_order(nodes);
     for (size_t i = order.count; i--;) {
         struct process_node *node = &nodes[order.items[i]];
@@ -122,8 +154,8 @@ static void add_process_tree(const struct view *view, const struct sums *process
     }
     double left_out = mark_shown(view, processes, nodes);
     struct table *table = view_add_table(view, "process_tree", "Process Tree");
-    TABLE_COLUMNS(table, {"percent", "% Total", COLUMN_PERCENT},
-                  {"inclusive_percent", "% With\nChildren", COLUMN_PERCENT},
+    TABLE_COLUMNS(table, {"percent", "% Total", COLUMN_PERCENT, COLUMN_LEADING},
+                  {"inclusive_percent", "% With\nChildren", COLUMN_PERCENT, COLUMN_LEADING},
                   {"start_seconds", "Start", COLUMN_SECONDS}, {"pid", "PID"},
                   {"parent_pid", "Parent", .flags = COLUMN_DATA_ONLY},
                   {"depth", "Depth", COLUMN_INTEGER, COLUMN_DATA_ONLY}, {"origin", "Began by"},
@@ -198,7 +230,7 @@ void flat_add_tasks(const struct view *view)
     AUTO(sums_deinit) struct sums processes = {0};
     sum_by_process(view, &processes);
     if (view->options->group_by != GROUP_BY_MODULE) {
-        add_process_tree(view, &processes);
+        add_process_tree(view);
         add_processes(view, &processes);
     }
     add_threads(view, sums_count(&processes));

@@ -21,6 +21,8 @@ static struct error *choose_order(struct view *view, const char *sort_by)
         ARRAY_PUSH(&keys, type->metrics[i].column.key);
     for (const char *const *key = view->extension.sort_keys; key && *key; key++)
         ARRAY_PUSH(&keys, *key);
+    if ((view->analysis->flags & REPORT_GRAPH) == REPORT_GRAPH)
+        ARRAY_PUSH(&keys, "inclusive");
     ARRAY_PUSH(&keys, "name");
     ARRAY_PUSH(&keys, "address");
     ARRAY_EACH (key, &keys)
@@ -209,11 +211,18 @@ void view_extend(const struct view *view, struct table *table)
         view->extension.extend(view->extension.context, view, table);
 }
 
+bool view_wants_all_rows(const struct view *view, const struct cutoff *cutoff)
+{
+    const char *format = view->options->format;
+    return !cutoff->given && format && (text_equal(format, "json") || text_equal(format, "csv"));
+}
+
 static const char *name_column_of(const struct table *table)
 {
-    ARRAY_EACH (column, &table->columns)
-        if (column->is.type == COLUMN_TEXT)
-            return column->is.key;
+    static const char *const keys[] = {"function", "thread", "process", "module"};
+    for (size_t i = 0; i < LENGTH_OF(keys); i++)
+        if (table_find_column(table, keys[i]) >= 0)
+            return keys[i];
     return NULL;
 }
 
@@ -223,6 +232,10 @@ void view_rank(const struct view *view, struct table *table, const struct cutoff
     struct ranking ranking = {view->whole, cutoff, view->options->percent_columns, view->order_by};
     if (view->order_by && text_equal(view->order_by, "name"))
         ranking.order_by = name_column_of(table);
+    if (view->order_by && text_equal(view->order_by, "inclusive")) {
+        ranking.order_by = "inclusive_percent";
+        ranking.cuts_by_order = true;
+    }
     /* A count of the extension's, such as calls, is a cost in its own right. */
     int column = ranking.order_by ? table_find_column(table, ranking.order_by) : -1;
     if (column >= (int)view->series->is.metric_count &&

@@ -59,6 +59,9 @@ void view_extend(const struct view *view, struct table *table);
 /* Extends and ranks it as the options say. */
 void view_rank(const struct view *view, struct table *table, const struct cutoff *cutoff);
 
+/* For a table too large to build in vain: whether its readers are programs, which want it uncut. */
+bool view_wants_all_rows(const struct view *view, const struct cutoff *cutoff);
+
 static inline double view_percent(const struct view *view, const uint64_t *sums)
 {
     return view->whole ? 100 * (double)sums[view->cost] / view->whole : 0;

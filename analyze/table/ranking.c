@@ -1,5 +1,6 @@
 #include "analyze/table/ranking.h"
 
+#include "analyze/table/render.h"
 #include "common/parse.h"
 #include "common/text.h"
 
@@ -33,12 +34,17 @@ bool cutoff_keeps(const struct cutoff *cutoff, size_t rank, double percent, doub
            (percent > cutoff->percent && percent_before <= cutoff->cumulative + rounding);
 }
 
+const char *cutoff_text(const struct cutoff *cutoff, struct document *document)
+{
+    return document_text(document, "%s %g,%g,%" PRIu64, cutoff->option, cutoff->percent,
+                         cutoff->cumulative, cutoff->min_count);
+}
+
 const char *cutoff_note(const struct cutoff *cutoff, struct document *document, size_t rows,
                         double percent)
 {
-    return document_text(document, "%zu more %s with %.2f%% left out by %s %g,%g,%" PRIu64, rows,
-                         rows == 1 ? "row" : "rows", percent, cutoff->option, cutoff->percent,
-                         cutoff->cumulative, cutoff->min_count);
+    return document_text(document, "%s more %s with %.2f%% left out by %s", GROUPED(rows),
+                         rows == 1 ? "row" : "rows", percent, cutoff_text(cutoff, document));
 }
 
 struct order {
@@ -75,16 +81,11 @@ static int compare_rows(const void *first, const void *second, void *context)
     return result ? result : COMPARE(a->slot, b->slot);
 }
 
-static void sort_first_rows(struct table *table, size_t count, const char *key)
-{
-    struct order order = {table, key ? table_find_column(table, key) : -1};
-    if (count > 1)
-        qsort_r(table->rows.items, count, sizeof(struct row), compare_rows, &order);
-}
-
 void table_sort(struct table *table, const char *key)
 {
-    sort_first_rows(table, table->rows.count, key);
+    struct order order = {table, key ? table_find_column(table, key) : -1};
+    if (table->rows.count > 1)
+        qsort_r(table->rows.items, table->rows.count, sizeof(struct row), compare_rows, &order);
 }
 
 static void cut(struct table *table, const struct ranking *ranking, double all_rows)
@@ -97,10 +98,13 @@ static void cut(struct table *table, const struct ranking *ranking, double all_r
         cutoff.percent = 0;
     size_t kept = 0;
     double before = 0, total = ranking->total ? ranking->total : 1;
-    for (; kept < table->rows.count; before += table->rows.items[kept++].cost)
-        if (!cutoff_keeps(&cutoff, kept, 100 * table->rows.items[kept].cost / total,
-                          100 * before / total))
+    int column = ranking->cuts_by_order ? table_find_column(table, ranking->order_by) : -1;
+    for (; kept < table->rows.count; before += table->rows.items[kept++].cost) {
+        double percent = column < 0 ? 100 * table->rows.items[kept].cost / total
+                                    : value_number(table_get(table, kept, column));
+        if (!cutoff_keeps(&cutoff, kept, percent, 100 * before / total))
             break;
+    }
     for (size_t row = 0; row < table->rows.count; row++) {
         uint16_t *flags = &table->rows.items[row].flags;
         *flags = (*flags & ~ROW_CUT) | (row < kept ? 0 : ROW_CUT);
@@ -140,11 +144,11 @@ void table_rank(struct table *table, struct ranking ranking)
         all_rows += row->cost;
     if (!ranking.total)
         ranking.total = all_rows;
-    table_sort(table, NULL);
+    table_sort(table, ranking.cuts_by_order ? ranking.order_by : NULL);
     if (ranking.cutoff)
         cut(table, &ranking, all_rows);
     /* The cutoff picks the rows that matter, whatever order they are then shown in. */
-    if (ranking.order_by)
-        sort_first_rows(table, table->rows.count - table->cut_rows, ranking.order_by);
+    if (ranking.order_by && !ranking.cuts_by_order)
+        table_sort(table, ranking.order_by);
     fill_percents(table, &ranking);
 }

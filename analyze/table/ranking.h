@@ -15,6 +15,8 @@ struct cutoff {
 MUST_USE struct error *cutoff_parse(struct cutoff *cutoff, const char *text);
 /* Whether the row at this rank, from 0, is shown. The first that is not ends the list. */
 bool cutoff_keeps(const struct cutoff *cutoff, size_t rank, double percent, double percent_before);
+/* As the option would be typed. */
+const char *cutoff_text(const struct cutoff *cutoff, struct document *document);
 /* The footer's words for rows that are left out. */
 const char *cutoff_note(const struct cutoff *cutoff, struct document *document, size_t rows,
                         double percent);
@@ -31,6 +33,7 @@ struct ranking {
     const struct cutoff *cutoff; /* or NULL */
     enum percent_columns columns;
     const char *order_by; /* a column's key, to order by something else than the cost */
+    bool cuts_by_order;   /* that column holds percentages, which the cutoff follows */
 };
 
 /*

@@ -44,6 +44,19 @@ bool render_wants_column(const struct column *column, enum audience audience)
     return !(column->flags & (audience == FOR_PEOPLE ? COLUMN_DATA_ONLY : COLUMN_DISPLAY_ONLY));
 }
 
+u32_array render_column_order(const struct table *table)
+{
+    u32_array order = {0};
+    for (int leads = 1; leads >= 0; leads--)
+        for (size_t i = 0; i < table->columns.count; i++) {
+            const struct column *column = &table->columns.items[i].is;
+            if (render_wants_column(column, FOR_PEOPLE) &&
+                !!(column->flags & COLUMN_LEADING) == leads)
+                ARRAY_PUSH(&order, i);
+        }
+    return order;
+}
+
 bool render_wants_row(const struct table *table, size_t row, enum audience audience)
 {
     unsigned flags = table->rows.items[row].flags;

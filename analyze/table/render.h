@@ -27,6 +27,8 @@ enum audience {
 
 bool render_wants_table(const struct table *table, const char *tables, enum audience audience);
 bool render_wants_column(const struct column *column, enum audience audience);
+/* The positions of the columns that people see. The caller frees the items. */
+u32_array render_column_order(const struct table *table);
 bool render_wants_row(const struct table *table, size_t row, enum audience audience);
 /* Printable, and the caller's. The items of a list are joined by `separator`. */
 char *render_value(struct value value, const struct column *column, enum audience audience,

@@ -55,37 +55,35 @@ static void write_cell(const struct table *table, size_t row, size_t position, F
     fprintf(out, "%s |", strong);
 }
 
-static void write_titles(const struct table *table, FILE *out)
+static void write_titles(const struct table *table, const u32_array *shown, FILE *out)
 {
     fputs("\n|", out);
-    ARRAY_EACH (column, &table->columns) {
-        AUTO_FREE char *title = text_copy(column->is.title);
+    ARRAY_EACH (position, shown) {
+        AUTO_FREE char *title = text_copy(table->columns.items[*position].is.title);
         for (char *at = title; (at = strchr(at, '\n'));)
             *at = ' ';
-        if (render_wants_column(&column->is, FOR_PEOPLE))
-            write_prose(" ", title, " |", out);
+        write_prose(" ", title, " |", out);
     }
     fputs("\n|", out);
-    ARRAY_EACH (column, &table->columns) {
-        bool is_text = column->is.type == COLUMN_TEXT || column->is.type == COLUMN_LIST;
-        if (render_wants_column(&column->is, FOR_PEOPLE))
-            fputs(is_text ? "---|" : "---:|", out);
+    ARRAY_EACH (position, shown) {
+        enum column_type type = table->columns.items[*position].is.type;
+        fputs(type == COLUMN_TEXT || type == COLUMN_LIST ? "---|" : "---:|", out);
     }
     fputc('\n', out);
 }
 
 static void write_table(const struct table *table, FILE *out)
 {
+    AUTO_ARRAY u32_array shown = render_column_order(table);
     write_prose("\n### ", table->title, "\n", out);
     if (table->rows.count)
-        write_titles(table, out);
+        write_titles(table, &shown, out);
     for (size_t row = 0; row < table->rows.count; row++) {
         if (!render_wants_row(table, row, FOR_PEOPLE))
             continue;
         fputc('|', out);
-        for (size_t i = 0; i < table->columns.count; i++)
-            if (render_wants_column(&table->columns.items[i].is, FOR_PEOPLE))
-                write_cell(table, row, i, out);
+        ARRAY_EACH (position, &shown)
+            write_cell(table, row, *position, out);
         fputc('\n', out);
     }
     if (table->cut_rows)

@@ -6,6 +6,7 @@ enum {
     GAP = 2,
     INDENT = 2,
     NARROWEST_TEXT = 12,
+    ROOM_FOR_NAMES = 36,
     /* Off a terminal nothing is cut, but one long name must not push all rows apart. */
     WIDEST_PADDING = 60,
     PLAIN_PAGE_WIDTH = 100,
@@ -22,7 +23,7 @@ enum {
 struct placed_column {
     const struct column *is;
     size_t position, width, title_width;
-    bool is_left_aligned;
+    bool is_left_aligned, is_narrowed;
 };
 
 struct layout {
@@ -80,44 +81,72 @@ static struct placed_column measure(const struct table *table, size_t position)
     return column;
 }
 
-/* Takes from the widest column of text until the table fits. */
+static bool can_narrow(const struct placed_column *column)
+{
+    return column->is_left_aligned && !(column->is->flags & COLUMN_WHOLE) &&
+           column->width > MAX(column->title_width, NARROWEST_TEXT);
+}
+
+static void drop_optional_columns(struct layout *layout)
+{
+    struct placed_column *columns = layout->columns.items;
+    size_t spare = 0;
+    ARRAY_EACH (column, &layout->columns)
+        if (can_narrow(column) && column->width > ROOM_FOR_NAMES)
+            spare += column->width - ROOM_FOR_NAMES;
+    for (size_t i = layout->columns.count; i-- && layout->width > layout->options->width + spare;) {
+        if (!(columns[i].is->flags & COLUMN_OPTIONAL))
+            continue;
+        layout->width -= columns[i].width + GAP;
+        memmove(&columns[i], &columns[i + 1], (--layout->columns.count - i) * sizeof *columns);
+    }
+}
+
+/* Takes from the widest column of text until the table fits. A module's name gives way early. */
 static void narrow(struct layout *layout)
 {
     for (; layout->width > layout->options->width; layout->width--) {
         struct placed_column *widest = NULL;
-        ARRAY_EACH (column, &layout->columns)
-            if (column->is_left_aligned && !(column->is->flags & COLUMN_WHOLE) &&
-                column->width > MAX(column->title_width, NARROWEST_TEXT) &&
-                (!widest || column->width > widest->width))
+        size_t most = 0;
+        ARRAY_EACH (column, &layout->columns) {
+            size_t width = column->width * (text_equal(column->is->key, "module") ? 3 : 1);
+            if (can_narrow(column) && width > most) {
+                most = width;
                 widest = column;
+            }
+        }
         if (!widest)
             return;
         widest->width--;
+        widest->is_narrowed = true;
     }
 }
 
 static void lay_out(struct layout *layout)
 {
     const struct table *table = layout->table;
-    size_t limit = layout->options->width ? layout->options->width : WIDEST_PADDING;
-    for (size_t i = 0; i < table->columns.count; i++) {
-        if (!render_wants_column(&table->columns.items[i].is, FOR_PEOPLE))
-            continue;
-        struct placed_column column = measure(table, i);
+    size_t limit = layout->options->width ? layout->options->width + 1 : WIDEST_PADDING;
+    AUTO_ARRAY u32_array shown = render_column_order(table);
+    ARRAY_EACH (position, &shown) {
+        struct placed_column column = measure(table, *position);
         column.width = MIN(column.width, limit);
         layout->width += column.width + (layout->columns.count ? GAP : 0);
         ARRAY_PUSH(&layout->columns, column);
     }
-    if (layout->options->width)
+    if (layout->options->width) {
+        drop_optional_columns(layout);
         narrow(layout);
+    }
 }
 
 static void write_cell(struct layout *layout, const struct placed_column *column, size_t indent,
                        char *text, const char *style)
 {
-    if (layout->options->width && column->is_left_aligned) {
+    if (column->is_narrowed) {
         indent = MIN(indent, column->width - MIN(column->width, 2 * NARROWEST_TEXT));
-        (column->is->flags & COLUMN_CODE ? fit_end : fit_name)(text, column->width - indent);
+        (column->is->flags & COLUMN_CODE || text_equal(column->is->key, "module")
+             ? fit_end
+             : fit_name)(text, column->width - indent);
     }
     size_t padding = column->width - MIN(column->width, indent + fit_width(text));
     layout->owed_spaces += indent + (column->is_left_aligned ? 0 : padding);

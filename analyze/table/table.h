@@ -28,6 +28,8 @@ enum column_flag {
     COLUMN_SIGNED = 8,       /* a change: shown with its + */
     COLUMN_CODE = 16,        /* cut at its end to fit a terminal; names lose their middle */
     COLUMN_WHOLE = 32,       /* never cut to fit */
+    COLUMN_OPTIONAL = 64,    /* left out where a terminal has too little room for the names */
+    COLUMN_LEADING = 128,    /* people see it ahead of the others */
 };
 
 struct column {

@@ -1,0 +1,127 @@
+#include "analyze/export/perf_script.h"
+
+#include "analyze/model/functions.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+void perf_script_take(script_sample_array *samples, struct profile *profile,
+                      const struct trace_batch *batch)
+{
+    const uint64_t *const *columns = batch->columns;
+    for (size_t row = 0; profile_series_of(profile, batch->stream) && row < batch->rows; row++) {
+        struct script_sample sample = {
+            columns[TRACE_SAMPLE_TIME][row],
+            columns[TRACE_SAMPLE_WEIGHT][row],
+            batch->stream,
+            columns[TRACE_SAMPLE_THREAD][row],
+            columns[TRACE_SAMPLE_STACK][row],
+            columns[TRACE_SAMPLE_CPU][row],
+        };
+        if (profile_keeps(profile, sample.time_ns, sample.thread, sample.stack))
+            ARRAY_PUSH(samples, sample);
+    }
+}
+
+/* Readers split at white space, and take a line that starts with # for a comment. */
+static char *word_of(const char *text)
+{
+    char *word = text_printable(*text ? text : "unknown");
+    for (char *at = word; *at; at++)
+        if (*at == ' ' || (at == word && *at == '#'))
+            *at = '_';
+    return word;
+}
+
+static char *frame_lines(struct profile *profile, uint32_t frame, bool inlines)
+{
+    const struct trace_module *module = trace_frame_module(&profile->tables, frame);
+    const char *path = profile_text(profile, module->path);
+    AUTO_FREE char *place =
+        word_of(module->kind == TRACE_MODULE_KERNEL ? "[kernel.kallsyms]" : path);
+    const uint32_t *functions;
+    char *lines = text_copy("");
+    for (size_t i = profile_frame_functions(profile, frame, inlines, &functions); i--;) {
+        AUTO_FREE char *name = text_printable(profile_function(profile, functions[i])->name);
+        /* Firefox Profiler drops a frame that starts as "(anonymous namespace)" does. */
+        if (*name == '(' && strchr(name, ')')) {
+            *strchr(name, ')') = '}';
+            *name = '{';
+        }
+        /* Readers cut a last +0x..., so there must always be one, or "app+0x4f0" would lose its. */
+        AUTO_FREE char *before = lines;
+        lines = text_format("%s\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", before,
+                            trace_frame_address(&profile->tables, frame), name,
+                            profile->tables.frames.items[frame].offset, place);
+    }
+    return lines;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(((const struct script_sample *)a)->time_ns,
+                   ((const struct script_sample *)b)->time_ns);
+}
+
+/* Keeps the series' samples, on a clock that starts with the earliest run. */
+static void put_in_order(script_sample_array *samples, const struct series *series)
+{
+    const struct profile *profile = series->profile;
+    AUTO_FREE uint64_t *starts = NEW_N(uint64_t, profile->runs.count);
+    uint64_t earliest = UINT64_MAX;
+    for (uint32_t run = 1; run < profile->runs.count; run++) {
+        const char *start = profile_fact(profile, run, FACT_START);
+        starts[run] = start ? strtoull(start, NULL, 10) : 0;
+        earliest = starts[run] ? MIN(earliest, starts[run]) : earliest;
+    }
+    size_t kept = 0;
+    bool is_sorted = true;
+    ARRAY_EACH (sample, samples) {
+        if (profile_series_of(profile, sample->stream) != series)
+            continue;
+        uint64_t start = starts[profile->tables.streams.items[sample->stream].run];
+        sample->time_ns += start ? start - earliest : 0;
+        is_sorted &= !kept || samples->items[kept - 1].time_ns <= sample->time_ns;
+        samples->items[kept++] = *sample;
+    }
+    samples->count = kept;
+    if (!is_sorted)
+        ARRAY_SORT(samples, compare_times);
+}
+
+static char *thread_head(const struct profile *profile, uint32_t thread)
+{
+    AUTO_FREE char *name = word_of(profile->threads.items[thread].name);
+    /* speedscope needs a name of two characters or more. */
+    return text_format("%-2s %5u/%-5u", name, profile_process_of(profile, thread)->pid,
+                       profile->threads.items[thread].tid);
+}
+
+void perf_script_write(script_sample_array *samples, const struct series *series, bool inlines,
+                       FILE *out)
+{
+    struct profile *profile = series->profile;
+    const struct trace_tables *tables = &profile->tables;
+    AUTO_FREE char *event = word_of(series->is.event);
+    size_t frame_count = tables->frames.count, text_count = frame_count + profile->threads.count;
+    AUTO_FREE char **texts = NEW_N(char *, text_count); /* of the frames, then of the threads */
+    put_in_order(samples, series);
+    ARRAY_EACH (sample, samples) {
+        uint32_t thread = profile_thread_of(profile, sample->thread);
+        if (!texts[frame_count + thread])
+            texts[frame_count + thread] = thread_head(profile, thread);
+        fprintf(out, "%s [%03u] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %s: \n",
+                texts[frame_count + thread], sample->cpu, sample->time_ns / NS_PER_SECOND,
+                sample->time_ns % NS_PER_SECOND / NS_PER_US, sample->weight, event);
+        uint32_t stack = profile_shown_stack(profile, sample->stack);
+        do {
+            uint32_t frame = tables->stacks.items[stack].frame;
+            if (!texts[frame])
+                texts[frame] = frame_lines(profile, frame, inlines);
+            fputs_unlocked(texts[frame], out);
+        } while ((stack = tables->stacks.items[stack].caller));
+        fputc_unlocked('\n', out);
+    }
+    for (size_t i = 0; i < text_count; i++)
+        free(texts[i]);
+}

@@ -1,0 +1,82 @@
+/* Hot call paths. All of them would take stacks x depth, so the cutoff holds in every format. */
+#include "analyze/reports/graph.h"
+
+struct path {
+    uint64_t cost;
+    uint32_t node, cell;
+};
+
+static int compare_paths(const void *first, const void *second)
+{
+    const struct path *a = first, *b = second;
+    return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->node, b->node);
+}
+
+/* Leaf first. A function that calls itself takes one line, and a deep path loses its middle. */
+static struct value labels_of(const struct graph *graph, struct table *table, uint32_t leaf)
+{
+    const struct call_node *nodes = graph->tree.nodes.items;
+    size_t limit = graph->view->options->frame_depth;
+    AUTO_ARRAY text_array labels = {0};
+    for (uint32_t at = leaf; at;) {
+        uint32_t function = nodes[at].function, calls = 0;
+        if (limit && labels.count == limit && nodes[at].depth > 2) {
+            ARRAY_PUSH(&labels,
+                       document_text(table->document, "(%u more frames)", nodes[at].depth - 1));
+            while (nodes[at].parent)
+                at = nodes[at].parent;
+            continue;
+        }
+        for (; at && nodes[at].function == function; at = nodes[at].parent)
+            calls++;
+        const char *label = graph_label(graph, function);
+        ARRAY_PUSH(&labels,
+                   calls > 1 ? document_text(table->document, "%s x%u", label, calls) : label);
+    }
+    return table_list_value(table, labels.items, labels.count);
+}
+
+static struct value names_of(const struct graph *graph, struct table *table, uint32_t leaf)
+{
+    AUTO_ARRAY text_array names = {0};
+    for (uint32_t at = leaf; at; at = graph->tree.nodes.items[at].parent)
+        ARRAY_PUSH(&names, call_tree_name(&graph->tree, at));
+    return table_list_value(table, names.items, names.count);
+}
+
+void graph_add_call_paths(const struct graph *graph)
+{
+    const struct view *view = graph->view;
+    const struct call_tree *tree = &graph->tree;
+    AUTO_ARRAY ARRAY(struct path) paths = {0};
+    AUTO_FREE bool *is_listed = NEW_N(bool, tree->nodes.count);
+    for (size_t cell = 0; cell < tree->cell_nodes.count; cell++) {
+        uint32_t node = tree->cell_nodes.items[cell];
+        if (!is_listed[node])
+            ARRAY_PUSH(&paths, {call_tree_self(tree, node)[view->cost], node, cell});
+        is_listed[node] = true;
+    }
+    ARRAY_SORT(&paths, compare_paths);
+
+    struct table *table = view_add_table(view, "call_paths", "Hot Call Paths");
+    TABLE_COLUMNS(table, {"index", "Index", COLUMN_INTEGER, COLUMN_DATA_ONLY},
+                  {"labels", "Path, leaf first", COLUMN_LIST, COLUMN_DISPLAY_ONLY},
+                  {"path", "Path", COLUMN_LIST, COLUMN_DATA_ONLY});
+    const struct cutoff *cutoff = &view->options->callpath_cutoff;
+    double before = 0;
+    ARRAY_EACH (path, &paths) {
+        const uint64_t *sums = call_tree_self(tree, path->node);
+        if (!cutoff_keeps(cutoff, table->rows.count, view_percent(view, sums), before))
+            break;
+        before += view_percent(view, sums);
+        VIEW_ROW(view, table, path->cell, sums, integer_value(table->rows.count),
+                 labels_of(graph, table, path->node), names_of(graph, table, path->node))
+            ->flags = ROW_STARTS_GROUP;
+    }
+    view_extend(view, table);
+    table_rank(table, (struct ranking){view->whole, .columns = view->options->percent_columns});
+    if (paths.count > table->rows.count)
+        table_add_note(table, "[%s]",
+                       cutoff_note(cutoff, view->document, paths.count - table->rows.count,
+                                   MAX(view_percent(view, view->series->total) - before, 0)));
+}
