@@ -5,10 +5,16 @@
 
 #include <inttypes.h>
 
+enum {
+    MOST_SAMPLES_OF_A_ROW =
+        4096 /* a row is about a second, and its samples a millisecond or more */
+};
+
 void perf_script_take(script_sample_array *samples, struct profile *profile,
                       const struct trace_batch *batch)
 {
     const uint64_t *const *columns = batch->columns;
+    const uint64_t *counts = trace_batch_column(batch, SERIES_COUNT_COLUMN);
     for (size_t row = 0; profile_series_of(profile, batch->stream) && row < batch->rows; row++) {
         struct script_sample sample = {
             columns[TRACE_SAMPLE_TIME][row],
@@ -18,7 +24,11 @@ void perf_script_take(script_sample_array *samples, struct profile *profile,
             columns[TRACE_SAMPLE_STACK][row],
             columns[TRACE_SAMPLE_CPU][row],
         };
-        if (profile_keeps(profile, sample.time_ns, sample.thread, sample.stack))
+        uint64_t count = counts ? MIN(counts[row], MOST_SAMPLES_OF_A_ROW) : 1;
+        if (!count || !profile_keeps(profile, sample.time_ns, sample.thread, sample.stack))
+            continue;
+        /* Viewers count lines and ignore weights, so a stretch of time becomes its samples. */
+        for (sample.weight /= count; count--; sample.time_ns += sample.weight)
             ARRAY_PUSH(samples, sample);
     }
 }

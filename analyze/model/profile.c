@@ -184,8 +184,9 @@ static struct error *take_batch(void *context, const struct trace_batch *batch)
     struct series *series = profile_series_of(profile, batch->stream);
     profile->stream_rows.items[batch->stream] += batch->rows;
     if (series) {
-        profile->runs.items[run].samples += batch->rows;
+        uint64_t before = series->recorded_samples;
         series_add_batch(series, batch);
+        profile->runs.items[run].samples += series->recorded_samples - before;
     } else if (trace_batch_is(&profile->tables, batch, TRACE_FACTS)) {
         take_facts(profile, run, batch);
     } else if (trace_batch_is(&profile->tables, batch, TRACE_TOTALS)) {

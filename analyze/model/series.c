@@ -94,13 +94,15 @@ static void prefetch(const struct series *series, const struct trace_batch *batc
 void series_add_batch(struct series *series, const struct trace_batch *batch)
 {
     const uint64_t *const *columns = batch->columns;
+    const uint64_t *counts = trace_batch_column(batch, SERIES_COUNT_COLUMN);
     bool is_large = series_cell_count(series) > 16 * KIB;
     for (size_t row = 0; row < batch->rows; row++) {
         if (is_large)
             prefetch(series, batch, row);
-        series_add(series, columns[TRACE_SAMPLE_TIME][row], columns[TRACE_SAMPLE_THREAD][row],
-                   columns[TRACE_SAMPLE_STACK][row],
-                   (uint64_t[SUM_OWN]){1, columns[TRACE_SAMPLE_WEIGHT][row]});
+        series_add(
+            series, columns[TRACE_SAMPLE_TIME][row], columns[TRACE_SAMPLE_THREAD][row],
+            columns[TRACE_SAMPLE_STACK][row],
+            (uint64_t[SUM_OWN]){counts ? counts[row] : 1, columns[TRACE_SAMPLE_WEIGHT][row]});
     }
 }
 

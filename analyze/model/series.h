@@ -16,6 +16,9 @@ enum {
     SERIES_MAX_SUMS = 24,
 };
 
+/* Where a stream has this column, a row counts as that many samples, one period apart. */
+#define SERIES_COUNT_COLUMN "samples:number"
+
 /* A column that every table of the series has: scale x sums[sum], or that / sums[per]. */
 struct metric {
     struct column column;
