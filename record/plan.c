@@ -2,7 +2,7 @@
 
 #include "common/parse.h"
 #include "common/text.h"
-#include "record/counters/planner.h"
+#include "record/counters/plan/planner.h"
 
 #include <inttypes.h>
 
@@ -17,6 +17,8 @@ bool plan_has(const struct plan *plan, const char *measurement)
 void plan_deinit(struct plan *plan)
 {
     name_array_free(&plan->measurements);
+    name_array_free(&plan->sets);
+    name_array_free(&plan->missing_sets);
     ARRAY_EACH (event, &plan->sampled)
         planned_event_deinit(event);
     ARRAY_EACH (event, &plan->counted)
@@ -68,7 +70,14 @@ static bool can_make(const struct planner *planner, const char *name)
     AUTO(warnings_deinit) struct warnings unheard = {0};
     struct planner trial = {&plan, &request, &unheard, planner->machine,
                             .rate_cap = planner->rate_cap};
-    return !warnings_take(&unheard, planner_add_sampled(&trial, measurement));
+    return !measurement->samples ||
+           !warnings_take(&unheard, planner_add_sampled(&trial, measurement));
+}
+
+static const char *what_is_lacking(const struct planner *planner)
+{
+    return planner->machine->cores.count ? "has none"
+                                         : "shows no PMU, as is usual in a virtual machine";
 }
 
 /* Says what the machine lacks, and the nearest measurement that works. Consumes the cause. */
@@ -86,10 +95,7 @@ static struct error *refuse(const struct planner *planner, const struct measurem
         return error_new(ERROR_UNSUPPORTED,
                          "cannot measure %s: it needs %s, and this machine %s; the nearest that "
                          "works here is -m %s",
-                         measurement->name, measurement->lacking,
-                         planner->machine->cores.count
-                             ? "has none"
-                             : "shows no PMU, as is usual in a virtual machine",
+                         measurement->name, measurement->lacking, what_is_lacking(planner),
                          nearest.items[i]);
     }
     return cause;
@@ -108,18 +114,61 @@ static struct error *unknown_measurement(const char *name)
                              measurements[index].name);
 }
 
-static struct error *add_measurement(struct planner *planner, const char *name)
+static struct error *unknown_set(const char *name)
 {
+    AUTO(name_array_free) name_array names = {0};
+    for (const struct event_set *set = event_sets; set->name; set++)
+        name_array_add_once(&names, set->name);
+    AUTO_FREE char *choices = name_array_join(&names, ", ");
+    return error_new(ERROR_USAGE, "-m: there is no event set '%s'; choose from %s", name, choices);
+}
+
+static struct error *add_named_sets(struct planner *planner, const char *list)
+{
+    AUTO(name_array_free) name_array names = names_split(list, ":");
+    ARRAY_EACH (name, &names) {
+        const struct event_set *set = event_set_find(*name);
+        if (!set)
+            return unknown_set(*name);
+        if (!planner_add_set(planner, set))
+            return error_new(ERROR_UNSUPPORTED,
+                             "cannot count the set %s: it needs hardware events, and this machine "
+                             "%s; the set kernel works everywhere",
+                             set->name, what_is_lacking(planner));
+    }
+    return NULL;
+}
+
+/* -e takes the place of these. */
+static struct error *add_usual_sets(struct planner *planner, const struct measurement *measurement)
+{
+    if (planner->request->counted_events)
+        return NULL;
+    AUTO(name_array_free) name_array names = names_split(measurement->sets, " ");
+    bool any = false;
+    ARRAY_EACH (name, &names)
+        any |= planner_add_set(planner, event_set_find(*name));
+    if (any || !measurement->counts_only || !measurement->nearest)
+        return NULL;
+    return refuse(planner, measurement, error_new(ERROR_MISSING, "no event can be counted"));
+}
+
+/* `text` is a name, which event sets may follow after colons. */
+static struct error *add_measurement(struct planner *planner, const char *text)
+{
+    const char *sets = strchr(text, ':');
+    AUTO_FREE char *name = text_format("%.*s", (int)strcspn(text, ":"), text);
     const struct measurement *measurement = measurement_find(name);
     if (!measurement)
         return unknown_measurement(name);
     if (plan_has(planner->plan, measurement->name))
-        return NULL;
+        return add_named_sets(planner, sets);
     if (measurement->samples) {
         struct error *cause = planner_add_sampled(planner, measurement);
         if (cause)
             return refuse(planner, measurement, cause);
     }
+    TRY(sets ? add_named_sets(planner, sets) : add_usual_sets(planner, measurement));
     ARRAY_PUSH(&planner->plan->measurements, text_copy(measurement->name));
     if (measurement->takes_interval && planner->spec.is_time) {
         planner->plan->interval_ns = planner->spec.period;
@@ -159,6 +208,9 @@ static struct error *make_plan(struct planner *planner)
                          request->measurements, request->sampling_spec);
     if (planner->spec.period)
         planner->plan->frequency = 0;
+    ARRAY_EACH (event, &planner->plan->sampled)
+        if (measurement_find(event->measurement)->reads_counters)
+            TRY(planner_attach_counters(planner, event));
     return planner_add_counted(planner);
 }
 
@@ -172,7 +224,6 @@ struct error *plan_init(struct plan *plan, const struct plan_request *request,
     struct planner planner = {plan, request, warnings, request->machine ? request->machine : &here};
     struct error *error = make_plan(&planner);
     sampling_spec_deinit(&planner.spec);
-    name_array_free(&planner.sets);
     if (error)
         plan_deinit(plan);
     return error;

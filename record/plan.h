@@ -35,6 +35,8 @@ struct planned_event {
     u32_array cpus;   /* where its PMU is; empty for everywhere */
     /* The kernel must see it open in a group with these, of which the first leads. */
     ARRAY(struct perf_event_attr) companions;
+    bool event_leads;           /* instead, and its samples carry the companions' counts */
+    name_array companion_names; /* then */
     char *pmu;          /* the core's PMU that counts it; NULL for the kernel's own events */
     const char *family; /* of that core */
     uint64_t variation; /* how far the period may stray either way */
@@ -44,6 +46,8 @@ struct plan {
     name_array measurements; /* under today's names */
     ARRAY(struct planned_event) sampled;
     ARRAY(struct planned_event) counted;
+    name_array sets;         /* the event sets that are counted */
+    name_array missing_sets; /* those that were wanted, but have no event here */
     bool kernel_allowed;
     uint64_t frequency;   /* after the kernel's cap; 0 if -s gave a period */
     uint64_t interval_ns; /* from -s, for cstack and cpu; 0 if not given */
@@ -54,6 +58,8 @@ MUST_USE struct error *plan_init(struct plan *plan, const struct plan_request *r
                                  struct warnings *warnings);
 void plan_deinit(struct plan *plan);
 bool plan_has(const struct plan *plan, const char *measurement);
+/* A random one, at most `variation` away. */
+uint64_t plan_vary_period(uint64_t period, uint64_t variation);
 
 /* Explains a failure of perf_event_open, with the sysctl or the capability that cures it. */
 MUST_USE struct error *plan_explain_refusal(const struct perf_event_attr *attr, const char *name,

@@ -1,30 +1,38 @@
 #include "common/catalogue/family.h"
 
+#include "common/catalogue/names.h"
 #include "common/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 
-static const struct family *const families[] = {&family_generic};
-
 const struct family *family_at(size_t index)
 {
-    return index < LENGTH_OF(families) ? families[index] : NULL;
+    static const struct family *const last[] = {&family_generic, NULL};
+    static const struct family *const *const lists[] = {intel_families, intel_atom_families,
+                                                        amd_families, arm_families, last};
+    for (size_t list = 0; list < LENGTH_OF(lists); list++)
+        for (const struct family *const *family = lists[list]; *family; family++)
+            if (index-- == 0)
+                return *family;
+    return NULL;
 }
 
 const struct family *family_of_core(const char *identity)
 {
-    for (size_t i = 0; i < LENGTH_OF(families); i++)
-        if (fnmatch(families[i]->models, identity, FNM_EXTMATCH) == 0)
-            return families[i];
+    const struct family *family;
+    for (size_t i = 0; (family = family_at(i)); i++)
+        if (fnmatch(family->models, identity, FNM_EXTMATCH) == 0)
+            return family;
     return &family_generic;
 }
 
 const struct family *family_named(const char *name)
 {
-    for (size_t i = 0; i < LENGTH_OF(families); i++)
-        if (strcasecmp(families[i]->name, name) == 0)
-            return families[i];
+    const struct family *family;
+    for (size_t i = 0; (family = family_at(i)); i++)
+        if (strcasecmp(family->name, name) == 0 || words_contain(family->libpfm_names, name))
+            return family;
     return &family_generic;
 }
 

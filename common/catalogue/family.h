@@ -16,7 +16,9 @@ struct family_event {
     const char *title;
     uint32_t type; /* PERF_TYPE_* */
     uint64_t config, config1;
-    const char *spelled; /* where the kernel has the encoding: "PMU/TERMS/" or a tracepoint */
+    /* Where the kernel has the encoding: "PMU/TERMS/", "/TERMS/" on the core, or a tracepoint. */
+    const char *spelled;
+    bool must_be_listed; /* in sysfs: else the kernel would accept it and count nothing */
 };
 
 /* A metric of metrics.h, or a term of other formulas. An empty formula hides the parent's. */
@@ -44,11 +46,15 @@ struct family {
     const struct family_event *events;
     const struct family_formula *formulas;
     const struct family_sampler *samplers;
+    const char *libpfm_names; /* of its models, joined by spaces */
 };
 
 extern const struct family family_generic;
+/* Each ends in NULL. */
+extern const struct family *const intel_families[],
+    *const intel_atom_families[], *const amd_families[], *const arm_families[];
 
-/* Both give the generic family where nothing else fits. */
+/* Both give the generic family where nothing else fits. libpfm4's names serve too. */
 const struct family *family_of_core(const char *identity);
 const struct family *family_named(const char *name);
 /* Every family that real cores belong to, then the generic one; NULL past the last. */

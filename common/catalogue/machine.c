@@ -32,13 +32,6 @@ long machine_sysctl(const struct machine *machine, const char *name, long otherw
     return value ? strtol(value, NULL, 10) : otherwise;
 }
 
-void name_array_free(name_array *names)
-{
-    ARRAY_EACH (name, names)
-        free(*name);
-    ARRAY_FREE(names);
-}
-
 name_array machine_list(const struct machine *machine, const char *format, ...)
 {
     AUTO_FREE char *name = TEXT_OF_ARGUMENTS(format);
@@ -50,25 +43,6 @@ name_array machine_list(const struct machine *machine, const char *format, ...)
         if (entries[i]->d_name[0] != '.')
             ARRAY_PUSH(&names, text_copy(entries[i]->d_name));
         free(entries[i]);
-    }
-    return names;
-}
-
-name_array names_split(const char *text, const char *separators)
-{
-    name_array names = {0};
-    while (text && *text) {
-        size_t size = 0;
-        for (bool inside = false; text[size] && (inside || !strchr(separators, text[size])); size++)
-            inside ^= text[size] == '/';
-        const char *start = text, *end = text + size;
-        while (start < end && isspace((unsigned char)*start))
-            start++;
-        while (start < end && isspace((unsigned char)end[-1]))
-            end--;
-        if (start < end)
-            ARRAY_PUSH(&names, text_format("%.*s", (int)(end - start), start));
-        text += size + (text[size] != 0);
     }
     return names;
 }
@@ -100,7 +74,8 @@ static char *identify_cpu(const struct machine *machine, uint32_t cpu)
     AUTO_FREE char *text =
         machine_read(machine, "/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", cpu);
     unsigned long midr = text ? strtoul(text, NULL, 16) : 0;
-    return text_format("arm-%02lX-%03lX", midr >> 24 & 0xff, midr >> 4 & 0xfff);
+    return text_format("arm-%02lX-%03lX-r%lup%lu", midr >> 24 & 0xff, midr >> 4 & 0xfff,
+                       midr >> 20 & 0xf, midr & 0xf);
 }
 #endif
 

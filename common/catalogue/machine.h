@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/catalogue/family.h"
+#include "common/catalogue/names.h"
 #include "common/error.h"
 
 struct core_pmu {
@@ -18,8 +19,8 @@ struct machine {
 
 /*
  * A core's identity is "VENDOR-FAMILY-MODEL/PMU" on x86, as in "GenuineIntel-6-8F/cpu", and
- * "arm-IMPLEMENTER-PART/PMU" on Arm, as in "arm-41-D0C/armv8_pmuv3_0". `cpu` stands in for the part
- * before the slash; NULL asks the hardware.
+ * "arm-IMPLEMENTER-PART-REVISION/PMU" on Arm, as in "arm-41-D0C-r3p1/armv8_pmuv3_0". `cpu` stands
+ * in for the part before the slash; NULL asks the hardware.
  */
 void machine_init(struct machine *machine, const char *root, const char *cpu);
 void machine_deinit(struct machine *machine);
@@ -30,11 +31,7 @@ PRINTF_LIKE(2) char *machine_read(const struct machine *machine, const char *for
 /* A number in /proc/sys/kernel. */
 long machine_sysctl(const struct machine *machine, const char *name, long otherwise);
 
-typedef ARRAY(char *) name_array;
-void name_array_free(name_array *names);
 /* The entries of a folder under the root, sorted. */
 PRINTF_LIKE(2) name_array machine_list(const struct machine *machine, const char *format, ...);
-/* The parts of `text` that are not blank, trimmed. Between a pair of slashes nothing separates. */
-name_array names_split(const char *text, const char *separators);
 /* From the kernel's form, as in "0-3,8". */
 void cpu_list_parse(const char *text, u32_array *cpus);

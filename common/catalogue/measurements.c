@@ -47,7 +47,7 @@ const struct measurement measurements[] = {
     {"branch", "branch_prediction", "Branch mispredictions",
      "Samples mispredicted branches, and the outcomes of recent branches where the CPU keeps a "
      "branch stack.",
-     .samples = "branch", .sets = "cpi brpred brpath", .nearest = "cycles fprof",
+     .samples = "branch branch_stacks?", .sets = "cpi brpred brpath", .nearest = "cycles fprof",
      .lacking = "an event for mispredicted branches"},
     {"alat", "alat_miss", "Failed load speculation",
      "Samples the pipeline clears that follow a load which ran ahead of a conflicting store.",

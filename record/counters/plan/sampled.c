@@ -1,18 +1,24 @@
 /* Chooses the events that a measurement samples, and their periods. */
+#include "common/clock.h"
 #include "common/text.h"
-#include "record/counters/planner.h"
+#include "record/counters/plan/planner.h"
 
 #include <inttypes.h>
 
 /* The kernel's timer does not go below this. */
 #define SHORTEST_CLOCK_PERIOD_NS (10 * NS_PER_US)
 
+uint64_t plan_vary_period(uint64_t period, uint64_t variation)
+{
+    return period - variation + hash_u64(monotonic_ns()) % (2 * variation + 1);
+}
+
 static uint64_t clock_period(struct planner *planner, uint64_t wanted_ns)
 {
     uint64_t shortest = MAX(SHORTEST_CLOCK_PERIOD_NS, NS_PER_SECOND / planner->rate_cap);
     if (wanted_ns < shortest)
         warnings_add(planner->warnings,
-                     "a period of %" PRIu64 " ns is more than the kernel's timer and "
+                     "a period of %" PRIu64 " ns is shorter than the kernel's timer and "
                      "kernel.perf_event_max_sample_rate allow; sampling every %" PRIu64 " ns",
                      wanted_ns, shortest);
     return MAX(wanted_ns, shortest);
@@ -27,20 +33,24 @@ static struct error *set_period(struct planner *planner, const struct sampling_s
         return error_new(ERROR_USAGE, "-s: %s is not a clock; give its period as a count of events",
                          event->name);
     uint64_t period = spec->period ? spec->period : planner->request->frequency ? 0 : usual_period;
-    if (is_clock)
-        period = clock_period(planner, period ? period : NS_PER_SECOND / planner->plan->frequency);
+    if (is_clock && !period)
+        period = NS_PER_SECOND / planner->plan->frequency;
     attr->freq = !period;
-    attr->sample_period = period ? period : planner->plan->frequency;
 
-    double variation = spec->variation * (spec->variation_is_percent ? (double)period / 100 : 1);
-    bool counts_in_software =
-        attr->type == PERF_TYPE_TRACEPOINT || (attr->type == PERF_TYPE_SOFTWARE && !is_clock);
-    if (spec->variation && (attr->freq || counts_in_software))
-        warnings_add(planner->warnings, "-s: the period of %s is not varied, as %s", event->name,
-                     attr->freq ? "the kernel steers it; give a period too"
-                                : "the kernel cannot tell such a sample's own period");
-    else
-        event->variation = MIN((uint64_t)variation, period / 2);
+    double wanted = spec->variation * (spec->variation_is_percent ? (double)period / 100 : 1);
+    uint64_t variation = MIN((uint64_t)wanted, period / 2);
+    if (spec->variation && attr->freq)
+        warnings_add(
+            planner->warnings,
+            "-s: the kernel steers the period of %s, so it is not varied; give a period too",
+            event->name);
+    /* The kernel's own events do not tell a changed period in their samples: one draw must do. */
+    if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
+        period = plan_vary_period(period, TAKE_LEAVING(variation, 0));
+    if (is_clock)
+        period = clock_period(planner, period);
+    attr->sample_period = attr->freq ? planner->plan->frequency : period;
+    event->variation = variation;
     if (attr->freq || event->variation)
         attr->sample_type |= PERF_SAMPLE_PERIOD;
     return NULL;

@@ -1,4 +1,4 @@
-#include "record/counters/planner.h"
+#include "record/counters/plan/planner.h"
 
 #include "common/text.h"
 #include "format/streams.h"
@@ -13,6 +13,7 @@ void planned_event_deinit(struct planned_event *event)
     free(event->pmu);
     ARRAY_FREE(&event->cpus);
     ARRAY_FREE(&event->companions);
+    name_array_free(&event->companion_names);
     *event = (struct planned_event){0};
 }
 
@@ -49,6 +50,8 @@ static int open_once(const struct planner *planner, const struct planned_event *
 {
     attr.disabled = leader < 0;
     bool everywhere = planner->request->whole_system;
+    attr.inherit = !everywhere;
+    attr.sample_type |= PERF_SAMPLE_TID;
     int cpu = event->cpus.count ? (int)event->cpus.items[0] : everywhere ? sched_getcpu() : -1;
     return (int)syscall(SYS_perf_event_open, &attr, everywhere ? -1 : 0, cpu, leader,
                         PERF_FLAG_FD_CLOEXEC);
@@ -56,14 +59,25 @@ static int open_once(const struct planner *planner, const struct planned_event *
 
 static int try_on_kernel(const struct planner *planner, const struct planned_event *event)
 {
-    AUTO_CLOSE int leader = -1;
-    if (event->companions.count) {
-        leader = open_once(planner, event, event->companions.items[0], -1);
-        if (leader < 0)
-            return errno;
+    AUTO_ARRAY ARRAY(struct perf_event_attr) group = {0};
+    if (event->event_leads)
+        ARRAY_PUSH(&group, event->attr);
+    ARRAY_APPEND(&group, event->companions.items, event->companions.count);
+    if (!event->event_leads)
+        ARRAY_PUSH(&group, event->attr);
+
+    AUTO_ARRAY ARRAY(int) fds = {0};
+    int refusal = 0;
+    for (size_t i = 0; i < group.count && !refusal; i++) {
+        int fd = open_once(planner, event, group.items[i], i ? fds.items[0] : -1);
+        if (fd < 0)
+            refusal = errno;
+        else
+            ARRAY_PUSH(&fds, fd);
     }
-    AUTO_CLOSE int fd = open_once(planner, event, event->attr, leader);
-    return fd < 0 ? errno : 0;
+    ARRAY_EACH (fd, &fds)
+        close(*fd);
+    return refusal;
 }
 
 struct error *planner_try(const struct planner *planner, const struct planned_event *event)

@@ -1,4 +1,4 @@
-#include "record/counters/sampling_spec.h"
+#include "record/counters/plan/sampling_spec.h"
 
 #include "common/parse.h"
 #include "common/text.h"

@@ -1,9 +1,10 @@
 /* The state of plan_init, shared by the parts that choose sampled and counted events. */
 #pragma once
 
-#include "common/catalogue/encode.h"
+#include "common/catalogue/events/encode.h"
 #include "common/catalogue/measurements.h"
-#include "record/counters/sampling_spec.h"
+#include "common/catalogue/metrics.h"
+#include "record/counters/plan/sampling_spec.h"
 #include "record/plan.h"
 
 struct planner {
@@ -14,7 +15,6 @@ struct planner {
     struct sampling_spec spec;
     bool spec_is_used;
     uint64_t rate_cap; /* samples per second */
-    name_array sets;   /* event sets that the measurements want counted */
 };
 
 /* A machine without a PMU has one kind of core, which is NULL. */
@@ -39,4 +39,10 @@ void planned_event_deinit(struct planned_event *event);
 /* Adds nothing if it fails. */
 MUST_USE struct error *planner_add_sampled(struct planner *planner,
                                            const struct measurement *measurement);
+/* Adds nothing where the machine has none of the set's events. Says whether it has any. */
+bool planner_add_set(struct planner *planner, const struct event_set *set);
+/* Those of -e. */
 MUST_USE struct error *planner_add_counted(struct planner *planner);
+/* Makes the event's samples carry the counts of -e, if the kernel can. */
+MUST_USE struct error *planner_attach_counters(struct planner *planner,
+                                               struct planned_event *event);

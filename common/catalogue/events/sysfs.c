@@ -1,0 +1,103 @@
+#include "common/catalogue/events/sysfs.h"
+
+#include "common/text.h"
+
+#include <ctype.h>
+
+static char *read_event(const struct machine *machine, const char *pmu, const char *name)
+{
+    AUTO_FREE char *lower = text_copy(name);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return machine_read(machine, MACHINE_PMUS "/%s/events/%s", pmu, lower);
+}
+
+bool sysfs_has_event(const struct machine *machine, const char *pmu, const char *name)
+{
+    AUTO_FREE char *terms = read_event(machine, pmu, name);
+    return terms;
+}
+
+static __u64 *config_word(struct perf_event_attr *attr, const char *name)
+{
+    return text_equal(name, "config")    ? &attr->config
+           : text_equal(name, "config1") ? &attr->config1
+           : text_equal(name, "config2") ? &attr->config2
+                                         : NULL;
+}
+
+/* Spreads the value over bits given as in "config:0-7,32-35". */
+static bool set_field(struct perf_event_attr *attr, char *format, uint64_t value)
+{
+    __u64 *word = config_word(attr, strsep(&format, ":"));
+    AUTO_ARRAY u32_array bits = {0};
+    cpu_list_parse(format ? format : "0-63", &bits);
+    for (size_t i = 0; word && i < bits.count && bits.items[i] < 64; i++, value >>= 1)
+        *word = (*word & ~(UINT64_C(1) << bits.items[i])) | (value & 1) << bits.items[i];
+    return word && !value;
+}
+
+static struct error *apply_terms(const struct machine *machine, const char *pmu, const char *terms,
+                                 bool may_name_events, struct perf_event_attr *attr)
+{
+    AUTO(name_array_free) name_array list = names_split(terms, ",");
+    ARRAY_EACH (term, &list) {
+        char *text = *term, *end = NULL;
+        const char *name = strsep(&text, "=");
+        AUTO_FREE char *event = may_name_events && !text ? read_event(machine, pmu, name) : NULL;
+        if (event) {
+            TRY(apply_terms(machine, pmu, event, false, attr));
+            continue;
+        }
+        AUTO_FREE char *format =
+            config_word(attr, name)
+                ? text_copy(name)
+                : machine_read(machine, MACHINE_PMUS "/%s/format/%s", pmu, name);
+        if (!format)
+            return error_new(ERROR_MISSING, "the PMU %s has no '%s'; see " MACHINE_PMUS "/%s", pmu,
+                             name, pmu);
+        uint64_t value = text ? strtoull(text, &end, 0) : 1;
+        if ((text && (end == text || *end)) || !set_field(attr, format, value))
+            return error_new(ERROR_USAGE,
+                             "'%s' does not fit the field %s of the PMU %s; see " MACHINE_PMUS
+                             "/%s/format",
+                             text ? text : "1", name, pmu, pmu);
+    }
+    return NULL;
+}
+
+struct error *sysfs_encode(const struct machine *machine, const char *pmu, const char *terms,
+                           struct perf_event_attr *attr)
+{
+    AUTO_FREE char *type = machine_read(machine, MACHINE_PMUS "/%s/type", pmu);
+    if (!type)
+        return error_new(ERROR_MISSING, "this machine has no PMU '%s'; see " MACHINE_PMUS, pmu);
+    AUTO_FREE char *shared_by = machine_read(machine, MACHINE_PMUS "/%s/cpumask", pmu);
+    if (shared_by && !text_starts_with(pmu, "ibs_"))
+        return error_new(ERROR_UNSUPPORTED,
+                         "the PMU %s counts for a whole socket, not for programs; use a core's "
+                         "event, or -m cpu:memory for bandwidth",
+                         pmu);
+    attr->type = (uint32_t)strtoul(type, NULL, 10);
+    return apply_terms(machine, pmu, terms, true, attr);
+}
+
+struct error *sysfs_encode_tracepoint(const struct machine *machine, const char *name,
+                                      struct perf_event_attr *attr)
+{
+    static const char *const places[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
+    int system = (int)strcspn(name, ":");
+    for (size_t i = 0; name[system] && i < LENGTH_OF(places); i++) {
+        AUTO_FREE char *id = machine_read(machine, "%s/events/%.*s/%s/id", places[i], system, name,
+                                          name + system + 1);
+        if (id) {
+            attr->type = PERF_TYPE_TRACEPOINT;
+            attr->config = strtoull(id, NULL, 10);
+            return NULL;
+        }
+    }
+    return error_new(ERROR_MISSING,
+                     "no event or readable tracepoint is called '%s'; see `calrep info all`, or "
+                     "for tracepoints mount tracefs on %s and run as root",
+                     name, places[0]);
+}
