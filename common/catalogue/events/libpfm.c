@@ -23,15 +23,18 @@ struct libpfm_request {
     int index, cpu, flags, padding;
 };
 
-static struct error *load(struct libpfm *pfm)
+static bool load(struct libpfm *pfm, struct error **error)
 {
 #ifdef STATIC_BUILD
 #define FIND(function) function
 #else
 #define FIND(function) (__typeof__(function) *)dlsym(library, #function)
     void *library = dlopen("libpfm.so.4", RTLD_LAZY);
-    if (!library)
-        return error_new(ERROR_SYSTEM, "%s; install libpfm4 to name this CPU's events", dlerror());
+    if (!library) {
+        *error =
+            error_new(ERROR_SYSTEM, "%s; install libpfm4 to name this CPU's events", dlerror());
+        return false;
+    }
 #endif
     *pfm = (struct libpfm){
         FIND(pfm_initialize),     FIND(pfm_strerror),       FIND(pfm_get_os_event_encoding),
@@ -39,15 +42,17 @@ static struct error *load(struct libpfm *pfm)
         FIND(pfm_get_event_next),
     };
     int status = pfm->pfm_initialize();
-    return status == PFM_SUCCESS
-               ? NULL
-               : error_new(ERROR_SYSTEM, "cannot start libpfm4: %s", pfm->pfm_strerror(status));
+    if (status != PFM_SUCCESS)
+        *error = error_new(ERROR_SYSTEM, "cannot start libpfm4: %s", pfm->pfm_strerror(status));
+    return status == PFM_SUCCESS;
 }
 
 struct error *libpfm_encode(const char *name, struct perf_event_attr *attr)
 {
-    struct libpfm pfm = {0};
-    TRY(load(&pfm));
+    struct libpfm pfm;
+    struct error *error = NULL;
+    if (!load(&pfm, &error))
+        return error;
     struct libpfm_request request = {.attr = attr, .size = sizeof request};
     int status =
         pfm.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
@@ -97,8 +102,10 @@ static bool describe_core(const struct libpfm *pfm, int number, pfm_pmu_info_t *
 
 struct error *libpfm_list(const char *model, struct event_listing *listing)
 {
-    struct libpfm pfm = {0};
-    TRY(load(&pfm));
+    struct libpfm pfm;
+    struct error *error = NULL;
+    if (!load(&pfm, &error))
+        return error;
     bool found = false;
     for (int number = 0; number < MOST_PMUS; number++) {
         pfm_pmu_info_t pmu;
@@ -114,8 +121,10 @@ struct error *libpfm_list(const char *model, struct event_listing *listing)
 
 struct error *libpfm_models(name_array *names)
 {
-    struct libpfm pfm = {0};
-    TRY(load(&pfm));
+    struct libpfm pfm;
+    struct error *error = NULL;
+    if (!load(&pfm, &error))
+        return error;
     for (int number = 0; number < MOST_PMUS; number++) {
         pfm_pmu_info_t pmu;
         if (describe_core(&pfm, number, &pmu))

@@ -69,7 +69,7 @@ static int try_on_kernel(const struct planner *planner, const struct planned_eve
     AUTO_ARRAY ARRAY(int) fds = {0};
     int refusal = 0;
     for (size_t i = 0; i < group.count && !refusal; i++) {
-        int fd = open_once(planner, event, group.items[i], i ? fds.items[0] : -1);
+        int fd = open_once(planner, event, group.items[i], fds.count ? fds.items[0] : -1);
         if (fd < 0)
             refusal = errno;
         else
