@@ -1,0 +1,130 @@
+#include "record/waits/naming/sockets.h"
+
+#include "common/clock.h"
+#include "common/proc.h"
+#include "common/text.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <inttypes.h>
+#include <netinet/tcp.h>
+#include <sys/xattr.h>
+
+enum {
+    MAX_REMEMBERED = 1 << 18,
+    REST_FACTOR = 200, /* times as long as a reading took */
+};
+
+struct internet_socket {
+    char local[33], remote[33]; /* in hexadecimal */
+    unsigned local_port, remote_port, state;
+    uint64_t inode;
+};
+
+static void remember(struct sockets *sockets, uint64_t inode, const char *name)
+{
+    map_put(&sockets->name_by_inode, inode, string_pool_add(&sockets->names, name));
+}
+
+/* The kernel prints each 32-bit word of an address as a number. */
+static char *host_text(const char *hex)
+{
+    struct in6_addr address = {0};
+    size_t words = strlen(hex) / 8;
+    for (size_t i = 0; i < words; i++) {
+        char word[9] = "";
+        address.s6_addr32[i] = strtoul(memcpy(word, hex + 8 * i, 8), NULL, 16);
+    }
+    char text[INET6_ADDRSTRLEN] = "";
+    if (IN6_IS_ADDR_UNSPECIFIED(&address))
+        return text_copy("*");
+    if (words > 1 && !IN6_IS_ADDR_V4MAPPED(&address))
+        return text_format("[%s]", inet_ntop(AF_INET6, &address, text, sizeof text));
+    return text_copy(inet_ntop(AF_INET, &address.s6_addr32[words > 1 ? 3 : 0], text, sizeof text));
+}
+
+static void parse_internet(struct sockets *sockets, const char *protocol, char *text)
+{
+    AUTO(map_deinit) struct map served_ports = {0}; /* listeners come first in the table */
+    for (char *line; (line = strsep(&text, "\n"));) {
+        struct internet_socket is;
+        if (sscanf(line, " %*u: %32[0-9A-F]:%x %32[0-9A-F]:%x %x %*s %*s %*s %*u %*u %" SCNu64,
+                   is.local, &is.local_port, is.remote, &is.remote_port, &is.state, &is.inode) != 6)
+            continue;
+        if (is.state == TCP_LISTEN)
+            map_put(&served_ports, is.local_port, 1);
+        if (!is.inode || sockets_name(sockets, is.inode))
+            continue;
+        AUTO_FREE char *local = host_text(is.local);
+        AUTO_FREE char *remote = host_text(is.remote);
+        AUTO_FREE char *name =
+            !is.remote_port ? text_format("%s on %s:%u", protocol, local, is.local_port)
+            : map_get(&served_ports, is.local_port)
+                ? text_format("%s %s:%u from %s", protocol, local, is.local_port, remote)
+                : text_format("%s to %s:%u", protocol, remote, is.remote_port);
+        remember(sockets, is.inode, name);
+    }
+}
+
+static void parse_unix(struct sockets *sockets, char *text)
+{
+    for (char *line; (line = strsep(&text, "\n"));) {
+        uint64_t inode;
+        int path_at = 0;
+        if (sscanf(line, "%*x: %*x %*x %*x %*x %*x %" SCNu64 " %n", &inode, &path_at) != 1 ||
+            sockets_name(sockets, inode))
+            continue;
+        AUTO_FREE char *name = line[path_at] ? text_format("unix %s", line + path_at)
+                                             : text_format("unix socket:[%" PRIu64 "]", inode);
+        remember(sockets, inode, name);
+    }
+}
+
+void sockets_parse(struct sockets *sockets, const char *table, char *text)
+{
+    if (text_equal(table, "unix"))
+        parse_unix(sockets, text);
+    else
+        parse_internet(sockets, text_starts_with(table, "tcp") ? "tcp" : "udp", text);
+}
+
+void sockets_learn(struct sockets *sockets, uint32_t tid, const char *link, uint64_t inode,
+                   char *protocol, size_t protocol_size)
+{
+    static const char *const tables[][2] = {{"tcp", "tcp"},   {"tcpv6", "tcp6"},
+                                            {"udp", "udp"},   {"udpv6", "udp6"},
+                                            {"unix", "unix"}, {"unix-stream", "unix"}};
+    memset(protocol, 0, protocol_size);
+    getxattr(link, "system.sockprotoname", protocol, protocol_size - 1);
+    for (char *at = protocol; *at; at++)
+        *at = (char)tolower(*at);
+    uint64_t now = monotonic_ns();
+    for (size_t i = 0; i < LENGTH_OF(tables) && now >= sockets->next_reading_ns; i++) {
+        if (!text_equal(protocol, tables[i][0]))
+            continue;
+        if (sockets->name_by_inode.count > MAX_REMEMBERED)
+            sockets_deinit(sockets);
+        uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        AUTO_FREE char *text = proc_read("/proc/%u/net/%s", tid, tables[i][1]);
+        sockets_parse(sockets, tables[i][1], text);
+        cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+        /* What was saved up in a quiet second may be spent at once. */
+        sockets->next_reading_ns =
+            MAX(sockets->next_reading_ns, now - MIN(now, NS_PER_SECOND)) + REST_FACTOR * cpu_ns;
+        if (!sockets_name(sockets, inode))
+            remember(sockets, inode, protocol);
+    }
+}
+
+const char *sockets_name(const struct sockets *sockets, uint64_t inode)
+{
+    uint32_t name = map_get(&sockets->name_by_inode, inode);
+    return name ? string_pool_text(&sockets->names, name) : NULL;
+}
+
+void sockets_deinit(struct sockets *sockets)
+{
+    string_pool_deinit(&sockets->names);
+    map_deinit(&sockets->name_by_inode);
+    *sockets = (struct sockets){0};
+}

@@ -1,0 +1,37 @@
+/*
+ * When to look at which thread. Looks come in rounds, at random distances. A young thread is looked
+ * at more often, since it may not live long. Where very many are idle, those are looked at less
+ * often; and rounds move apart when they would take more than a set share of a CPU.
+ */
+#pragma once
+
+#include "record/waits/watch.h"
+
+struct pace {
+    uint64_t interval_ns;
+    uint64_t rest_factor; /* the time that must pass for each unit of CPU time spent */
+    uint64_t next_ns;     /* of the next round */
+
+    uint64_t rounds, round_ns, round_cpu_ns;
+    uint64_t regular_ns; /* the next round for all that are neither young nor idle */
+    uint64_t paid_ns;    /* when the CPU time spent so far will have been rested for */
+    size_t idle_count, counted_idle;
+    uint64_t longest_gap_ns, told_gap_ns;
+};
+
+/* An interval that the user chose may cost more. */
+struct pace pace_of(uint64_t interval_ns, bool is_chosen);
+
+/* Gives the time up to which looks count as due. */
+uint64_t pace_begin_round(struct pace *pace, uint64_t now_ns);
+/* After a look. */
+void pace_schedule(struct pace *pace, struct watch *watch, uint64_t now_ns);
+/* For every watch of a round, looked at or not. */
+void pace_count(struct pace *pace, const struct watch *watch);
+void pace_end_round(struct pace *pace);
+
+uint64_t pace_first_look(const struct pace *pace, uint64_t birth_ns);
+/* Brings the next round forward, as far as the cost allows. */
+void pace_ask_by(struct pace *pace, uint64_t time_ns);
+/* The longest time between looks, if that is far above both the interval and the last answer. */
+uint64_t pace_news_of_gap(struct pace *pace);
