@@ -56,6 +56,15 @@ uint64_t proc_number(const char *text, const char *key)
     return value ? strtoull(value, NULL, 10) : 0;
 }
 
+uint64_t proc_last_number(const char *text, const char *key)
+{
+    uint64_t number = 0;
+    for (char *at = (char *)proc_field(text, key); at && *at >= '0' && *at <= '9';
+         at += strspn(at, " \t"))
+        number = strtoull(at, &at, 10);
+    return number;
+}
+
 uint64_t proc_ticks_ns(uint64_t ticks)
 {
     return ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));

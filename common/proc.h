@@ -11,6 +11,8 @@ PRINTF_LIKE(2) void proc_list(u32_array *ids, const char *format, ...);
 const char *proc_field(const char *text, const char *key);
 /* 0 where the text or the key is missing. */
 uint64_t proc_number(const char *text, const char *key);
+/* The last of a line of numbers: the innermost id of NSpid, the file-system id of Uid. */
+uint64_t proc_last_number(const char *text, const char *key);
 
 /* From /proc/PID/stat. Times and faults include those of children that were waited for. */
 struct proc_stat {

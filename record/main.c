@@ -1,5 +1,6 @@
 #include "common/text.h"
-#include "record/status.h"
+#include "record/command/check.h"
+#include "record/command/status.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -87,5 +88,7 @@ int main(int argc, char **argv)
     AUTO(record_options_deinit) struct record_options options;
     if (report(record_options_parse(&options, argc, argv), &warnings))
         return EXIT_OWN_FAILURE;
+    if (options.checks_machine)
+        return check_machine() ? EXIT_SUCCESS : EXIT_OWN_FAILURE;
     return record(&options, &warnings);
 }

@@ -2,7 +2,6 @@
 #include "record/session.h"
 
 #include "common/clock.h"
-#include "common/proc.h"
 #include "common/text.h"
 #include "record/facts.h"
 #include "record/pipeline/live_tasks.h"
@@ -62,12 +61,8 @@ void session_deinit(struct session *session)
 
 static struct error *list_cpus(struct session *session)
 {
-    AUTO_FREE char *online = proc_read("/sys/devices/system/cpu/online");
     u32_array *cpus = &session->probes.cpus;
-    if (online)
-        cpu_list_parse(online, cpus);
-    for (long cpu = 0; !online && cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) /* no /sys */
-        ARRAY_PUSH(cpus, cpu);
+    *cpus = ring_set_online_cpus();
     ARRAY_EACH (wanted, &session->options->cpus)
         if (!u32_array_has(cpus, *wanted))
             return error_new(ERROR_USAGE,
@@ -106,10 +101,8 @@ static struct error *make_rings(struct session *session)
     /* The rate of an event with a fixed period is not known ahead. */
     uint64_t rate =
         plan->sampled.count * (plan->frequency ? plan->frequency : 4 * DEFAULT_FREQUENCY);
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
     struct probe_set *probes = &session->probes;
-    TRY(ring_set_init(&probes->rings, &probes->cpus,
-                      budget_first_sizes(rate, probes->cpus.count, memory)));
+    TRY(ring_set_init(&probes->rings, &probes->cpus, rate));
     session->snapshot_bytes = budget_snapshot_bytes(probes->rings.sizes.samples);
     if (plan->sampled.count && session->snapshot_bytes < MAX_SNAPSHOT_BYTES / 2)
         warnings_add(

@@ -1,5 +1,6 @@
 #include "record/kernel/ring_set.h"
 
+#include "common/proc.h"
 #include "record/plan.h"
 
 #include <sched.h>
@@ -16,6 +17,17 @@ int perf_open(const struct perf_event_attr *attr, int pid, int cpu, int group_fd
     sized.size = sizeof sized;
     return (int)syscall(SYS_perf_event_open, &sized, pid, cpu, group_fd,
                         flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+u32_array ring_set_online_cpus(void)
+{
+    u32_array cpus = {0};
+    AUTO_FREE char *online = proc_read("/sys/devices/system/cpu/online");
+    if (online)
+        cpu_list_parse(online, &cpus);
+    for (long cpu = 0; !online && cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) /* no /sys */
+        ARRAY_PUSH(&cpus, cpu);
+    return cpus;
 }
 
 static struct error *open_ring(struct cpu_ring *ring, size_t size, uint32_t wake_bytes)
@@ -62,8 +74,11 @@ static struct error *open_rings(struct ring_set *set, const u32_array *cpus,
 }
 
 /* The allowance is shared by all of a user's processes and cannot be read, so it is tried. */
-struct error *ring_set_init(struct ring_set *set, const u32_array *cpus, struct ring_sizes sizes)
+struct error *ring_set_init(struct ring_set *set, const u32_array *cpus,
+                            uint64_t samples_per_second)
 {
+    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    struct ring_sizes sizes = budget_first_sizes(samples_per_second, cpus->count, memory);
     for (;;) {
         struct error *error = open_rings(set, cpus, sizes);
         if (!error)

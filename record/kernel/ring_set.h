@@ -28,9 +28,11 @@ struct ring_set {
     struct cpu_ring *rings[RING_KINDS];
 };
 
-/* Takes the largest sizes, up to `sizes`, that the locked-memory allowance has room for. */
+u32_array ring_set_online_cpus(void);
+
+/* Takes the sizes that suit the rate, or the largest that the locked-memory allowance holds. */
 MUST_USE struct error *ring_set_init(struct ring_set *set, const u32_array *cpus,
-                                     struct ring_sizes sizes);
+                                     uint64_t samples_per_second);
 void ring_set_deinit(struct ring_set *set);
 
 /*

@@ -40,12 +40,8 @@ static void locate(struct jit_code *jit, uint32_t pid, uint32_t tid)
         return;
     jit->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     jit->born_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_BOOTTIME) - stat.start_ns);
-    char *at = (char *)proc_field(status, "Uid");
-    for (int i = 0; at && i < 4; i++) /* the last is the one for files */
-        jit->owner = strtoul(at, &at, 10);
-    jit->own_pid = pid;
-    for (at = (char *)proc_field(status, "NStgid"); at && *at && *at != '\n';)
-        jit->own_pid = strtoul(at, &at, 10);
+    jit->owner = proc_last_number(status, "Uid");
+    jit->own_pid = proc_field(status, "NStgid") ? proc_last_number(status, "NStgid") : pid;
 }
 
 struct jit_code *jit_code_create(struct modules *modules, uint64_t serial, uint32_t pid,

@@ -1,4 +1,4 @@
-#include "record/status.h"
+#include "record/command/status.h"
 
 #include "common/clock.h"
 #include "common/text.h"
