@@ -1,6 +1,6 @@
 #include "record/command/check.h"
 
-#include "common/catalogue/measurement.h"
+#include "common/catalogue/measurements.h"
 #include "common/proc.h"
 #include "common/text.h"
 #include "record/kernel/ring_set.h"

@@ -1,0 +1,190 @@
+#include "tests/support/recorded.h"
+
+TestSuite(long_runs, .init = build_scenarios);
+
+/* Page faults fill a trace quickly and at the same rate on any machine. */
+#define BULKY                                                                                      \
+    "-m traps -s 1 --block-on-full sh -c 'for i in $(seq 150); do ls; done >/dev/null; touch "     \
+    "done'"
+
+Test(long_runs, rotated_files_stand_alone_and_add_up)
+{
+    run_ok("echo foreign >r.000007.clt; calrec -o r.clt --rotate 200ms ./app spin 700");
+    cr_assert_str_eq(run_ok("cat r.000007.clt; rm r.000007.clt"), "foreign\n");
+    struct outcome second = run("calrep export --format folded r.000009.clt");
+    cr_assert_str_eq(second.err, "");
+    assert_between(folded_percent(second.out, "^_start;.*;first"), 95, 100);
+    run_ok("cat r.*.clt >t.clt");
+    assert_between(recorded_seconds("first"), 0.6, 0.85);
+    assert_between(recorded_figure("cpu_seconds"), 0.69, 0.9);
+    cr_assert_eq(recorded_figure("runs"), 1);
+    cr_assert_str_eq(
+        run_ok("calrec -o k.clt --rotate 100ms --keep 2 sleep 0.8; ls -A | grep -c '^k\\|calrec'"),
+        "2\n");
+}
+
+Test(long_runs, files_rotate_before_their_size)
+{
+    run_ok("calrec -o r.clt --rotate 32K " BULKY);
+    cr_assert_str_eq(run_ok("calrep show r.000002.clt >/dev/null; find . -name 'r.*' -size +32k"),
+                     "");
+}
+
+Test(long_runs, max_size_stops_the_recording_but_not_the_program)
+{
+    struct outcome outcome = run("calrec -o t.clt --max-size 32K " BULKY " && test -e done");
+    cr_assert_eq(outcome.status, 0);
+    assert_contains(outcome.err, "stopped at --max-size");
+    assert_between(strtod(run_ok("stat -c %%s t.clt"), NULL), 8000, 32768);
+    cr_assert_str_eq(run("calrep show t.clt").err, "");
+}
+
+static struct outcome record_on_a_small_disk(const char *filler)
+{
+    if (run("unshare -Urm true").status != 0)
+        cr_skip_test("user namespaces are not allowed");
+    run_ok("mkdir disk; cat >script <<'END'\nmount -t tmpfs -o size=1m none disk; echo earlier "
+           ">disk/t.clt; %s\n"
+           "calrec -o disk/t.clt " BULKY "; status=$?; cp disk/t.clt .; exit $status\nEND",
+           filler);
+    return run("unshare -Urm sh script");
+}
+
+Test(long_runs, recording_stops_cleanly_before_the_disk_is_full)
+{
+    struct outcome outcome = record_on_a_small_disk("head -c 940K /dev/zero >disk/other");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    assert_contains(outcome.err, "nearly full");
+    cr_assert_str_eq(run("test -e done && calrep show t.clt").err, "");
+}
+
+Test(long_runs, a_full_disk_keeps_the_earlier_trace)
+{
+    struct outcome outcome = record_on_a_small_disk("cat /dev/zero >disk/other 2>/dev/null");
+    cr_assert_eq(outcome.status, 125);
+    assert_contains(outcome.err, "free some space");
+    cr_assert_str_eq(run_ok("test ! -e done && cat t.clt"), "earlier\n");
+}
+
+Test(long_runs, a_failed_write_leaves_the_program_running_and_the_trace_readable)
+{
+    assert_refused(125, "ulimit -Sf 2; calrec -o t.clt " BULKY, "ulimit -f");
+    assert_contains(run("test -e done && calrep show t.clt").err, "cut short");
+    assert_refused(125, "rm done; calrec -o - " BULKY " | head -c 100 >/dev/null", "Broken pipe");
+    run_ok("test -e done");
+}
+
+Test(long_runs, a_trace_goes_through_a_pipe)
+{
+    struct outcome outcome =
+        run("calrec -o - sh -c 'echo hello; ./app spin 100' | calrep export --format folded -");
+    assert_contains(outcome.err, "hello");
+    assert_between(folded_percent(outcome.out, ";first"), 80, 100);
+}
+
+Test(long_runs, the_flight_recorder_keeps_only_the_last_moments)
+{
+    run_ok(SHELL_HELP "start calrec -o t.clt --flight-recorder 0.4 sh -c 'timeout 0.6 ./app spin "
+                      "9000; touch half; timeout 1.2 ./app second 9000';"
+                      "await half; test ! -e t.clt && kill -USR2 $app; wait $app; test $? = 124");
+    assert_between(folded_percent(run_ok("calrep export --format folded t.000001.clt"), ";first"),
+                   40, 100);
+    cr_assert_eq(recorded_seconds("first"), 0);
+    cr_assert_gt(recorded_seconds("second"), 0);
+    assert_between(recorded_figure("real_seconds"), 0.39, 0.9);
+}
+
+Test(long_runs, a_delay_leaves_the_start_out)
+{
+    run_ok("calrec -o t.clt --delay 0.7 sh -c './app spin 30; sleep 0.9; ./app second 100'");
+    cr_assert_eq(recorded_seconds("first"), 0);
+    assert_between(recorded_seconds("second"), 0.07, 0.14);
+    assert_between(recorded_figure("cpu_seconds"), 0.09, 0.16);
+}
+
+Test(long_runs, signals_pause_and_resume)
+{
+    run_ok(SHELL_HELP "export -f await; start calrec -o t.clt --paused bash -c './app spin 50; "
+                      "touch one; await on; ./app second 100;"
+                      " touch two; await off; ./app spin 50';"
+                      "await one; kill -USR2 $app; sleep 0.3; touch on; await two; kill -USR1 "
+                      "$app; sleep 0.3; touch off; wait $app");
+    cr_assert_eq(recorded_seconds("first"), 0);
+    assert_between(recorded_seconds("second"), 0.07, 0.14);
+}
+
+Test(long_runs, user_regions_switch_the_program_or_the_thread)
+{
+    build_libraries();
+    run_ok("./app regions 1 && calrec -o t.clt --user-regions program ./app regions 100");
+    cr_assert_eq(recorded_seconds("first"), 0);
+    assert_between(recorded_seconds("in_a"), 0.07, 0.14);
+    assert_between(recorded_seconds("second"), 0.07, 0.14);
+    run_ok("calrec -o t.clt --user-regions rum-sum ./app regions 100");
+    assert_between(folded_percent(recorded_stacks(), ";in_a"), 90, 100);
+    assert_contains(run("calrec --user-regions thread true").err, "never called");
+    run_ok("for compiler in 'gcc -std=c89 -x c' 'g++ -x c++'; do "
+           "$compiler -Wall -Wextra -pedantic -Werror -fsyntax-only "
+           "\"$SRC/record/regions/calrec_regions.h\" || exit; done");
+}
+
+Test(long_runs, samples_lost_at_the_very_end_are_counted)
+{
+    run_ok(SHELL_HELP "start calrec -o t.clt sh -c './app spin 800; touch done'; kill -STOP $app; "
+                      "await done; sleep 0.1; kill -CONT $app; wait $app");
+    cr_assert_gt(recorded_figure("lost"), 100);
+    assert_between(recorded_figure("samples") + recorded_figure("lost"), 720, 1000);
+}
+
+Test(long_runs, mappings_that_were_missed_are_read_again)
+{
+    build_libraries();
+    run_ok(SHELL_HELP "ulimit -l 64; start %s calrec -o t.clt ./app flood 1500; kill -STOP $app; "
+                      "touch go; await loaded; kill -CONT $app; wait $app",
+           as_ordinary_user());
+    cr_assert_gt(recorded_figure("lost_records"), 0);
+    cr_assert_gt(recorded_seconds("in_b"), 0.05);
+    cr_assert_eq(recorded_seconds("in_a"), 0);
+}
+
+/* The pipe's buffer is filled first, so the recorder's next write waits for the slow reader. */
+static void record_into_a_stalled_pipe(const char *options)
+{
+    run_ok("calrec -o - %s ./app spin 1300 | python3 -c '\n"
+           "import os, sys, time\n"
+           "trace = os.read(0, 65536)\n"
+           "filler = os.open(\"/proc/self/fd/0\", os.O_WRONLY)\n"
+           "os.write(filler, bytes(65536)); os.close(filler); time.sleep(1.6)\n"
+           "sys.stdin.buffer.read(65536)\n"
+           "open(\"t.clt\", \"wb\").write(trace + sys.stdin.buffer.read())'",
+           options);
+}
+
+Test(long_runs, block_on_full_pauses_the_target_instead_of_losing_samples)
+{
+    need_program("python3");
+    record_into_a_stalled_pipe("--block-on-full");
+    assert_contains(run_ok("calrep fprof t.clt"), "paused the target");
+    assert_between(recorded_figure("lost"), 0, 30);
+    assert_between(recorded_seconds("first"), 1.15, 1.6);
+}
+
+Test(long_runs, a_paused_target_is_let_go_when_calrec_dies)
+{
+    run_ok(SHELL_HELP
+           "start ./app spin 60000; mkfifo pipe; exec 3<>pipe; calrec --block-on-full -o pipe -p "
+           "$app & "
+           "head -c 1 <&3 >/dev/null; timeout 0.2 cat /dev/zero >&3; "
+           "until grep -q 'State:.t' /proc/$app/status; do sleep 0.05; done; kill -9 $!; wait $!; "
+           "sleep 0.1; grep -q 'State:.R' /proc/$app/status");
+}
+
+Test(long_runs, a_terminal_gets_a_status_line_and_the_next_command)
+{
+    need_program("script");
+    const char *screen = run_ok("TERM=xterm script -qec \"calrec -o \\\"it's.clt\\\" ./app spin "
+                                "800 >/dev/null\" /dev/null");
+    assert_contains(screen, "\rcalrec: recording, ");
+    assert_contains(screen, "next: calrep fprof 'it'\\''s.clt'");
+    cr_assert_null(strchr(run("calrec ./app spin 600").err, '\r'));
+}

@@ -1,0 +1,152 @@
+/* Attaching, detaching, and whole-system runs, of which only our own processes are kept. */
+#include "tests/support/recorded.h"
+
+TestSuite(targets, .init = build_scenarios);
+
+Test(targets, a_launched_program_runs_on_after_the_duration)
+{
+    run_ok(SHELL_HELP "calrec -o t.clt -d 0.2 sh -c './app spin 300; until [ -e left ]; do sleep "
+                      "0.01; done; touch done'"
+                      " && touch left && await done");
+    assert_between(recorded_figure("real_seconds"), 0.19, 1);
+    assert_contains(run_ok("calrep show t.clt"), "detached");
+}
+
+Test(targets, a_termination_signal_only_detaches)
+{
+    const char *const signals[] = {"INT", "TERM", "HUP"};
+    for (size_t i = 0; i < LENGTH_OF(signals); i++) {
+        run_ok(SHELL_HELP
+               "rm -f ready t.clt; start ./app spin 60000; calrec -o t.clt -p $app & await t.clt;"
+               "sleep 0.1; kill -%s $!; wait $! && kill -0 $app",
+               signals[i]);
+        cr_assert_str_eq(run("calrep fprof t.clt").err, "");
+    }
+}
+
+Test(targets, attaching_ends_with_the_target)
+{
+    run_ok(SHELL_HELP "start ./app spin 700; calrec -o t.clt -p $app,$app");
+    assert_contains(run_ok("calrep show t.clt"), "the target ended");
+    assert_between(recorded_seconds("first"), 0.05, 0.85);
+}
+
+Test(targets, a_killed_recorder_leaves_the_program_and_a_readable_trace)
+{
+    run_ok(SHELL_HELP "start calrec -o t.clt sh -c 'timeout 2.5 ./app spin 60000; touch done'; "
+                      "sleep 2; kill -9 $app; await done");
+    assert_contains(run("calrep fprof t.clt").err, "cut short");
+    cr_assert_gt(recorded_figure("real_seconds"), 0.8);
+    cr_assert_gt(recorded_seconds("first"), 0);
+}
+
+Test(targets, threads_that_come_and_go_are_covered_once)
+{
+    for (int round = 0; round < 5; round++) {
+        run_ok(SHELL_HELP "rm -f ready; start ./app churn 1; calrec -o t.clt --own-threads-only -F "
+                          "10000 -p $app -d 0.15");
+        /* One thread runs at a time, so a second cover would give more CPU time than real time. */
+        assert_between(recorded_figure("sampled_seconds") / recorded_figure("real_seconds"), 0.02,
+                       1.15);
+        assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.4,
+                       1.1);
+    }
+}
+
+static void assert_only_the_busy_thread_is_seen(const char *limits, const char *user)
+{
+    run_ok(SHELL_HELP "start %s ./app idle-threads 2000; %s; %s calrec -o t.clt -p $app -d 0.3",
+           user, limits, user);
+    assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
+    assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.6, 1.2);
+    cr_assert_str_eq(run_ok("calrep show t.clt | grep -c 'libc\\.so'"), "1\n");
+}
+
+Test(targets, two_thousand_threads_fit_under_a_low_soft_limit)
+{
+    if (run("[ $(ulimit -Hn) -gt $((2400 * (2 * $(nproc --all) + 2))) ]").status != 0)
+        cr_skip_test("the hard limit on open files is too low");
+    assert_only_the_busy_thread_is_seen("ulimit -Sn 1024", as_ordinary_user());
+}
+
+Test(targets, root_covers_more_threads_than_it_has_descriptors_for)
+{
+    need_root();
+    assert_only_the_busy_thread_is_seen("ulimit -n 1024", "");
+}
+
+Test(targets, too_few_descriptors_are_explained_and_harm_nothing)
+{
+    const char *user = as_ordinary_user();
+    struct outcome outcome = run(SHELL_HELP "start %s ./app idle-threads 200; (ulimit -n 100; %s "
+                                            "calrec -p $app); echo $?; kill -0 $app",
+                                 user, user);
+    cr_assert_str_eq(outcome.out, "125\n");
+    cr_assert_eq(outcome.status, 0);
+    assert_contains(outcome.err, "ulimit -Hn");
+}
+
+Test(targets, short_threads_get_their_share)
+{
+    need_root();
+    run_ok("calrec -o t.clt ./app short-threads 2500");
+    const char *stacks = recorded_stacks();
+    assert_between(folded_percent(stacks, ";brief") / folded_percent(stacks, ";first"), 0.7, 1.4);
+    cr_assert_eq(
+        json_array_size(json_object_get(
+            json_object_get(run_json("calrep fprof --format json t.clt"), "tables"), "processes")),
+        1);
+}
+
+Test(targets, short_threads_that_cannot_be_sampled_are_accounted_for)
+{
+    run_ok("calrec -o t.clt --own-threads-only ./app short-threads 1000");
+    assert_between(recorded_figure("uncovered_seconds") + recorded_figure("sampled_seconds"), 0.38,
+                   2);
+}
+
+Test(targets, processes_are_chosen_by_name)
+{
+    run_ok("cp app other; calrec -o t.clt --process 'OTH*' sh -c './app spin 100; ./other second "
+           "100'");
+    assert_between(folded_percent(recorded_stacks(), ";second"), 90, 100);
+    assert_between(recorded_figure("uncovered_seconds"), 0, 0.06);
+}
+
+Test(targets, the_whole_system_includes_old_and_new_processes)
+{
+    need_root();
+    run_ok(SHELL_HELP "cp app own$$; start ./own$$ spin 60000; calrec -o t.clt -a --process own$$ "
+                      "./own$$ second 200");
+    assert_between(recorded_seconds("second"), 0.13, 0.28);
+    assert_between(folded_percent(recorded_stacks(), "^_start;.*;(first|second)"), 90, 100);
+    cr_assert_gt(recorded_seconds("first"), 0.02);
+}
+
+Test(targets, chosen_cpus_leave_the_others_out)
+{
+    need_root();
+    if (run("taskset -c 0 true && taskset -c 1 true").status != 0)
+        cr_skip_test("it needs CPUs 0 and 1");
+    run_ok(SHELL_HELP "cp app own$$; start taskset -c 0 ./own$$ spin 60000;"
+                      "calrec -o t.clt --cpu 1 --process own$$ taskset -c 1 ./own$$ second 200");
+    assert_between(recorded_seconds("second"), 0.13, 0.28);
+    cr_assert_eq(recorded_seconds("first"), 0);
+}
+
+Test(targets, a_cgroup_leaves_the_rest_out)
+{
+    need_root();
+    const char *name = "name=${PWD##*/}; group=$(findmnt -nt cgroup2 -o TARGET | head -1)/$name;";
+    if (run("%s ! grep -q perf_event /proc/self/cgroup && mkdir $group && rmdir $group", name)
+            .status != 0)
+        cr_skip_test("there is no cgroup2 tree with perf_event to make a group in");
+    run_ok(SHELL_HELP "%s mkdir $group; start ./app spin 60000;"
+                      "calrec -o t.clt --cgroup /$name sh -c \"echo \\$\\$ >$group/cgroup.procs; "
+                      "exec ./app second 200\";"
+                      "status=$?; rmdir $group; exit $status",
+           name);
+    assert_between(recorded_seconds("second"), 0.13, 0.28);
+    assert_between(recorded_figure("cpu_seconds"), 0.15, 0.4);
+    cr_assert_eq(recorded_seconds("first"), 0);
+}

@@ -1,0 +1,39 @@
+#include "tests/support/recorded.h"
+
+void build_scenarios(void)
+{
+    need_perf_events();
+    build_program("app", "record/scenarios.c", "");
+}
+
+void build_libraries(void)
+{
+    build_program("a.so", "record/library.c", "-shared -fPIC -DNAME=in_a");
+    build_program("b.so", "record/library.c", "-shared -fPIC -DNAME=in_b");
+}
+
+const char *recorded_stacks(void)
+{
+    return run_ok("calrep export --format folded t.clt");
+}
+
+double recorded_figure(const char *name)
+{
+    return number_at(json_object_get(run_json("calrep fprof --format json t.clt"), "run"), name);
+}
+
+double recorded_seconds(const char *function)
+{
+    json_t *row =
+        find_row(run_json("calrep fprof --format json t.clt"), "functions", "function", function);
+    return row ? number_at(row, "seconds") : 0;
+}
+
+void assert_refused(int status, const char *command, const char *part)
+{
+    struct outcome outcome = run("%s", command);
+    cr_assert_eq(outcome.status, status, "`%s` ended with %d: %s", command, outcome.status,
+                 outcome.err);
+    assert_contains(outcome.err, part);
+    cr_assert_str_eq(strchr(outcome.err, '\n'), "\n", "more than one line: %s", outcome.err);
+}
