@@ -34,6 +34,8 @@ struct probe {
 
     ARRAY(int) fds; /* for each opening, one for each of `attrs` */
     bool is_cpu_wide;
+    bool is_dispensable; /* left unopened where descriptors are short */
+    bool is_left_out;
 };
 
 struct probe_count {

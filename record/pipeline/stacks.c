@@ -119,6 +119,8 @@ static enum trace_truncation add_user_frames(struct stacks *stacks, struct site_
     if (stacks->count && !sample->stack_size && !sites_find(view, registers.pc))
         return TRACE_STACK_WHOLE;
     *is_overhead = sites_is_overhead(view, registers.pc);
+    if (*is_overhead)
+        return TRACE_STACK_WHOLE;
     return unwind(stacks, view,
                   &(struct unwind_input){.registers = &registers,
                                          .stack = sample->stack,

@@ -88,7 +88,7 @@ bool cover_may_use_cpus(const struct session *session)
 static struct error *cover_thread(struct session *session, struct probe_place place)
 {
     ARRAY_EACH (probe, &session->probes.probes)
-        if (!(*probe)->is_cpu_wide)
+        if (!(*probe)->is_cpu_wide && !(*probe)->is_left_out)
             TRY(probe_set_open(&session->probes, *probe, place));
     return NULL;
 }
@@ -135,7 +135,10 @@ static struct error *cover_processes(struct session *session)
     /* First, since opening the files is slow, and no ring may fill meanwhile. */
     ARRAY_EACH (pid, &session->roots)
         live_tasks_read(&session->recording.tasks, *pid, 0);
-    if (!has_descriptors_for_threads(session) && cover_may_use_cpus(session)) {
+    bool is_short = !has_descriptors_for_threads(session);
+    ARRAY_EACH (probe, &session->probes.probes)
+        (*probe)->is_left_out = is_short && (*probe)->is_dispensable;
+    if (is_short && cover_may_use_cpus(session)) {
         session->recording.tasks.ignores_strangers = true;
         spool_note(&session->spool, "cpu-wide",
                    "The target has too many threads for an event on each, so its samples were "

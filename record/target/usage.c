@@ -52,7 +52,6 @@ static void read_cpus(struct usage *usage, const struct session *session, uint64
         set(usage, now, USER, proc_ticks_ns(user + nice));
         set(usage, now, SYSTEM, proc_ticks_ns(system + irq + softirq));
     }
-    set(usage, now, CPU, now[USER] + now[SYSTEM]);
 }
 
 static uint64_t timeval_ns(struct timeval time)
@@ -90,17 +89,15 @@ static void read_figures(struct usage *usage, const struct session *session, uin
 {
     uint64_t now[FIGURES] = {0};
     set(usage, now, REAL, now_ns);
-    if (usage->clock) {
-        struct probe_count count;
+    bool is_counted = usage->clock && !usage->clock->is_left_out;
+    struct probe_count count;
+    (usage->clock ? read_processes : read_cpus)(usage, session, now);
+    if (is_counted)
         probe_read(usage->clock, &count);
-        set(usage, now, CPU, count.value);
-        read_processes(usage, session, now);
-    } else {
-        read_cpus(usage, session, now);
-    }
+    set(usage, now, CPU, is_counted ? count.value : now[USER] + now[SYSTEM]);
     for (int figure = 0; figure < FIGURES; figure++) {
         /* A sum falls when one of its processes has gone. The clock stops by itself in a pause. */
-        if ((usage->is_on || (figure == CPU && usage->clock)) && now[figure] > usage->last[figure])
+        if ((usage->is_on || (figure == CPU && is_counted)) && now[figure] > usage->last[figure])
             usage->owed[figure] += now[figure] - usage->last[figure];
         usage->last[figure] = now[figure];
     }
@@ -122,8 +119,10 @@ static struct error *prepare(void *state, struct session *session)
                                    .config = session->cgroup_fd >= 0 ? PERF_COUNT_SW_CPU_CLOCK
                                                                      : PERF_COUNT_SW_TASK_CLOCK};
     /* As a counter, a clock runs in the kernel too, whatever it excludes. */
-    if (session->options->scope != SCOPE_SYSTEM || session->cgroup_fd >= 0)
+    if (session->options->scope != SCOPE_SYSTEM || session->cgroup_fd >= 0) {
         usage->clock = session_add_probe(session, "the CPU clock", PROBE_COUNTS, &attr);
+        usage->clock->is_dispensable = true;
+    }
     return NULL;
 }
 

@@ -55,7 +55,9 @@ Test(mappings, programs_that_are_deleted_as_soon_as_they_end_keep_their_frames)
     build_scenarios();
     run_ok("calrec -o t.clt sh -c 'for i in $(seq 15); do cp app app$i; ./app$i spin 20; rm app$i; "
            "done'");
-    assert_between(recorded_seconds("first"), 0.2, 0.4);
+    assert_between(folded_percent(recorded_stacks(), "^_start;.*;first") / 100 *
+                       recorded_figure("sampled_seconds"),
+                   0.2, 0.4);
 }
 
 Test(mappings, a_program_overwritten_in_place_is_read_afresh)
