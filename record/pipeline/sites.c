@@ -80,8 +80,9 @@ struct code_site *sites_find(void *context, uint64_t address)
         if (view->module && view->module->is_own_code) {
             uint64_t stands_for;
             explain_own_code(view, address, &stands_for);
-            if (stands_for && enter_mapping(view, stands_for))
-                address = stands_for;
+            if (!stands_for || !enter_mapping(view, stands_for))
+                return NULL;
+            address = stands_for;
         }
     }
     struct code_site *site = site_at(view->sites, view->salt, address - view->bias);

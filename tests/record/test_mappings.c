@@ -92,7 +92,7 @@ Test(mappings, the_main_threads_exit_is_not_the_end)
     assert_between(recorded_seconds("first"), 0.24, 0.38);
     run_ok(SHELL_HELP
            "rm ready; start ./app main-exits 60000; sleep 0.1; calrec -o t.clt -p $app -d 0.3");
-    assert_between(folded_percent(recorded_stacks(), "clone.*;run_first;first"), 95, 100);
+    assert_between(folded_percent(recorded_stacks(), "^[^[].*;run_first;first"), 95, 100);
 }
 
 Test(mappings, an_exec_from_another_thread_is_followed)
