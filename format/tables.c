@@ -174,19 +174,30 @@ uint32_t trace_add_frame(struct trace_tables *tables, uint32_t symbol, uint64_t 
     return table_add_entry(tables, TRACE_FRAMES, &frame);
 }
 
+/*
+ * New stacks come in chains, so most stand just after their caller. Those are found there, with no
+ * cache miss, and only the others are indexed.
+ */
 uint32_t trace_add_stack(struct trace_tables *tables, uint32_t caller, uint32_t frame)
 {
-    struct map *index = &tables->index[TRACE_STACKS];
-    for (; tables->indexed_stacks < tables->stacks.count; tables->indexed_stacks++) {
-        struct trace_stack stack = tables->stacks.items[tables->indexed_stacks];
-        map_put(index, map_pair(stack.caller, stack.frame), tables->indexed_stacks);
-    }
-    uint32_t *number = map_entry(index, map_pair(caller, frame));
-    if (!*number) {
+    const struct trace_stack *stacks = tables->stacks.items;
+    size_t count = tables->stacks.count;
+    if (caller + 1 < count && stacks[caller + 1].caller == caller &&
+        stacks[caller + 1].frame == frame)
+        return caller + 1;
+    if (caller + 1 < count) {
+        struct map *index = &tables->index[TRACE_STACKS];
+        for (size_t i = tables->indexed_stacks; i < count; i++)
+            if (stacks[i].caller + 1 != i)
+                map_put(index, map_pair(stacks[i].caller, stacks[i].frame), i);
+        tables->indexed_stacks = count;
+        uint32_t *number = map_entry(index, map_pair(caller, frame));
+        if (*number)
+            return *number;
         *number = tables->indexed_stacks++;
-        ARRAY_PUSH(&tables->stacks, {caller, frame});
     }
-    return *number;
+    ARRAY_PUSH(&tables->stacks, {caller, frame});
+    return count;
 }
 
 /* Times are rounded as the file rounds them, so that an entry equals its copy from a file. */

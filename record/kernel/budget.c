@@ -5,7 +5,7 @@
 enum {
     /* A ring lasts this long, which covers reading a large symbol table or the kernel's. */
     WANTED_RING_MS = 100,
-    LARGEST_RING_BYTES = 64 * MIB,
+    LARGEST_RING_BYTES = 32 * MIB,
     LARGEST_TASK_RING_BYTES = 512 * KIB,
     ALL_RINGS_BYTES = 512 * MIB,
     MEMORY_FRACTION = 32,

@@ -83,7 +83,7 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[objec
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
-def cc1plus_workload(copies: int = 12) -> list[str]:
+def cc1plus_workload(copies: int = 2) -> list[str]:
     """GCC's C++ compiler proper, on a template-heavy file."""
     headers = ["algorithm", "map", "regex", "sstream", "unordered_map", "vector"]
     body = """
@@ -112,7 +112,7 @@ template <int N> long work(const std::string &text) {
     return [compiler, "-quiet", "-fpreprocessed", "-std=c++17", "-O2", "heavy.ii", "-o", "/dev/null"]
 
 
-def sqlite_workload(rows: int = 1_000_000) -> list[str]:
+def sqlite_workload(rows: int = 2_000_000) -> list[str]:
     return ["sqlite3", ":memory:", f"""
         CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {rows})
             SELECT i, i * 7919 % 100003 AS k, printf('%x', i * 2654435761 % 4294967296) AS s FROM n;
@@ -121,7 +121,7 @@ def sqlite_workload(rows: int = 1_000_000) -> list[str]:
         SELECT count(*) FROM t a JOIN t b ON a.i = b.k WHERE b.s LIKE '%a%';"""]
 
 
-def xz_workload(megabytes: int = 8) -> list[str]:
+def xz_workload(megabytes: int = 6) -> list[str]:
     """Keeps two cores busy."""
     path = WORK / f"words{megabytes}.txt"
     if not path.exists():
