@@ -30,6 +30,9 @@ enum column_flag {
     COLUMN_WHOLE = 32,       /* never cut to fit */
     COLUMN_OPTIONAL = 64,    /* left out where a terminal has too little room for the names */
     COLUMN_LEADING = 128,    /* people see it ahead of the others */
+    COLUMN_IDENTITY = 256,   /* with the others so marked, it names the row for `calrep diff` */
+    COLUMN_COMPARED = 512,   /* `calrep diff` compares this amount, in tables with an identity */
+    COLUMN_EXACT = 1024,     /* it is counted, not sampled or timed, so it has no noise */
 };
 
 struct column {

@@ -1,0 +1,267 @@
+#include "analyze/compare/gather/runs.h"
+
+#include "common/text.h"
+
+enum {
+    /* Blocks double in length whenever time outgrows them, so a run ends with 16 to 32. */
+    BLOCK_BITS = 5,
+    MAX_BLOCKS = 1 << BLOCK_BITS,
+    FIRST_BLOCK_SHIFT = 20,
+};
+
+static const char *plain_event(const struct series *series)
+{
+    return text_equal(series->is.event, "task-clock") ? "cpu-clock" : series->is.event;
+}
+
+/* The first series of the profile that measures the same. */
+static struct series *like_series(struct series *series)
+{
+    ARRAY_EACH (other, &series->profile->series)
+        if ((*other)->is.name == series->is.name && (*other)->is.unit == series->is.unit &&
+            text_equal(plain_event(*other), plain_event(series)))
+            return *other;
+    return series;
+}
+
+struct error *runs_wanted_series(const struct analysis *analysis, series_array *wanted)
+{
+    AUTO_ARRAY series_array named = {0};
+    if (analysis->options->event)
+        TRY(analysis_choose_series(analysis, NULL, &named));
+    ARRAY_EACH (series, &analysis->profile->series) {
+        bool is_named = !named.count;
+        ARRAY_EACH (other, &named)
+            is_named |= like_series(*other) == *series;
+        if (is_named && like_series(*series) == *series)
+            ARRAY_PUSH(wanted, *series);
+    }
+    return NULL;
+}
+
+struct run_part *run_part_of(const struct compared_run *run, const struct series *series)
+{
+    ARRAY_EACH (part, &run->parts)
+        if (part->series == series)
+            return part;
+    return NULL;
+}
+
+uint64_t run_start(const struct runs *runs, const struct compared_run *run)
+{
+    const char *start = run_fact(runs, run, FACT_START);
+    return start ? strtoull(start, NULL, 10) : 0;
+}
+
+static struct run_part *part_of_stream(const struct runs *runs, struct compared_run *run,
+                                       uint32_t stream)
+{
+    const struct series *series = like_series(profile_series_of(runs->profile, stream));
+    if (!run_part_of(run, series))
+        ARRAY_PUSH(&run->parts, {series, runs->profile->tables.streams.items[stream].period,
+                                 .block_shift = FIRST_BLOCK_SHIFT});
+    return run_part_of(run, series);
+}
+
+/* The profile has fewer than 2^27 threads long before memory ends. */
+static void add_cell(struct run_part *part, const struct run_cell *cell)
+{
+    uint64_t key = map_pair(cell->thread * MAX_BLOCKS + cell->block, cell->stack);
+    uint32_t *position = map_entry(&part->cell_by_key, key);
+    if (*position) {
+        amount_add(&part->cells.items[*position - 1].amount, &cell->amount);
+        return;
+    }
+    ARRAY_PUSH(&part->cells, *cell);
+    *position = part->cells.count;
+}
+
+static void lengthen_blocks(struct run_part *part, unsigned doublings)
+{
+    size_t count = part->cells.count;
+    part->cells.count = 0;
+    part->block_shift = MIN(part->block_shift + doublings, 63U);
+    map_clear(&part->cell_by_key);
+    for (size_t i = 0; i < count; i++) {
+        struct run_cell cell = part->cells.items[i];
+        cell.block = cell.block >> doublings;
+        add_cell(part, &cell);
+    }
+}
+
+static struct amount amount_of_sample(const struct trace_tables *tables, uint32_t stack,
+                                      uint64_t weight, uint64_t period)
+{
+    uint32_t leaf = tables->stacks.items[stack].frame;
+    bool in_kernel = trace_frame_module(tables, leaf)->kind == TRACE_MODULE_KERNEL;
+    /* A row that weighs more than the period stands for that many samples. */
+    double each = (double)(period ? MIN(weight, period) : weight);
+    return (struct amount){(double)weight, (double)weight * each, in_kernel ? (double)weight : 0,
+                           1};
+}
+
+static void take_samples(struct runs *runs, struct compared_run *run,
+                         const struct trace_batch *batch)
+{
+    struct profile *profile = runs->profile;
+    struct run_part *part = part_of_stream(runs, run, batch->stream);
+    bool is_filtered = profile_is_filtered(profile), wants_blocks = !runs->closed;
+    const uint64_t *counts = trace_batch_column(batch, "samples:number");
+    for (size_t row = 0; row < batch->rows; row++) {
+        uint64_t time = batch->columns[TRACE_SAMPLE_TIME][row];
+        uint32_t thread = batch->columns[TRACE_SAMPLE_THREAD][row];
+        uint32_t stack = batch->columns[TRACE_SAMPLE_STACK][row];
+        run->samples += counts ? (double)counts[row] : 1;
+        run->first_ns = MIN(run->first_ns, time);
+        run->last_ns = MAX(run->last_ns, time);
+        if (is_filtered && !profile_keeps(profile, time, thread, stack))
+            continue;
+        uint64_t offset = wants_blocks ? time - MIN(time, profile->options.filter.from_ns) : 0;
+        while (offset >> part->block_shift >= MAX_BLOCKS)
+            lengthen_blocks(part, 1);
+        struct run_cell cell = {
+            offset >> part->block_shift,
+            profile_thread_of(profile, thread),
+            stack,
+            .amount = amount_of_sample(&profile->tables, stack,
+                                       batch->columns[TRACE_SAMPLE_WEIGHT][row], part->period),
+        };
+        part->has_blocks |= cell.block;
+        if (counts)
+            cell.amount.samples = (double)MAX(counts[row], 1);
+        amount_add(&part->total, &cell.amount);
+        add_cell(part, &cell);
+    }
+}
+
+/* The profile's totals would count a run twice that is on both sides. */
+static void take_totals(const struct runs *runs, struct compared_run *run,
+                        const struct trace_batch *batch)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        const char *name = profile_text(runs->profile, batch->columns[0][row]);
+        uint64_t amount = batch->columns[1][row];
+        if (text_equal(name, TOTAL_REAL_NS))
+            run->real_ns += amount;
+        else if (text_equal(name, TOTAL_CPU_NS))
+            run->cpu_seconds += (double)amount / 1e9;
+        else if (text_equal(name, TOTAL_LOST_SAMPLES))
+            run->lost_samples += (double)amount;
+    }
+}
+
+static bool is_window(const struct runs *runs, const struct compared_run *run)
+{
+    const char *scope = run_fact(runs, run, FACT_SCOPE), *ending = run_fact(runs, run, FACT_ENDING);
+    if (scope && (text_equal(scope, "attach") || text_equal(scope, "system")))
+        return true;
+    return (ending && !text_starts_with(ending, "exit") && !text_starts_with(ending, "signal") &&
+            !text_ends_with(ending, "ended")) ||
+           runs->profile->traces.items[run->trace].health.cut_short;
+}
+
+static double seconds_of(const struct runs *runs, const struct compared_run *run)
+{
+    const struct filter_options *filter = &runs->profile->options.filter;
+    uint64_t sampled_ns = run->last_ns - MIN(run->first_ns, run->last_ns);
+    uint64_t length_ns = run->real_ns ? run->real_ns : sampled_ns;
+    if (!filter->from_ns && !filter->to_ns)
+        return (double)length_ns / 1e9;
+    uint64_t end_ns = MIN(MAX(length_ns, run->last_ns), filter->to_ns ? filter->to_ns : UINT64_MAX);
+    return (double)(end_ns - MIN(end_ns, filter->from_ns)) / 1e9;
+}
+
+static int compare_blocks(const void *a, const void *b)
+{
+    return COMPARE(((const struct run_cell *)a)->block, ((const struct run_cell *)b)->block);
+}
+
+static void close_part(struct run_part *part, bool keeps_blocks)
+{
+    if (keeps_blocks) {
+        ARRAY_SORT(&part->cells, compare_blocks);
+        part->whole_blocks = part->cells.count ? ARRAY_LAST(&part->cells).block : 0;
+    } else if (part->has_blocks) {
+        lengthen_blocks(part, BLOCK_BITS);
+        part->has_blocks = false;
+    }
+    map_deinit(&part->cell_by_key);
+    part->cell_by_key = (struct map){0};
+}
+
+static void close_run(struct runs *runs, struct compared_run *run)
+{
+    run->was_closed = true;
+    run->is_open = false;
+    run->is_window = is_window(runs, run);
+    run->seconds = seconds_of(runs, run);
+    ARRAY_EACH (part, &run->parts)
+        close_part(part, run->is_window);
+    if (runs->closed)
+        runs->closed(runs->context, run);
+}
+
+static struct compared_run *open_run(struct runs *runs, uint32_t run)
+{
+    uint32_t trace = runs->profile->traces.count - 1;
+    uint32_t *position = map_entry(&runs->by_trace_and_run, map_pair(trace, run));
+    if (!*position) {
+        ARRAY_PUSH(&runs->list, {trace, run, .first_ns = UINT64_MAX});
+        *position = runs->list.count;
+    }
+    /* Runs may take turns within a trace, and their cells must not be gone over at each turn. */
+    struct compared_run *left = &runs->list.items[runs->last];
+    if (left->is_open && runs->last != *position - 1 && (!left->was_closed || runs->closed))
+        close_run(runs, left);
+    runs->last = *position - 1;
+    runs->list.items[runs->last].is_open = true;
+    return &runs->list.items[runs->last];
+}
+
+void runs_take_batch(struct runs *runs, const struct trace_batch *batch)
+{
+    const struct trace_tables *tables = &runs->profile->tables;
+    uint32_t number = tables->streams.items[batch->stream].run;
+    if (!number)
+        return;
+    struct compared_run *run = open_run(runs, number);
+    if (profile_series_of(runs->profile, batch->stream))
+        take_samples(runs, run, batch);
+    else if (trace_batch_is(tables, batch, TRACE_TOTALS))
+        take_totals(runs, run, batch);
+}
+
+/* An event that was sampled but never fired has a cost too: 0. */
+static void add_silent_parts(struct runs *runs)
+{
+    const struct trace_tables *tables = &runs->profile->tables;
+    AUTO_FREE uint32_t *last_of_run = NEW_N(uint32_t, tables->runs.count);
+    AUTO_FREE uint32_t *previous = NEW_N(uint32_t, tables->streams.count);
+    for (uint32_t stream = 1; stream < tables->streams.count; stream++)
+        if (profile_series_of(runs->profile, stream))
+            previous[stream] = TAKE_LEAVING(last_of_run[tables->streams.items[stream].run], stream);
+    ARRAY_EACH (run, &runs->list)
+        for (uint32_t stream = last_of_run[run->run]; stream; stream = previous[stream])
+            part_of_stream(runs, run, stream);
+}
+
+void runs_finish(struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->list)
+        if (run->is_open)
+            close_run(runs, run);
+    add_silent_parts(runs);
+}
+
+void runs_deinit(struct runs *runs)
+{
+    ARRAY_EACH (run, &runs->list) {
+        ARRAY_EACH (part, &run->parts) {
+            free(part->cells.items);
+            map_deinit(&part->cell_by_key);
+        }
+        free(run->parts.items);
+    }
+    free(runs->list.items);
+    map_deinit(&runs->by_trace_and_run);
+}

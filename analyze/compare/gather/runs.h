@@ -1,0 +1,89 @@
+/* Keeps the samples of each run apart, where the profile would merge them. */
+#pragma once
+
+#include "analyze/command/analysis.h"
+
+struct amount {
+    double weight;
+    double variance; /* that sampling alone gives the weight */
+    double kernel;   /* the part of the weight that was spent there */
+    double samples;
+};
+
+static inline void amount_add(struct amount *to, const struct amount *more)
+{
+    to->weight += more->weight;
+    to->variance += more->variance;
+    to->kernel += more->kernel;
+    to->samples += more->samples;
+}
+
+struct run_cell {
+    uint32_t block; /* a stretch of time */
+    /* The profile's. matching_renumber makes them its thread and its node, and sets the module. */
+    uint32_t thread, stack;
+    uint32_t module;
+    struct amount amount;
+};
+
+/* The samples of one event in one run, after the filters. */
+struct run_part {
+    const struct series *series; /* the first of those that measure the same */
+    uint64_t period;
+    struct amount total;
+    ARRAY(struct run_cell) cells; /* once the run is closed, by block */
+    uint32_t whole_blocks;        /* of equal length, from 0; 0 unless the run is a window */
+
+    struct map cell_by_key;
+    unsigned block_shift;
+    bool has_blocks;
+};
+
+/* A run as one trace holds it. A merged trace has several. */
+struct compared_run {
+    uint32_t trace, run; /* the profile's */
+    double seconds;      /* for which it was measured, within --time */
+    double cpu_seconds;
+    double lost_samples, samples; /* before the filters */
+    bool is_window;               /* onto a longer life, rather than a program's whole work */
+    ARRAY(struct run_part) parts;
+
+    uint64_t real_ns, first_ns, last_ns;
+    bool was_closed, is_open;
+};
+
+/* Set the profile, and `closed` if wanted, in an otherwise zeroed one. */
+struct runs {
+    struct profile *profile;
+    /* Called when a run has been read. It may free the cells, which then have no blocks. */
+    void (*closed)(void *context, struct compared_run *run);
+    void *context;
+    ARRAY(struct compared_run) list;
+
+    struct map by_trace_and_run;
+    uint32_t last; /* the position of the run that had the last batch */
+};
+
+void runs_take_batch(struct runs *runs, const struct trace_batch *batch);
+/* After loading. */
+void runs_finish(struct runs *runs);
+void runs_deinit(struct runs *runs);
+
+/* NULL if the run did not sample that. */
+struct run_part *run_part_of(const struct compared_run *run, const struct series *series);
+/* The series that parts have: all, or those that --event names. The caller frees the items. */
+MUST_USE struct error *runs_wanted_series(const struct analysis *analysis, series_array *wanted);
+
+static inline const char *run_fact(const struct runs *runs, const struct compared_run *run,
+                                   const char *key)
+{
+    return profile_fact(runs->profile, run->run, key);
+}
+
+static inline const char *run_path(const struct runs *runs, const struct compared_run *run)
+{
+    return runs->profile->traces.items[run->trace].path;
+}
+
+/* Nanoseconds since 1970; 0 if unknown. */
+uint64_t run_start(const struct runs *runs, const struct compared_run *run);

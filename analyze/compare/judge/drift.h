@@ -1,0 +1,21 @@
+/*
+ * A machine's speed changes from run to run, and moves all functions together. What most functions
+ * share is put down to it, up to what a machine can plausibly do.
+ */
+#pragma once
+
+#include "analyze/compare/judge/verdict.h"
+
+/* What is known of the machine's part in the ratio of the two sides' totals. */
+struct machine_spread {
+    double deviation; /* of the ratio's logarithm */
+    double limit;     /* of the same: a larger one is a real change */
+};
+
+/* `totals` are the spreads of the logarithms of each side's totals. */
+struct machine_spread drift_machine_spread(struct noise noise, const struct spread totals[SIDES],
+                                           bool is_interleaved, double chance);
+/* Fills in the conditions' drift and extra unevenness. Gives the factor that the functions share.
+ */
+double drift_estimate(struct conditions *conditions, const evidence_array *functions,
+                      struct machine_spread machine);

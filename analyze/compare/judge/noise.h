@@ -1,0 +1,14 @@
+/* How much runs of the same code differ, where the traces themselves cannot tell. */
+#pragma once
+
+#include "common/base.h"
+
+/* Standard deviations for one run. */
+struct noise {
+    double machine; /* of the logarithm of a factor that all functions share */
+    /* What is a share p of the total varies on its own by uneven x sqrt(p) of the total. */
+    double uneven;
+    double kernel; /* the most by which the kernel's part varies, as a share of the total */
+};
+
+struct noise noise_of_event(const char *event);

@@ -1,0 +1,80 @@
+/* Whether a change is real. docs/regressions.md gives the method. */
+#pragma once
+
+#include "analyze/compare/judge/noise.h"
+#include "analyze/compare/judge/statistics.h"
+
+enum side {
+    BASE,
+    NEW,
+    SIDES,
+};
+
+/* What one side's runs saw of an item, such as a function: sums over the runs that saw it. */
+struct evidence {
+    double cost;
+    struct spread steady; /* of its cost, with each run scaled to the side's mean total */
+    double variance;      /* from sampling, and from variation within the runs */
+    double kernel;
+    double samples;
+};
+
+struct item_evidence {
+    struct evidence sides[SIDES];
+};
+
+typedef ARRAY(struct item_evidence) evidence_array;
+
+enum verdict {
+    VERDICT_NOISE,
+    VERDICT_MOVED, /* between a caller and its callees, as when inlining changes */
+    VERDICT_GREW,
+    VERDICT_NEW,
+    VERDICT_SHRANK,
+    VERDICT_GONE,
+};
+
+struct change {
+    double cost[SIDES]; /* a run's mean */
+    double own;         /* the change, less what the machine's speed explains */
+    double low, high;   /* the confidence interval, which also holds the plain difference */
+    double variance;    /* of `own` */
+    enum verdict verdict;
+};
+
+typedef ARRAY(struct change) change_array;
+
+static inline double change_amount(const struct change *change)
+{
+    return change->cost[NEW] - change->cost[BASE];
+}
+
+static inline bool change_is_real(const struct change *change)
+{
+    return change->verdict >= VERDICT_GREW;
+}
+
+const char *verdict_name(enum verdict verdict);
+
+/* What the items of a comparison share. */
+struct conditions {
+    double runs[SIDES];
+    double total[SIDES];  /* a run's mean */
+    double weight[SIDES]; /* of a sample; 0 for what is counted */
+    struct noise noise;
+    /* The factor by which the machine made the new side costlier, as the functions show it. */
+    double drift, drift_variance; /* the latter of its logarithm */
+    double extra_unevenness;      /* squared; more runs do not lessen it */
+};
+
+/* The variance that sampling gives the difference. */
+double verdict_sampling_variance(const struct conditions *conditions,
+                                 const struct item_evidence *item);
+/* With this chance of a false alarm. */
+struct change verdict_judge(const struct conditions *conditions, const struct item_evidence *item,
+                            double chance);
+/* With this chance of any false alarm among them all. The caller frees the items. */
+change_array verdict_judge_all(const struct conditions *conditions, const evidence_array *items,
+                               double chance);
+/* Sets the verdict from the interval. */
+void verdict_conclude(struct change *change);
