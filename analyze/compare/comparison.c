@@ -83,7 +83,7 @@ static void judge_total(struct compared_event *event, const struct item_evidence
     verdict_conclude(total);
     double net = 0, variance = 0;
     ARRAY_EACH (change, &event->changes[BY_FUNCTION])
-        if (change->verdict != VERDICT_NOISE) {
+        if (change_is_real(change)) {
             net += change->own;
             variance += change->variance;
         }
@@ -92,7 +92,9 @@ static void judge_total(struct compared_event *event, const struct item_evidence
     by_functions.low = MIN(net - critical * sqrt(variance), plain - margin);
     by_functions.high = MAX(net + critical * sqrt(variance), plain + margin);
     verdict_conclude(&by_functions);
-    if (!change_is_real(total) && change_is_real(&by_functions))
+    /* Many changes that are each too small to be real may have made up for the large ones. */
+    double left = total->cost[NEW] - conditions->drift * total->cost[BASE];
+    if (!change_is_real(total) && change_is_real(&by_functions) && left / net > 0.5)
         *total = by_functions;
 }
 

@@ -7,7 +7,7 @@
 #include <math.h>
 
 struct side_summary {
-    const struct compared_run *first;
+    uint32_t first; /* the profile's run */
     size_t runs;
     double samples, lost;
 };
@@ -19,7 +19,7 @@ static struct side_summary summarize(const struct comparison *comparison, enum s
         if (comparison_side(comparison, run) != side)
             continue;
         if (!summary.runs++)
-            summary.first = run;
+            summary.first = run->run;
         summary.samples += run->samples;
         summary.lost += run->lost_samples;
     }
@@ -49,13 +49,13 @@ static void add_side(const struct comparison *comparison, struct side_summary si
                      const char *title, struct document *document)
 {
     const struct profile *profile = comparison->runs.profile;
-    const char *program = run_fact(&comparison->runs, side.first, FACT_PROGRAM);
-    const char *start = header_start_time(profile, side.first->run, document);
+    const char *program = profile_fact(profile, side.first, FACT_PROGRAM);
+    const char *start = header_start_time(profile, side.first, document);
     json_t *labels = json_object();
     document_add_heading(document, title, "%zu run%s of %s, %s samples%s%s%s", side.runs,
                          side.runs > 1 ? "s" : "", program ? program : "a program",
                          GROUPED((uint64_t)side.samples), start ? ", " : "", start ? start : "",
-                         labels_of(profile, side.first->run, labels, document));
+                         labels_of(profile, side.first, labels, document));
     json_object_set_new(document_run(document), key,
                         json_pack("{sI sI sI so}", "runs", (json_int_t)side.runs, "samples",
                                   (json_int_t)side.samples, "lost", (json_int_t)side.lost, "labels",
