@@ -1,6 +1,7 @@
 #include "common/text.h"
 #include "record/command/check.h"
 #include "record/command/status.h"
+#include "record/import/import.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -79,6 +80,21 @@ static int record(struct record_options *options, struct warnings *warnings)
     return has_failed ? EXIT_OWN_FAILURE : options->program ? session.launch.status : EXIT_SUCCESS;
 }
 
+static int import(const struct record_options *options, struct warnings *warnings)
+{
+    AUTO(spool_deinit) struct spool spool;
+    AUTO(recording_deinit) struct recording recording = {0};
+    struct import_summary summary = {0};
+    struct error *error = spool_init(&spool, &options->spool);
+    if (!error)
+        error = import_run(options, &spool, &recording, warnings, &summary);
+    if (report(error, warnings))
+        return EXIT_OWN_FAILURE;
+    if (!options->is_quiet)
+        status_summarize(&recording, summary.elapsed_ns, summary.report);
+    return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
     fill_standard_descriptors();
@@ -90,5 +106,5 @@ int main(int argc, char **argv)
         return EXIT_OWN_FAILURE;
     if (options.checks_machine)
         return check_machine() ? EXIT_SUCCESS : EXIT_OWN_FAILURE;
-    return record(&options, &warnings);
+    return options.import_path ? import(&options, &warnings) : record(&options, &warnings);
 }

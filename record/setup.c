@@ -101,9 +101,13 @@ static struct error *make_rings(struct session *session)
     /* The rate of an event with a fixed period is not known ahead. */
     uint64_t rate =
         plan->sampled.count * (plan->frequency ? plan->frequency : 4 * DEFAULT_FREQUENCY);
+    if (plan_has(plan, "cstack"))
+        rate += DEFAULT_FREQUENCY;
     struct probe_set *probes = &session->probes;
     TRY(ring_set_init(&probes->rings, &probes->cpus, rate));
     session->snapshot_bytes = budget_snapshot_bytes(probes->rings.sizes.samples);
+    if (plan->kernel_allowed && budget_is_tight(probes->rings.sizes.samples, rate))
+        sites_read_kernel_names(&session->recording.sites);
     if (plan->sampled.count && session->snapshot_bytes < MAX_SNAPSHOT_BYTES / 2)
         warnings_add(
             session->warnings,

@@ -49,6 +49,12 @@ uint32_t budget_snapshot_bytes(size_t sample_ring_bytes)
                SMALLEST_SNAPSHOT_BYTES);
 }
 
+bool budget_is_tight(size_t sample_ring_bytes, uint64_t samples_per_second)
+{
+    return sample_ring_bytes <
+           samples_per_second * budget_snapshot_bytes(sample_ring_bytes) * WANTED_RING_MS / 1000;
+}
+
 static bool is_prime(uint64_t number)
 {
     for (uint64_t divisor = 2; divisor * divisor <= number; divisor++)

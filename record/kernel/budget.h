@@ -21,5 +21,7 @@ struct ring_sizes budget_first_sizes(uint64_t samples_per_second, size_t cpu_cou
 bool budget_shrink(struct ring_sizes *sizes);
 /* The kernel reserves the whole snapshot for each sample, however short the stack. */
 uint32_t budget_snapshot_bytes(size_t sample_ring_bytes);
+/* Whether the ring would fill while the recorder reads a large table of symbols. */
+bool budget_is_tight(size_t sample_ring_bytes, uint64_t samples_per_second);
 /* `wanted`, or the highest prime that can be drained with every CPU busy. */
 uint64_t budget_frequency(uint64_t wanted, size_t cpu_count);

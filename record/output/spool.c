@@ -5,7 +5,7 @@
 
 enum {
     FLUSH_MS = 900,
-    SEGMENT_MEMORY_BYTES = 24 * MIB,
+    SEGMENT_MEMORY_BYTES = 20 * MIB,
     FLIGHT_SEGMENTS = 4,
     ENDING_BYTES = 4 * KIB, /* for the totals and the end mark */
 };

@@ -9,25 +9,45 @@ struct site_view sites_view(struct sites *sites, struct thread *thread, uint64_t
 {
     if (sites->generation != sites->spool->generation) {
         sites->generation = sites->spool->generation;
-        sites->all.count = 0;
+        sites->all.count = sites->last = 0;
+        ARRAY_EXTEND(&sites->all, 1);
         map_deinit(&sites->by_key);
     }
     ARRAY_RESERVE(&sites->all, sites->all.count + 4 * TRACE_MAX_STACK_DEPTH);
     return (struct site_view){sites, thread, time_ns};
 }
 
-/* With a frame of 0 if it is new. Equal keys with equal addresses have equal salts. */
-static inline struct code_site *site_at(struct sites *sites, uint64_t salt, uint64_t address)
+static bool is_site(const struct sites *sites, uint32_t position, uint64_t salt, uint64_t address)
+{
+    return sites->all.items[position].salt == salt &&
+           sites->all.items[position].site.address == address;
+}
+
+static uint32_t position_of(struct sites *sites, uint64_t salt, uint64_t address)
 {
     for (uint64_t key = salt + address;; key++) {
         uint32_t *position = map_entry(&sites->by_key, key);
         if (!*position) {
-            ARRAY_PUSH(&sites->all, {.address = address});
             *position = sites->all.count;
+            ARRAY_PUSH(&sites->all, {{.address = address}, salt});
         }
-        if (sites->all.items[*position - 1].address == address)
-            return &sites->all.items[*position - 1];
+        if (is_site(sites, *position, salt, address))
+            return *position;
     }
+}
+
+/* With a frame of 0 if it is new. Most sites have one usual caller, which spares the map. */
+static inline struct code_site *site_at(struct sites *sites, uint64_t salt, uint64_t address)
+{
+    uint32_t position = sites->all.items[sites->last].next;
+    if (!is_site(sites, position, salt, address)) {
+        position = position_of(sites, salt, address);
+        sites->all.items[sites->last].next = position;
+    }
+    struct site_entry *entry = &sites->all.items[position];
+    __builtin_prefetch(&sites->all.items[entry->next]);
+    sites->last = position;
+    return &entry->site;
 }
 
 static bool enter_mapping(struct site_view *view, uint64_t address)
@@ -123,6 +143,14 @@ uint32_t sites_kernel_frame(struct site_view *view, uint64_t address)
     if (!sites->kernel_names)
         sites->kernel_names = kernel_names_create();
     return site->frame = kernel_names_frame(sites->kernel_names, &sites->spool->tables, address);
+}
+
+void sites_read_kernel_names(struct sites *sites)
+{
+    AUTO(trace_tables_deinit) struct trace_tables unwanted;
+    trace_tables_init(&unwanted);
+    sites->kernel_names = kernel_names_create();
+    kernel_names_frame(sites->kernel_names, &unwanted, UINT64_MAX);
 }
 
 size_t sites_memory(const struct sites *sites)

@@ -6,6 +6,13 @@
 
 #include "record/pipeline/tasks.h"
 
+/* One cache line. */
+struct site_entry {
+    struct code_site site;
+    uint64_t salt;
+    uint32_t next; /* the position of the site that was asked for after it, the last time */
+};
+
 struct sites {
     struct spool *spool;
     struct modules *modules;
@@ -20,8 +27,9 @@ struct sites {
     bool (*own_code)(void *context, const char *name, uint64_t offset, uint64_t *stands_for);
     void *own_code_context;
 
-    ARRAY(struct code_site) all;
-    struct map by_key; /* positions in `all`, from 1 */
+    ARRAY(struct site_entry) all; /* [0] is no site */
+    struct map by_key;            /* positions in `all` */
+    uint32_t last;                /* the position last asked for */
     uint32_t generation;
     struct kernel_names *kernel_names;
 };
@@ -44,6 +52,8 @@ struct code_site *sites_find(void *context, uint64_t address);
 /* Any user address; one in no mapping is in the module "[unknown]". */
 uint32_t sites_user_frame(struct site_view *view, uint64_t address);
 uint32_t sites_kernel_frame(struct site_view *view, uint64_t address);
+/* Reads now what the first kernel frame would. */
+void sites_read_kernel_names(struct sites *sites);
 bool sites_is_overhead(struct site_view *view, uint64_t address);
 size_t sites_memory(const struct sites *sites);
 void sites_deinit(struct sites *sites);
