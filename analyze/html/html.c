@@ -1,0 +1,126 @@
+#include "analyze/command/report.h"
+#include "analyze/html/documents.h"
+#include "analyze/html/measures.h"
+#include "analyze/reports/flat.h"
+#include "common/text.h"
+
+struct html {
+    struct page page;
+    ARRAY(struct timed_samples) measures;
+};
+
+static void deinit(void *state)
+{
+    struct html *html = state;
+    ARRAY_EACH (samples, &html->measures)
+        free(samples->rows.items);
+    free(html->measures.items);
+    page_deinit(&html->page);
+}
+
+static struct timed_samples *samples_of(struct html *html, const struct series *series)
+{
+    ARRAY_EACH (samples, &html->measures)
+        if (samples->series == series)
+            return samples;
+    ARRAY_PUSH(&html->measures, {series});
+    return &ARRAY_LAST(&html->measures);
+}
+
+static struct error *take_batch(struct analysis *analysis, void *state,
+                                const struct trace_batch *batch)
+{
+    const struct series *series = profile_series_of(analysis->profile, batch->stream);
+    if (series)
+        timed_samples_add(samples_of(state, series), batch);
+    return NULL;
+}
+
+/* The page opens on the series that fprof would show. */
+static struct error *add_measures(struct analysis *analysis, struct html *html,
+                                  struct document *document)
+{
+    if (!html->measures.count)
+        return NULL;
+    AUTO_ARRAY series_array chosen = {0};
+    TRY(analysis_choose_series(analysis, NULL, &chosen));
+    struct timed_samples *first = samples_of(html, chosen.items[0]);
+    if (first->rows.count)
+        html_add_measure(&html->page, first);
+    ARRAY_EACH (samples, &html->measures)
+        if (samples != first && samples->rows.count)
+            html_add_measure(&html->page, samples);
+
+    struct view view;
+    TRY(view_init(&view, analysis, chosen.items[0], NULL, document));
+    TRY(view_add_sections(&view, SECTION_HEAD));
+    flat_add_tasks(&view);
+    return NULL;
+}
+
+static void add_part(struct analysis *analysis, const struct report *report, struct page *page)
+{
+    /* With a name it gets no header, which the page has once. */
+    AUTO(document_deinit) struct document document = {.report = report->name};
+    struct error *error = analysis_build(analysis, report, &document);
+    if (!warnings_take(analysis->warnings, error_context(error, "the page lacks %s", report->name)))
+        page_append(page, "documents", html_document(&document, report->name, report->summary));
+}
+
+static void add_parts(struct analysis *analysis, struct page *page)
+{
+    const struct report *advise = report_find("advise");
+    if (analysis_can_build(analysis, advise))
+        add_part(analysis, advise, page);
+    AUTO_ARRAY report_array reports = report_list();
+    ARRAY_EACH (report, &reports)
+        if ((*report)->measurement && analysis_can_build(analysis, *report))
+            add_part(analysis, *report, page);
+}
+
+static struct error *build(struct analysis *analysis, void *state, struct document *document)
+{
+    struct html *html = state;
+    const struct profile *profile = analysis->profile;
+    page_init(&html->page);
+    TRY(add_measures(analysis, html, document));
+    add_parts(analysis, &html->page);
+    TRY(analysis_build(analysis, report_find("show"), document));
+    html_add_names(&html->page, profile);
+    const char *program = profile_fact(profile, 0, FACT_PROGRAM);
+    page_set(&html->page, "title",
+             document_json_text(basename(program ? program : profile->traces.items[0].path)));
+    page_set(&html->page, "inlines", json_boolean(analysis->options->profile.inlines));
+    return NULL;
+}
+
+/* The document gets its last notes after `build`. */
+static struct error *write_html(struct analysis *analysis, void *state,
+                                const struct document *document, FILE *out)
+{
+    struct html *html = state;
+    const struct string_pool *warnings = &analysis->warnings->messages;
+    json_t *run = html_document(document, "run", "What was recorded, and what the samples miss");
+    for (uint32_t i = 1; i < string_pool_count(warnings); i++)
+        json_array_append_new(json_object_get(run, "notes"),
+                              document_json_text(string_pool_text(warnings, i)));
+    page_append(&html->page, "documents", run);
+    page_set(&html->page, "run", json_incref(document->run));
+    page_write(&html->page, out);
+    return NULL;
+}
+
+static const struct report html_report = {
+    .name = "html",
+    .summary = "One page to explore offline: flame graph, timeline, source and every table",
+    .examples = "  calrep html -o report.html run.clt\n"
+                "  calrep html -o slow.html --process postgres --time 60-90 run.clt\n",
+    .flags = REPORT_FLAT | REPORT_OWN_FORMATS,
+    .state_size = sizeof(struct html),
+    .formats = (const struct report_format[]){{"html", "html", true, write_html}, {0}},
+    .parts = (const char *const[]){"*", "advise", "show", NULL},
+    .batch = take_batch,
+    .build = build,
+    .deinit = deinit,
+};
+REGISTER(reports, html_report);

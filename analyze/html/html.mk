@@ -1,0 +1,14 @@
+# The page's markup, styles and script become one file, which page.c embeds.
+
+PAGE_SHELL := $(BUILD)/generated/page.html
+PAGE_STYLES := $(call files_in,analyze/html/styles,*.css)
+PAGE_SCRIPTS := $(foreach layer,data widgets views,$(call files_in,analyze/html/script/$(layer),*.js)) \
+                analyze/html/script/main.js
+
+$(PAGE_SHELL): analyze/html/assemble.sh analyze/html/page.html $(PAGE_STYLES) $(PAGE_SCRIPTS)
+	@mkdir -p $(@D)
+	sh $^ >$@.new && mv $@.new $@
+
+$(BUILD)/obj/analyze/html/page.o: $(PAGE_SHELL)
+$(BUILD)/obj/analyze/html/page.o $(BUILD)/lint/analyze/html/page.c.ok: \
+    PROJECT_CFLAGS += -DPAGE_SHELL_FILE='"$(PAGE_SHELL)"'

@@ -1,0 +1,159 @@
+import { readColumn } from "./payload.js";
+import { Rows } from "./rows.js";
+import { readTree } from "./tree.js";
+
+/**
+ * @typedef {object} Costs By node, function or module. A cost is in the measure's steps of weight.
+ *   Each has a second amount beside it: the samples, or in a comparison the other side's cost.
+ * @property {Float64Array} self
+ * @property {Float64Array} total
+ * @property {Float64Array} secondSelf
+ * @property {Float64Array} secondTotal
+ *
+ * @typedef {{from: number, to: number, threads: number[]}} Filter No threads means all.
+ * @typedef {"all" | "waiting" | "next" | "base"} Aspect
+ */
+
+/**
+ * @param {number} size
+ * @returns {Costs}
+ */
+export function emptyCosts(size) {
+  const zeros = () => new Float64Array(size);
+  return { self: zeros(), total: zeros(), secondSelf: zeros(), secondTotal: zeros() };
+}
+
+/**
+ * @template T
+ * @param {() => T} make
+ */
+function once(make) {
+  /** @type {T | undefined} */
+  let made;
+  return () => (made = made ?? make());
+}
+
+/**
+ * Decodes on first use, so that measures which nobody looks at cost nothing.
+ * @param {Uint8Array} numbers
+ * @param {import("./payload.js").MeasureEntry} entry
+ * @param {number} functionCount
+ */
+function decoderOf(numbers, entry, functionCount) {
+  const { rows, sides } = entry;
+  const full = once(() => readTree(numbers, entry.tree, functionCount));
+  return {
+    full,
+    plain: once(() => full().withoutInlines()),
+    rows: once(() => rows && new Rows(numbers, rows, entry.unit === "seconds")),
+    sides: once(() => sides && [sides.base, sides.next].map((side) => readColumn(numbers, side))),
+  };
+}
+
+/** What the widths of a flame graph can stand for. */
+export class Measure {
+  /**
+   * @param {import("./payload.js").MeasureEntry} entry
+   * @param {ReturnType<typeof decoderOf>} decoder
+   * @param {string} title
+   * @param {Aspect} aspect
+   */
+  constructor(entry, decoder, title, aspect) {
+    this.title = title;
+    this.unit = entry.unit;
+    this.scale = entry.scale;
+    this.aspect = aspect;
+    this.isComparison = Boolean(entry.sides);
+    this.decoder = decoder;
+  }
+
+  get rows() {
+    return this.decoder.rows();
+  }
+
+  get hasInlines() {
+    return this.decoder.plain() !== this.decoder.full();
+  }
+
+  /** @param {boolean} inlines */
+  tree(inlines) {
+    return inlines ? this.decoder.full() : this.decoder.plain();
+  }
+
+  /**
+   * @param {import("./tree.js").Tree} tree
+   * @param {Filter} filter
+   */
+  costs(tree, filter) {
+    const costs = emptyCosts(tree.size);
+    if (this.rows) this.addRows(this.rows, tree.bearer, filter, costs);
+    else this.addSides(tree.bearer, costs);
+    const { total, secondTotal } = costs;
+    total.set(costs.self);
+    secondTotal.set(costs.secondSelf);
+    for (let node = tree.size - 1; node > 0; node--) {
+      total[tree.parent[node]] += total[node];
+      secondTotal[tree.parent[node]] += secondTotal[node];
+    }
+    return costs;
+  }
+
+  /**
+   * @param {Rows} rows
+   * @param {Int32Array} bearer
+   * @param {Filter} filter
+   * @param {Costs} costs
+   */
+  addRows(rows, bearer, { from, to, threads }, { self, secondSelf }) {
+    const onlyWaiting = this.aspect === "waiting";
+    for (const track of rows.tracks) {
+      if (threads.length && !threads.includes(track.thread)) continue;
+      const end = rows.seek(track, to);
+      for (let row = rows.seek(track, from - rows.longest); row < end; row++) {
+        if (onlyWaiting && !rows.isWaiting(row)) continue;
+        const share = rows.shareIn(row, from, to);
+        const node = bearer[rows.nodes[row]];
+        self[node] += share * rows.weights[row];
+        secondSelf[node] += share * rows.counts[row];
+      }
+    }
+  }
+
+  /**
+   * @param {Int32Array} bearer
+   * @param {Costs} costs
+   */
+  addSides(bearer, costs) {
+    const [base, next] = this.decoder.sides() ?? [];
+    const [shown, other] = this.aspect === "base" ? [base, next] : [next, base];
+    for (let node = 0; node < shown.length; node++) {
+      costs.self[bearer[node]] += shown[node];
+      costs.secondSelf[bearer[node]] += other[node];
+    }
+  }
+
+  /**
+   * In a comparison: a cost and its second amount, by their sides.
+   * @param {number} cost
+   * @param {number} second
+   */
+  sides(cost, second) {
+    const [base, next] = this.aspect === "base" ? [cost, second] : [second, cost];
+    return { base, next, change: next - base };
+  }
+}
+
+/**
+ * @param {import("./payload.js").Description} description
+ * @param {Uint8Array} numbers
+ */
+export function readMeasures(description, numbers) {
+  return description.measures.flatMap((entry) => {
+    const decoder = decoderOf(numbers, entry, description.functions.length);
+    /** @type {(title: string, aspect: Aspect) => Measure} */
+    const measure = (title, aspect) => new Measure(entry, decoder, title, aspect);
+    if (entry.sides) return [measure("New", "next"), measure("Base", "base")];
+    const whole = measure(entry.title, "all");
+    return entry.rows?.states ? [whole, measure("Off CPU", "waiting")] : [whole];
+  });
+}

@@ -1,0 +1,125 @@
+// The lines above and below the views: what is shown, what limits it, and the key to its colours.
+
+import { WALL_STATES } from "../data/rows.js";
+import { costlyKeys, sumBy } from "../data/sums.js";
+import { NONE } from "../data/tree.js";
+import { STATE_TINTS } from "../widgets/colours.js";
+import { button, byId, element, refill, withAttributes } from "../widgets/dom.js";
+import { costParts, counted, percent, shorterNames } from "../widgets/wording.js";
+
+/**
+ * @typedef {import("../data/session.js").Session} Session
+ * @typedef {{text: string, undo: Partial<import("../data/address.js").View>}} Limit
+ */
+
+const LEGEND_MODULES = 6;
+
+/**
+ * What narrows the current tab, the first to undo last.
+ * @param {Session} session
+ * @param {import("./tabs.js").Tab} tab
+ */
+export function limitsOf(session, tab) {
+  const { range, threads, focus, module, zoom } = session.view;
+  /** @param {number} fn */
+  const short = (fn) => shorterNames(session.nameOf(fn)).pop();
+  /** @type {Limit[]} */
+  const limits = [];
+  if (threads.length) {
+    const text = threads.length > 1 ? counted(threads.length, "thread") : session.threadName(threads[0]);
+    limits.push({ text, undo: { threads: [] } });
+  }
+  if (range.length) limits.push({ text: `${range[0]}–${range[1]} s`, undo: { range: [], window: [] } });
+  if (module !== NONE && tab.key === "functions") {
+    limits.push({ text: session.profile.modules[module].name, undo: { module: NONE } });
+  }
+  if (focus !== NONE && tab.isTree) limits.push({ text: `Focus: ${short(focus)}`, undo: { focus: NONE, zoom: [] } });
+  if (zoom.length && tab.key === "flame") {
+    limits.push({ text: `Zoom: ${short(session.root.follow(zoom).fn)}`, undo: { zoom: [] } });
+  }
+  return limits;
+}
+
+/**
+ * @param {Session} session
+ * @param {import("./tabs.js").Tab} tab
+ */
+export function drawHeader(session, tab) {
+  const { measures, view, costs } = session;
+  const choices = measures.map(({ title }, measure) =>
+    withAttributes(button("", () => session.go({ measure }), title), { "aria-pressed": measure === view.measure }),
+  );
+  refill(byId("measures"), measures.length > 1 ? choices : []);
+  const parts = costParts(session, costs.total[0], costs.secondTotal[0]);
+  byId("summary").textContent = session.measure.isComparison
+    ? `${parts[2]} (${parts[1]})`
+    : `${measures.length > 1 ? "" : `${session.measure.title}: `}${parts[1]}, ${parts[2]}`;
+  refill(byId("filters"), limitsOf(session, tab).map(({ text, undo }) =>
+    withAttributes(button("chip", () => session.go(undo), element("span", "", text), "×"), { title: `Undo: ${text}` }),
+  ));
+}
+
+/** @param {Session} session */
+export function drawQuality(session) {
+  const { run } = session.profile;
+  const samples = Number(run.samples) || 0;
+  /** @type {(key: string, whole: number) => string[]} */
+  const flaw = (key, whole) => (run[key] ? [`${percent(Number(run[key]), whole)}% ${key}`] : []);
+  const flaws = [
+    ...(run.whole === false ? ["incomplete trace"] : []),
+    ...flaw("lost", samples + Number(run.lost)),
+    ...(run.throttles ? ["throttled"] : []),
+    ...flaw("truncated", samples),
+    ...flaw("unnamed", samples),
+  ];
+  const isSerious = run.whole === false || Boolean(run.throttles) ||
+    ["lost", "truncated", "unnamed"].some((key) => Number(run[key]) > samples / 100);
+  if (run.kernel_sampled === false) flaws.push("kernel not sampled");
+  const badge = byId("quality");
+  badge.hidden = !samples;
+  badge.textContent = flaws.join(", ") || "Nothing lost";
+  badge.className = isSerious ? "warning" : "";
+  badge.addEventListener("click", () => session.go({ tab: "run" }));
+}
+
+/**
+ * @param {import("../widgets/colours.js").Colours} colours
+ * @returns {[HTMLElement, string][]}
+ */
+function legendOf(colours) {
+  const { measure, moduleCosts: sums, profile } = colours.session;
+  if (measure.isComparison) {
+    /** @type {(base: number, next: number) => HTMLElement} */
+    const swatch = (base, next) => colours.swatch(colours.ofChange({ base, next, change: next - base }));
+    return [[swatch(1, 2), "doubled or more"], [swatch(1, 1), "unchanged"], [swatch(2, 1), "halved or less"]];
+  }
+  return costlyKeys(sums)
+    .sort((a, b) => sums.total[b] + sums.self[b] - sums.total[a] - sums.self[a])
+    .slice(0, LEGEND_MODULES)
+    .map((module) => [colours.moduleSwatch(module), profile.modules[module].name]);
+}
+
+/** @param {Session} session */
+function matchesText(session) {
+  const { matches, tree, costs } = session;
+  if (!matches) return "";
+  const count = costlyKeys(session.functionCosts).filter((fn) => matches[fn]).length;
+  if (!count) return "No function matches";
+  const sums = sumBy(tree, costs, 1, (node) => matches[tree.fn[node]] - 1);
+  return `${counted(count, "function")}: ${costParts(session, sums.total[0], sums.secondTotal[0]).join(", ")}`;
+}
+
+/** @param {import("../widgets/colours.js").Colours} colours */
+export function drawFooter(colours) {
+  const { session } = colours;
+  session.remember("footer", [session.costs, session.matches, colours.isDark], () => {
+    const entries = legendOf(colours).map((entry) => element("span", "", ...entry));
+    if (session.measure.rows?.states) {
+      const states = WALL_STATES.slice(0, 3).map((state, i) =>
+        element("span", "", colours.swatch(colours.solid(STATE_TINTS[i])), state));
+      entries.unshift(element("b", "", "Timeline"), ...states, element("b", "", "Modules"));
+    }
+    byId("legend").replaceChildren(...entries);
+    byId("matches").textContent = matchesText(session);
+  });
+}

@@ -1,0 +1,109 @@
+// Drawing the timeline: the ruler, and each track's cost over time, stacked by module or by state.
+
+import { NS_PER_SECOND } from "../data/session.js";
+import { NONE } from "../data/tree.js";
+import { STATE_TINTS, TINT_COUNT } from "../widgets/colours.js";
+import { blankCanvas } from "../widgets/dom.js";
+
+/**
+ * @typedef {import("../widgets/colours.js").Colours} Colours
+ * @typedef {import("../data/rows.js").Track} Track
+ */
+
+/** Layer 0, at the bottom, is what the search found or the chosen function. The tints follow. */
+const LAYER_COUNT = 1 + TINT_COUNT;
+
+/**
+ * By node: whether its stack has what the search found, or else the chosen function.
+ * @param {import("../data/session.js").Session} session
+ */
+export function markedNodes(session) {
+  const { matches, tree, view } = session;
+  return session.remember("marked", [tree, matches ?? view.function], () => {
+    if (matches || view.function === NONE) return matches && tree.under(matches);
+    const chosen = new Uint8Array(session.profile.functions.length);
+    chosen[view.function] = 1;
+    return tree.under(chosen);
+  });
+}
+
+/**
+ * The weight in each layer of each pixel, per nanosecond.
+ * @param {Colours} colours
+ * @param {Track[]} tracks
+ * @param {number} width
+ */
+function layersOf({ session, functionTints }, tracks, width) {
+  const { measure, tree } = session;
+  const rows = /** @type {import("../data/rows.js").Rows} */ (measure.rows);
+  const { from, to } = session.window;
+  const marked = markedNodes(session);
+  const pixelsPerNs = width / (to - from);
+  const layers = new Float64Array(width * LAYER_COUNT);
+  for (const track of tracks) {
+    const end = rows.seek(track, to);
+    for (let row = rows.seek(track, from - rows.longest); row < end; row++) {
+      if (measure.aspect === "waiting" && !rows.isWaiting(row)) continue;
+      const node = tree.bearer[rows.nodes[row]];
+      const tint = rows.states ? STATE_TINTS[rows.states[row]] : functionTints[tree.fn[node]];
+      const layer = marked?.[node] ? 0 : 1 + tint;
+      const left = (rows.times[row] - from) * pixelsPerNs;
+      const right = left + rows.span(row) * pixelsPerNs;
+      const density = rows.weights[row] / rows.span(row);
+      for (let x = Math.max(0, Math.floor(left)); x < right && x < width; x++) {
+        layers[x * LAYER_COUNT + layer] += density * (Math.min(right, x + 1) - Math.max(left, x));
+      }
+    }
+  }
+  return layers;
+}
+
+/**
+ * A thread's time reaches the top when it is never idle; anything else, at its own peak.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Colours} colours
+ * @param {Track[]} tracks
+ * @param {{width: number, height: number}} size
+ */
+export function drawTrack(canvas, colours, tracks, { width, height }) {
+  const { session } = colours;
+  const columns = Math.ceil(width / 2);
+  const layers = layersOf(colours, tracks, columns);
+  const sums = Array.from({ length: columns }, (_, x) =>
+    layers.subarray(x * LAYER_COUNT, (x + 1) * LAYER_COUNT).reduce((sum, value) => sum + value),
+  );
+  const top = tracks.length === 1 && session.measure.unit === "seconds" ? 1 : Math.max(...sums);
+  const context = blankCanvas(canvas, 0, height);
+  canvas.width = columns;
+  const bottoms = new Float64Array(columns).fill(canvas.height);
+  for (let layer = 0; layer < LAYER_COUNT; layer++) {
+    context.fillStyle = layer ? colours.solid(layer - 1) : colours.named(session.matches ? "match-solid" : "accent");
+    context.globalAlpha = layer && markedNodes(session) ? 0.3 : 1;
+    for (let x = 0; x < columns; x++) {
+      const size = (canvas.height * layers[x * LAYER_COUNT + layer]) / Math.max(top, sums[x]);
+      if (size) context.fillRect(x, (bottoms[x] -= size), 1, size);
+    }
+  }
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Colours} colours
+ */
+export function drawRuler(canvas, colours) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  const [from, to] = Object.values(colours.session.window).map((ns) => ns / NS_PER_SECOND);
+  const context = blankCanvas(canvas, width, height);
+  const least = ((to - from) * 80) / Math.max(width, 80);
+  const power = Math.floor(Math.log10(least));
+  const step = [1, 2, 5].map((digit) => digit * 10 ** power).find((each) => each >= least) ?? 10 ** (power + 1);
+  const decimals = Math.min(9, Math.max(0, -Math.floor(Math.log10(step) + 1e-9)));
+  const first = Math.ceil(from / step);
+  context.fillStyle = colours.named("faint");
+  for (let i = 0; i <= width / 80; i++) {
+    const seconds = (first + i) * step;
+    const x = Math.round(((seconds - from) / (to - from)) * width);
+    context.fillRect(x, height - 9, 1, 9);
+    if (x < width - 40) context.fillText(`${seconds.toFixed(decimals)} s`, x + 4, height / 2 + 2);
+  }
+}
