@@ -1,0 +1,206 @@
+/* fcover, fcount and cgprof's counts: the recorder's side of exact counting. */
+#include "common/clock.h"
+#include "common/text.h"
+#include "record/exact/harvest.h"
+#include "record/session.h"
+
+#include <fcntl.h>
+
+enum {
+    OPTION_INCLUDE = 0x6500,
+    OPTION_EXCLUDE,
+};
+
+struct exact {
+    struct module_choice choice;
+    struct exact_service service;
+    struct harvest harvest;
+    uint64_t start_ns, harvested_ns;
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *parser)
+{
+    struct exact *exact = parser->input;
+    if (key == OPTION_INCLUDE)
+        ARRAY_PUSH(&exact->choice.included, value);
+    else if (key == OPTION_EXCLUDE)
+        ARRAY_PUSH(&exact->choice.excluded, value);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp exact_argp = {
+    (const struct argp_option[]){
+        {NULL, 0, NULL, 0, "Exact counts (-m fcount, fcover or cgprof):"},
+        {"module-include", OPTION_INCLUDE, "NAME,...", 0,
+         "Count only in these modules (default: all but the loader and the C runtime)"},
+        {"module-exclude", OPTION_EXCLUDE, "NAME,...", 0, "Do not count in these modules"},
+        {0},
+    },
+    parse_option,
+};
+
+/* The one that asks for the most, or NULL. */
+static const char *measurement_of(const struct session *session)
+{
+    static const char *const names[] = {"cgprof", "fcount", "fcover"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (plan_has(&session->plan, names[i]))
+            return names[i];
+    return NULL;
+}
+
+static bool is_wanted(const void *state, const struct session *session)
+{
+    const struct exact *exact = state;
+    return measurement_of(session) || exact->choice.included.count || exact->choice.excluded.count;
+}
+
+/*
+ * A function that has been restored is never seen again, which will not do where only a part of the
+ * run is kept. Nor beside samples: the kernel reports each restoring as two new mappings.
+ */
+static enum counting choose_counting(const struct session *session)
+{
+    const struct record_options *options = session->options;
+    if (plan_has(&session->plan, "cgprof"))
+        return COUNTING_ARCS;
+    bool keeps_part = !session->probes.is_on || options->pause_signal || options->spool.flight_ns ||
+                      options->spool.rotate_ns || options->spool.rotate_bytes;
+    return plan_has(&session->plan, "fcount") || session->plan.measurements.count > 1 || keeps_part
+               ? COUNTING_CALLS
+               : COUNTING_FIRST_CALLS;
+}
+
+static struct error *check_target(const struct session *session)
+{
+    const char *measurement = measurement_of(session), *path = session->launch.path;
+    if (!measurement)
+        return error_new(ERROR_USAGE,
+                         "--module-include and --module-exclude choose what -m fcount, fcover and "
+                         "cgprof count; for samples, give them to calrep");
+    if (!session->options->program)
+        return error_new(
+            ERROR_USAGE,
+            "-m %s must patch a program before it starts, so it cannot be used with -p "
+            "or -a; launch the program with calrec, or use -m scgprof",
+            measurement);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const char *obstacle = access(AGENT_LOADER_PATH, F_OK) != 0
+                               ? exact_failure_text(FAILURE_NO_PROC)
+                               : admission_obstacle(fd, getuid(), getgid());
+    if (obstacle)
+        return error_new(ERROR_UNSUPPORTED,
+                         "-m %s cannot load its agent: %s %s; use a dynamically linked glibc build "
+                         "without privileges, or sample with -m scgprof",
+                         measurement, path, obstacle);
+    return NULL;
+}
+
+static struct error *prepare(void *state, struct session *session)
+{
+    struct exact *exact = state;
+    struct exact_service *service = &exact->service;
+    TRY(check_target(session));
+    TRY(exact_service_init(service, choose_counting(session), &exact->choice));
+    exact->harvest =
+        (struct harvest){service, &session->spool, !text_equal(measurement_of(session), "fcover")};
+    struct launch *launch = &session->launch;
+    ARRAY_PUSH(&launch->passed_fds, service->agent_file);
+    ARRAY_PUSH(&launch->added_environment,
+               text_format(AGENT_LOADER_VARIABLE AGENT_LOADER_PATH "%d", service->agent_file));
+    ARRAY_PUSH(&launch->added_environment,
+               text_format(AGENT_KEYS_VARIABLE "%.*s", (int)sizeof service->keys,
+                           (const char *)&service->keys));
+    session->recording.sites.own_code = exact_service_explain;
+    session->recording.sites.own_code_context = service;
+    ARRAY_EACH (probe, &session->probes.probes)
+        if ((*probe)->role == PROBE_TASKS && service->counting == COUNTING_FIRST_CALLS)
+            (*probe)->attrs.items->mmap = (*probe)->attrs.items->mmap2 = 0;
+    return NULL;
+}
+
+static struct error *start(void *state, UNUSED struct session *session)
+{
+    struct exact *exact = state;
+    exact->start_ns = exact->harvested_ns = monotonic_ns();
+    return exact_service_start(&exact->service);
+}
+
+static void switched(void *state, struct session *session, UNUSED uint64_t now_ns)
+{
+    struct exact *exact = state;
+    harvest_counts(&exact->harvest, !session->probes.is_on);
+}
+
+/* Ever more rarely, so that a long run's trace stays small and a killed calrec leaves half. */
+static void checkpoint(void *state, struct session *session, bool ends_segment)
+{
+    struct exact *exact = state;
+    uint64_t now = monotonic_ns();
+    harvest_gaps(&exact->harvest, session->warnings);
+    if (!exact->service.is_running ||
+        (!ends_segment && now - exact->harvested_ns < exact->harvested_ns - exact->start_ns))
+        return;
+    exact->harvested_ns = now;
+    harvest_counts(&exact->harvest, session->probes.is_on);
+}
+
+static void note_silent_gaps(struct exact *exact, const struct session *session)
+{
+    struct exact_service *service = &exact->service;
+    const struct shared_region *shared = service->shared;
+    if (!service->has_entered && session->launch.has_ended)
+        warnings_add(&service->gaps, "nothing is counted: the loader of %s did not start the agent",
+                     session->launch.path);
+    if (shared->unheard)
+        warnings_add(
+            &service->gaps,
+            "%u programs or modules are not counted, first %.*s: a process could not reach "
+            "calrec, from another network namespace or for lack of descriptors",
+            shared->unheard, AGENT_PATH_BYTES, shared->first_unheard);
+    ARRAY_EACH (list, &exact->choice.included) {
+        bool is_used = false;
+        ARRAY_EACH (module, &service->modules)
+            is_used |= admission_is_listed(*list, (*module)->name, (*module)->is.path);
+        if (!is_used)
+            warnings_add(
+                &service->gaps,
+                "--module-include %s matches no module that was loaded; give a name as ldd "
+                "shows it, or its start up to a dot",
+                *list);
+    }
+}
+
+static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
+{
+    struct exact *exact = state;
+    exact_service_stop(&exact->service);
+    note_silent_gaps(exact, session);
+    harvest_gaps(&exact->harvest, session->warnings);
+    harvest_counts(&exact->harvest, session->probes.is_on);
+}
+
+static void deinit(void *state)
+{
+    struct exact *exact = state;
+    if (exact->service.choice)
+        exact_service_deinit(&exact->service);
+    harvest_deinit(&exact->harvest);
+    free(exact->choice.included.items);
+    free(exact->choice.excluded.items);
+}
+
+static const struct collector exact_collector = {
+    .state_size = sizeof(struct exact),
+    .argp = &exact_argp,
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .start = start,
+    .switched = switched,
+    .checkpoint = checkpoint,
+    .finish = finish,
+    .deinit = deinit,
+};
+REGISTER(collectors, exact_collector);

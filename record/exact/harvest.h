@@ -1,0 +1,24 @@
+/* Reads the shared counters, and writes what they have gained to the trace. */
+#pragma once
+
+#include "record/exact/service.h"
+
+/* A zeroed one with its first three members is ready. */
+struct harvest {
+    struct exact_service *service;
+    struct spool *spool;
+    bool writes_calls; /* else only which functions ran */
+
+    u64_array sites, arcs; /* the counts so far */
+    ARRAY(struct listing {
+        uint32_t generation; /* of the tables when a module's functions were last written */
+        enum agent_failure failure;
+    }) listings;
+    uint32_t gaps_written;
+};
+
+void harvest_deinit(struct harvest *harvest);
+/* Unless `keeps`, the gain is dropped: measuring was paused. */
+void harvest_counts(struct harvest *harvest, bool keeps);
+/* What could not be counted, as notes in the trace and as warnings. */
+void harvest_gaps(struct harvest *harvest, struct warnings *warnings);
