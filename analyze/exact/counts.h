@@ -29,9 +29,9 @@ struct exact_counts {
     struct sums returning; /* the caller is the one that a stack shows */
 };
 
-void exact_counts_deinit(void *counts);
+void exact_counts_deinit(void *state);
 /* A report's `batch`, where the state starts with a struct exact_counts. */
-MUST_USE struct error *exact_counts_take(struct analysis *analysis, void *counts,
+MUST_USE struct error *exact_counts_take(struct analysis *analysis, void *state,
                                          const struct trace_batch *batch);
 void exact_counts_resolve(struct exact_counts *counts, struct profile *profile);
 /* Whether an option picks a part of the run, which counts cannot follow. */

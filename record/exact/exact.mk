@@ -4,8 +4,6 @@
 AGENT := $(BUILD)/agent/calrec-agent.so
 AGENT_SOURCES := $(wildcard record/exact/agent/*.c record/exact/agent/*.S)
 SEPARATE_SOURCES += $(AGENT_SOURCES)
-TEST_PACKAGES += valgrind lcov rustc
-BENCH_PACKAGES += uftrace valgrind
 
 AGENT_IS_ARM = $(findstring aarch64,$(shell $(CC) -dumpmachine))
 AGENT_LOADER = $(if $(AGENT_IS_ARM),ld-linux-aarch64.so.1,ld-linux-x86-64.so.2)

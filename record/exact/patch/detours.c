@@ -138,7 +138,7 @@ static enum obstacle redirect_jumps(struct patch_plan *plan, const struct functi
         uint64_t source = survey_jump_source(survey, jump);
         bool is_to_entry = jump->start == function->start;
         if (is_to_entry &&
-            (plan->counting < COUNTING_CALLS || survey_owner(survey, source) != function))
+            (plan->counting < COUNTING_CALLS || !survey_is_loop(survey, source, function)))
             continue;
         if (!(survey_marks(survey, jump->start) & MARK_START) ||
             ++redirected > MAX_JUMPS_PER_ENTRY || !patch_detour_jump(plan, source))

@@ -126,10 +126,15 @@ struct function *survey_function(const struct survey *survey, uint64_t address)
     return below && function_covers(&functions[below - 1], address) ? &functions[below - 1] : NULL;
 }
 
-struct function *survey_owner(const struct survey *survey, uint64_t address)
+/* A function that takes its frame down to start afresh calls itself. */
+bool survey_is_loop(const struct survey *survey, uint64_t source, const struct function *function)
 {
-    struct function *function = survey_function(survey, address);
-    return function && function->parent ? &survey->functions.items[function->parent - 1] : function;
+    const struct function *owner = survey_function(survey, source);
+    struct instruction jump;
+    if (owner && owner->parent)
+        owner = &survey->functions.items[owner->parent - 1];
+    return owner && owner == function &&
+           !(function->has_frame && survey_decode(survey, source, &jump) && jump.flow == FLOW_JUMP);
 }
 
 bool survey_decode(const struct survey *survey, uint64_t address, struct instruction *instruction)

@@ -105,7 +105,7 @@ static void plan_tail_calls(struct patch_plan *plan, uint32_t max_sites)
         const struct function *callee = survey_function(survey, jump->start);
         uint64_t source = survey_jump_source(survey, jump);
         if (!callee || callee->start != jump->start || callee->obstacle ||
-            survey_owner(survey, source) == callee || plan->site_count >= max_sites ||
+            survey_is_loop(survey, source, callee) || plan->site_count >= max_sites ||
             (plan->hooked && callee->must_stay_patched) || !patch_detour_jump(plan, source))
             continue;
         ARRAY_PUSH(&plan->tail_calls, {source, callee - survey->functions.items});

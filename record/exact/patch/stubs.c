@@ -40,8 +40,8 @@ static uint64_t destination(const struct stub_writer *writer, const struct instr
     if (tail_call)
         return count_of(writer, survey->functions.count + tail_call - 1);
     const struct function *entered = survey_function(survey, jump->target);
-    bool is_call =
-        entered && entered->start == jump->target && survey_owner(survey, jump->address) != entered;
+    bool is_call = entered && entered->start == jump->target &&
+                   !survey_is_loop(survey, jump->address, entered);
     return is_call ? jump->target : copy_of(writer, jump->target);
 }
 

@@ -83,8 +83,8 @@ void survey_read_code(struct survey *survey);
 
 /* The function that covers an address, or NULL. */
 struct function *survey_function(const struct survey *survey, uint64_t address);
-/* The same, but for a fragment the function that it belongs to. */
-struct function *survey_owner(const struct survey *survey, uint64_t address);
+/* Whether the jump at `source` to a function's first instruction is a loop, and no tail call. */
+bool survey_is_loop(const struct survey *survey, uint64_t source, const struct function *function);
 bool survey_decode(const struct survey *survey, uint64_t address, struct instruction *instruction);
 
 static inline bool survey_holds(const struct survey *survey, uint64_t address)
