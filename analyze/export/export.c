@@ -3,6 +3,7 @@
 #include "analyze/export/perf_script.h"
 #include "analyze/export/pprof.h"
 #include "analyze/export/svg.h"
+#include "analyze/waits/parts.h"
 #include "common/parse.h"
 #include "common/text.h"
 
@@ -15,6 +16,7 @@ struct export
     int counts_weight;
     series_array series;
     script_sample_array samples;
+    struct wall_parts wall_parts;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -29,8 +31,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static struct error *take_batch(struct analysis *analysis, void *state,
                                 const struct trace_batch *batch)
 {
+    struct export *export = state;
+    wall_parts_take_batch(&export->wall_parts, analysis->profile, batch);
     if (text_equal(analysis->options->format, "perf-script"))
-        perf_script_take(&((struct export *)state)->samples, analysis->profile, batch);
+        perf_script_take(&export->samples, analysis->profile, batch);
     return NULL;
 }
 
@@ -136,7 +140,6 @@ static const struct report export_report = {
     .argp = &(const struct argp){options, parse_option},
     .state_size = sizeof(struct export),
     .formats = formats,
-    .parts = (const char *const[]){"cstack", NULL}, /* for the series that it offers */
     .batch = take_batch,
     .build = build,
     .deinit = deinit,

@@ -1,0 +1,41 @@
+#include "analyze/waits/parts.h"
+
+#include "format/streams/cstack.h"
+
+static const struct {
+    const char *name;
+    bool has[WALL_STATES];
+} types[WALL_PARTS] = {{"off-cpu", {[WALL_READY] = true, [WALL_BLOCKED] = true}},
+                       {"blocked", {[WALL_BLOCKED] = true}},
+                       {"on-cpu", {[WALL_RUNNING] = true}}};
+
+bool wall_parts_include(const char *event, uint64_t state)
+{
+    for (size_t i = 0; event && i < WALL_PARTS; i++)
+        if (strcasecmp(event, types[i].name) == 0)
+            return types[i].has[MIN(state, WALL_UNKNOWN)];
+    return true;
+}
+
+void wall_parts_take_batch(struct wall_parts *parts, struct profile *profile,
+                           const struct trace_batch *batch)
+{
+    const struct series *stream = profile_series_of(profile, batch->stream);
+    if (!stream || !trace_batch_is(&profile->tables, batch, TRACE_CSTACK))
+        return;
+    const uint64_t *const *columns = batch->columns;
+    for (size_t i = 0; i < WALL_PARTS; i++) {
+        if (!parts->series[i])
+            parts->series[i] = series_create(
+                profile, (struct series_type){types[i].name, CSTACK_NAME, types[i].name,
+                                              TRACE_UNIT_NANOSECONDS, .cost = SUM_WEIGHT});
+        parts->series[i]->is_offered = true;
+        parts->series[i]->period = stream->period;
+        for (size_t row = 0; row < batch->rows; row++)
+            if (types[i].has[MIN(columns[CSTACK_STATE][row], WALL_UNKNOWN)])
+                series_add(parts->series[i], columns[TRACE_SAMPLE_TIME][row],
+                           columns[TRACE_SAMPLE_THREAD][row], columns[TRACE_SAMPLE_STACK][row],
+                           (uint64_t[SUM_OWN]){columns[CSTACK_SAMPLES][row],
+                                               columns[TRACE_SAMPLE_WEIGHT][row]});
+    }
+}

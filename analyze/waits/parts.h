@@ -1,0 +1,18 @@
+/* The parts of wall-clock time that --event can name: off-cpu, blocked and on-cpu. */
+#pragma once
+
+#include "analyze/model/profile.h"
+
+enum {
+    WALL_PARTS = 3
+};
+
+/* A zeroed one is ready. The series are made at the first row, and belong to the profile. */
+struct wall_parts {
+    struct series *series[WALL_PARTS];
+};
+
+void wall_parts_take_batch(struct wall_parts *parts, struct profile *profile,
+                           const struct trace_batch *batch);
+/* Whether a state, as the trace has it, belongs to what --event names. With NULL, all do. */
+bool wall_parts_include(const char *event, uint64_t state);

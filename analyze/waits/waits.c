@@ -1,0 +1,164 @@
+#include "analyze/waits/waits.h"
+
+#include "common/sorted.h"
+
+static const struct metric metrics[] = {
+    {{"samples", "Samples", COLUMN_INTEGER, COLUMN_DATA_ONLY}, SUM_SAMPLES},
+    {{"samples_running", "Samples\nRunning", COLUMN_INTEGER, COLUMN_DATA_ONLY},
+     WALL_SUM_RUNNING_SAMPLES},
+    {{"samples_blocked", "Samples\nBlocked", COLUMN_INTEGER, COLUMN_DATA_ONLY},
+     WALL_SUM_BLOCKED_SAMPLES},
+    {{"seconds", "Seconds", COLUMN_SECONDS}, SUM_WEIGHT, .scale = 1e-9},
+    {{"running_seconds", "Running", COLUMN_SECONDS}, WALL_SUM_RUNNING, .scale = 1e-9},
+    {{"ready_seconds", "Waiting\nfor CPU", COLUMN_SECONDS, COLUMN_OPTIONAL},
+     WALL_SUM_READY,
+     .scale = 1e-9},
+    {{"blocked_seconds", "Blocked", COLUMN_SECONDS}, WALL_SUM_BLOCKED, .scale = 1e-9},
+    {{"wait_seconds", "On a\nPrimitive", COLUMN_SECONDS, COLUMN_OPTIONAL},
+     WALL_SUM_WAITING,
+     .scale = 1e-9},
+    {{"unknown_seconds", "Unknown", COLUMN_SECONDS, COLUMN_DATA_ONLY},
+     WALL_SUM_UNKNOWN,
+     .scale = 1e-9},
+};
+
+static void make_series(struct waits *waits, struct analysis *analysis)
+{
+    struct series_type type = {CSTACK_NAME, CSTACK_NAME, CSTACK_EVENT, TRACE_UNIT_NANOSECONDS,
+                               WALL_SUMS,   SUM_WEIGHT,  metrics,      LENGTH_OF(metrics)};
+    waits->wall = series_create(analysis->profile, type);
+    waits->event = analysis->options->event;
+}
+
+struct blocking_search {
+    const struct waits *waits;
+    struct blocking_key key;
+};
+
+static bool is_same_blocking(const void *context, uint32_t position)
+{
+    const struct blocking_search *search = context;
+    return memcmp(&search->waits->blockings.items[position - 1].is, &search->key,
+                  sizeof search->key) == 0;
+}
+
+static void add_blocking(struct waits *waits, const struct profile *profile, const uint64_t *row)
+{
+    struct blocking_search search = {
+        waits,
+        {profile_thread_of(profile, row[TRACE_SAMPLE_THREAD]),
+         row[TRACE_SAMPLE_STACK],
+         row[CSTACK_CALL],
+         row[CSTACK_MEMBERS],
+         {row[CSTACK_KIND], row[CSTACK_PRIMITIVE], row[CSTACK_VARIABLE]},
+         profile_thread_of(profile, row[CSTACK_HOLDER]),
+         row[CSTACK_HOLDER_STACK],
+         MIN(row[CSTACK_HOLDER_STATE], WALL_UNKNOWN)}};
+    uint32_t *position =
+        map_intern(&waits->blocking_positions, hash_bytes(&search.key, sizeof search.key),
+                   is_same_blocking, &search);
+    if (!*position) {
+        ARRAY_PUSH(&waits->blockings, {search.key});
+        *position = waits->blockings.count;
+    }
+    waits->blockings.items[*position - 1].ns += row[TRACE_SAMPLE_WEIGHT];
+}
+
+static void take_share(struct waits *waits, const struct profile *profile, const uint64_t *row)
+{
+    enum wall_state state = MIN(row[CSTACK_STATE], WALL_UNKNOWN);
+    uint64_t time_ns = row[TRACE_SAMPLE_TIME], weight = row[TRACE_SAMPLE_WEIGHT];
+    uint32_t thread = row[TRACE_SAMPLE_THREAD], stack = row[TRACE_SAMPLE_STACK];
+    uint64_t sums[WALL_SUMS] = {row[CSTACK_SAMPLES], weight};
+    sums[WALL_SUM_RUNNING + state] = weight;
+    sums[WALL_SUM_WAITING] = state == WALL_BLOCKED && row[CSTACK_KIND] ? weight : 0;
+    sums[WALL_SUM_RUNNING_SAMPLES] = state == WALL_RUNNING ? sums[SUM_SAMPLES] : 0;
+    sums[WALL_SUM_BLOCKED_SAMPLES] = state == WALL_BLOCKED ? sums[SUM_SAMPLES] : 0;
+    if (!wall_parts_include(waits->event, state) ||
+        !series_add(waits->wall, time_ns, thread, stack, sums))
+        return;
+    if (stack)
+        map_put(&waits->last_stacks, profile_thread_of(profile, thread), stack);
+    if (state == WALL_BLOCKED)
+        add_blocking(waits, profile, row);
+}
+
+/* Of the rows that repeat a thread's deadlock, the latest holds. */
+static void take_deadlocked(struct waits *waits, const struct profile *profile, const uint64_t *row)
+{
+    const struct filter_options *filter = &profile->options.filter;
+    struct deadlocked member = {
+        profile_thread_of(profile, row[DEADLOCK_THREAD]),
+        row[DEADLOCK_STACK],
+        profile_thread_of(profile, row[DEADLOCK_HOLDER]),
+        {row[DEADLOCK_KIND], row[DEADLOCK_PRIMITIVE], row[DEADLOCK_VARIABLE]},
+        row[DEADLOCK_SINCE],
+        row[DEADLOCK_TIME]};
+    if (member.until_ns < filter->from_ns || (filter->to_ns && member.since_ns > filter->to_ns))
+        return;
+    uint32_t *position = map_entry(&waits->deadlocked_positions, member.thread);
+    if (!*position) {
+        ARRAY_PUSH(&waits->deadlocked, member);
+        *position = waits->deadlocked.count;
+    }
+    if (member.until_ns > waits->deadlocked.items[*position - 1].until_ns)
+        waits->deadlocked.items[*position - 1] = member;
+}
+
+void waits_take_batch(struct waits *waits, struct analysis *analysis,
+                      const struct trace_batch *batch)
+{
+    const struct profile *profile = analysis->profile;
+    const struct series *stream = profile_series_of(profile, batch->stream);
+    bool is_wall = stream && trace_batch_is(&profile->tables, batch, TRACE_CSTACK);
+    if (!is_wall && !trace_batch_is(&profile->tables, batch, TRACE_DEADLOCKS))
+        return;
+    if (!waits->wall)
+        make_series(waits, analysis);
+    if (is_wall)
+        waits->wall->period = stream->period;
+    wall_parts_take_batch(&waits->parts, analysis->profile, batch);
+    for (size_t at = 0; at < batch->rows; at++) {
+        uint64_t row[TRACE_MAX_COLUMNS] = {0};
+        for (size_t column = 0; column < batch->schema.count; column++)
+            row[column] = batch->columns[column][at];
+        (is_wall ? take_share : take_deadlocked)(waits, profile, row);
+    }
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    return COMPARE(((const struct blocking *)a)->is.thread,
+                   ((const struct blocking *)b)->is.thread);
+}
+
+void waits_finish(struct waits *waits, struct analysis *analysis)
+{
+    if (!waits->wall)
+        make_series(waits, analysis);
+    map_deinit(&waits->blocking_positions);
+    ARRAY_SORT(&waits->blockings, compare_threads);
+}
+
+void waits_deinit(struct waits *waits)
+{
+    free(waits->blockings.items);
+    free(waits->deadlocked.items);
+    free(waits->path_of_stack.items);
+    map_deinit(&waits->blocking_positions);
+    map_deinit(&waits->deadlocked_positions);
+    map_deinit(&waits->path_by_step);
+    map_deinit(&waits->last_stacks);
+}
+
+blocking_array waits_of_view(const struct waits *waits, const struct view *view)
+{
+    const struct blocking *all = waits->blockings.items;
+    size_t count = waits->blockings.count;
+    blocking_array found = {0};
+    ARRAY_EACH (thread, &view->series->threads.keys)
+        for (size_t i = PARTITION_POINT(count, at, all[at].is.thread < *thread);
+             i < count && all[i].is.thread == *thread; i++)
+            ARRAY_PUSH(&found, &all[i]);
+    return found;
+}
