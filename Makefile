@@ -20,7 +20,7 @@ CALREP_LIBS = -liberty -lcapstone -ljansson
 BUILD_PACKAGES = gcc make pkg-config libc6-dev libpfm4-dev libzstd-dev libdw-dev libelf-dev \
                  liblzma-dev zlib1g-dev libiberty-dev libcapstone-dev libjansson-dev
 TEST_PACKAGES  = libcriterion-dev g++ clang lld mold llvm gdb binutils elfutils linux-perf strace \
-                 sqlite3 xz-utils python3 util-linux
+                 sqlite3 xz-utils zstd python3 util-linux bsdutils procps
 LINT_PACKAGES  = clang-format clang-tidy shellcheck
 
 files_in = $(sort $(shell find $(1) -name '$(2)'))

@@ -31,6 +31,11 @@ class Cost:
     errors: str
 
 
+def process_cpu(pid: int) -> float:
+    """Of all its threads, without children. The clock is the one that clock_getcpuclockid gives."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 def _watch_peak(pid: int, done: threading.Event, peak_kb: list[int]) -> None:
     while True:
         for line in Path(f"/proc/{pid}/status").read_text().splitlines():
@@ -51,7 +56,7 @@ def measure(command: Command, check: bool = True) -> Cost:
         watcher.start()
         os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
         wall = time.perf_counter() - start
-        own_cpu = time.clock_gettime(~child.pid << 3 | 2)  # as clock_getcpuclockid gives it
+        own_cpu = process_cpu(child.pid)
         done.set()
         watcher.join()
         _, status, usage = os.wait4(child.pid, 0)

@@ -199,3 +199,20 @@ Test(format, other_files_are_refused_with_a_cure)
         assert_contains(reading.error->message, cases[i][1]);
     }
 }
+
+Test(format, a_second_reader_written_from_the_manual_agrees)
+{
+    need_program("python3");
+    need_program("zstd");
+    struct synthetic *trace = synthetic_create(1);
+    for (uint64_t seed = 0; seed < 3000; seed += 1000) {
+        add_random_samples(trace, seed, 300);
+        assert_no_error(trace_writer_flush(trace->writer));
+    }
+    synthetic_save(trace, "one.clt");
+    const char *theirs =
+        run_ok("cat one.clt one.clt >t.clt; python3 \"$SRC/tests/format/second_reader.py\" t.clt | "
+               "grep -v '^ ' | sort");
+    cr_assert_gt(strlen(theirs), 10000);
+    cr_assert_str_eq(run_ok("calrep export --format folded t.clt | grep '^f' | sort"), theirs);
+}

@@ -199,6 +199,16 @@ static void count_interruptions(long rounds)
     printf("%d interrupted\n", interrupted);
 }
 
+/* Works a little at a time until its input ends. */
+static void trickle(long unused)
+{
+    puts("started");
+    fflush(stdout);
+    while (poll(&(struct pollfd){0, POLLIN}, 1, 30) == 0)
+        first(unused + 1);
+    puts("alive");
+}
+
 static void regions(long ms)
 {
     first(ms);
@@ -232,6 +242,7 @@ int main(int argc, char **argv)
         {"count-signal", count_signal},
         {"count-interruptions", count_interruptions},
         {"regions", regions},
+        {"trickle", trickle},
     };
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
