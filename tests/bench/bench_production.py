@@ -55,11 +55,13 @@ def attaches() -> list[object]:
     target = subprocess.Popen(["./scenarios", "churn", "1"], cwd=WORK)
     failures = 0
     for _ in range(200):
-        done = subprocess.run([CALREC, "-q", "-o", "attach.clt", "-F", "5000", "-d", "20ms", "-p",
+        done = subprocess.run([CALREC, "-q", "-o", "attach.clt", "-F", "5000", "-d", "50ms", "-p",
                                str(target.pid)], cwd=WORK, check=False)
         run = figures("attach.clt") if done.returncode == 0 else {}
+        sampled = run.get("sampled_seconds", 0)
         # One thread runs at a time: a double cover would show as more CPU time than real time.
-        failures += not run or not 0 < run["sampled_seconds"] < 1.25 * run["real_seconds"]
+        failures += (not run or sampled > 1.25 * run["real_seconds"]
+                     or sampled < (run["user_seconds"] - 0.02) / 2)
     failures += target.poll() is not None
     target.kill()
     target.wait()
