@@ -1,6 +1,7 @@
 /* calrep REPORT [OPTION...] [TRACE...] */
 #include "analyze/command/command_line.h"
 #include "analyze/command/deliver.h"
+#include "analyze/command/progress.h"
 #include "common/text.h"
 
 #include <locale.h>
@@ -39,7 +40,11 @@ static struct error *run(const struct report *report, struct analysis *analysis,
         TRY(analysis_load(analysis, traces->items, traces->count));
     }
     AUTO(document_deinit) struct document document = {0};
-    TRY(analysis_build(analysis, report, &document));
+    /* A report that loads traces itself shows its own progress. */
+    struct ticker *ticker = analysis->profile ? ticker_start("building the report") : NULL;
+    struct error *error = analysis_build(analysis, report, &document);
+    ticker_stop(ticker);
+    TRY(error);
     return report->flags & REPORT_WRITES_TRACE ? NULL : deliver(report, analysis, &document);
 }
 

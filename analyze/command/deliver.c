@@ -2,6 +2,7 @@
 
 #include "analyze/command/command_line.h"
 #include "analyze/command/output.h"
+#include "analyze/command/progress.h"
 #include "common/parse.h"
 #include "common/text.h"
 
@@ -117,10 +118,14 @@ struct error *deliver(const struct report *report, struct analysis *analysis,
         output_open_pager(&output);
     else
         TRY(output_open(&output, options->output, 0666));
+    struct ticker *ticker = output.temporary ? ticker_start("writing") : NULL;
+    struct error *error = NULL;
     if (own)
-        TRY(own->write(analysis, analysis_state(analysis, report), document, output.file));
+        error = own->write(analysis, analysis_state(analysis, report), document, output.file);
     else
         render(options->format, document, &how, output.file);
+    ticker_stop(ticker);
+    TRY(error);
     TRY(output_commit(&output));
     if (own ? own->lacks_notes : text_equal(options->format, "csv")) {
         add_module_gaps(analysis->profile, document);

@@ -216,18 +216,23 @@ const struct argp filter_argp = {
     parse_filter,
 };
 
+static enum percent_columns percent_columns_of(const char *text)
+{
+    if (strcasecmp(text, "cumulative:total") == 0)
+        return PERCENT_BOTH;
+    return CHOICE("--percent-columns", text, "total:cumulative", "total", "cumulative");
+}
+
 static error_t parse_tables(int key, char *text, struct argp_state *state)
 {
-    static const enum percent_columns columns[] = {PERCENT_TOTAL, PERCENT_CUMULATIVE, PERCENT_BOTH,
-                                                   PERCENT_BOTH};
+
     struct report_options *options = state->input;
     switch (key) {
     case KEY_SORT_BY:
         options->sort_by = text;
         return 0;
     case KEY_PERCENT_COLUMNS:
-        options->percent_columns = columns[CHOICE("--percent-columns", text, "total", "cumulative",
-                                                  "total:cumulative", "cumulative:total")];
+        options->percent_columns = percent_columns_of(text);
         return 0;
     case KEY_PERCENT_SAMPLE:
         options->percent_of_threads = CHOICE("--percent-sample", text, "process", "threads");

@@ -1,9 +1,11 @@
 #include "analyze/command/progress.h"
 
-#include <stdio.h>
+#include "common/memory.h"
+
+#include <pthread.h>
+#include <semaphore.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 #define WIPE_LINE "\r\033[K"
 
@@ -47,4 +49,43 @@ void progress_end(struct progress *progress)
     if (progress->is_shown)
         fputs(WIPE_LINE, stderr);
     progress->is_shown = false;
+}
+
+struct ticker {
+    const char *activity;
+    pthread_t thread;
+    sem_t stop;
+};
+
+static void *tick(void *context)
+{
+    struct ticker *ticker = context;
+    struct timespec next;
+    clock_gettime(CLOCK_MONOTONIC, &next);
+    unsigned seconds = 0;
+    for (next.tv_sec++; sem_clockwait(&ticker->stop, CLOCK_MONOTONIC, &next); next.tv_sec++)
+        fprintf(stderr, WIPE_LINE "calrep: %s: %u s", ticker->activity, ++seconds);
+    if (seconds)
+        fputs(WIPE_LINE, stderr);
+    return NULL;
+}
+
+struct ticker *ticker_start(const char *activity)
+{
+    if (!isatty(STDERR_FILENO))
+        return NULL;
+    AUTO_FREE struct ticker *ticker = NEW(struct ticker);
+    ticker->activity = activity;
+    sem_init(&ticker->stop, false, 0);
+    return pthread_create(&ticker->thread, NULL, tick, ticker) ? NULL : TAKE(ticker);
+}
+
+void ticker_stop(struct ticker *ticker)
+{
+    if (!ticker)
+        return;
+    sem_post(&ticker->stop);
+    pthread_join(ticker->thread, NULL);
+    sem_destroy(&ticker->stop);
+    free(ticker);
 }

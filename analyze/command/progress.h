@@ -16,3 +16,10 @@ struct progress progress_of_files(const char *activity, const char *const *paths
 void progress_show(struct progress *progress, uint64_t done);
 /* Wipes the line. */
 void progress_end(struct progress *progress);
+
+/* For work that cannot say how far it is: a thread shows the seconds until the ticker is stopped.
+ */
+struct ticker;
+/* NULL where standard error is not a terminal, which ticker_stop accepts. */
+struct ticker *ticker_start(const char *activity);
+void ticker_stop(struct ticker *ticker);

@@ -10,7 +10,7 @@ static void find_repeats(struct graph *graph)
     AUTO_FREE uint32_t *depth_of = NEW_N(uint32_t, graph->index_of.count); /* on the path */
     AUTO_ARRAY u32_array path = {0};
     ARRAY_EXTEND(&graph->repeats, tree->nodes.count);
-    for (uint32_t at = 0; (at = call_tree_next(tree, at, true));) {
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
         for (; path.count && path.count >= node->depth; path.count--)
             depth_of[tree->nodes.items[ARRAY_LAST(&path)].function] =
@@ -72,7 +72,7 @@ static void sum_cycles(struct graph *graph, uint32_t count)
     AUTO_ARRAY u32_array path = {0};
     for (uint32_t cycle = 1; cycle <= count; cycle++)
         sums_row(&graph->cycles, cycle);
-    for (uint32_t at = 0; count && (at = call_tree_next(tree, at, true));) {
+    for (uint32_t at = 1; count && at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
         ARRAY_EXTEND(&path, node->depth + 1);
         path.items[node->depth] = at;
@@ -83,7 +83,7 @@ static void sum_cycles(struct graph *graph, uint32_t count)
         if (entry && depth < node->depth && path.items[depth] == entry)
             continue;
         entered_at[cycle] = at;
-        uint32_t caller = node->parent ? tree->nodes.items[node->parent].function : CALL_GRAPH_ROOT;
+        uint32_t caller = call_tree_caller(tree, at);
         sums_add(&graph->cycles, cycle, call_tree_total(tree, at));
         sums_add(&graph->cycle_callers, map_pair(caller, cycle), call_tree_total(tree, at));
     }

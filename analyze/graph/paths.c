@@ -44,20 +44,44 @@ static struct value names_of(const struct graph *graph, struct table *table, uin
     return table_list_value(table, names.items, names.count);
 }
 
+typedef ARRAY(struct path) path_array;
+
+/* In order, all that the cutoff could keep, and a few more. Gives the count of all paths. */
+static size_t find_hottest(const struct graph *graph, path_array *paths)
+{
+    const struct view *view = graph->view;
+    const struct cutoff *cutoff = &view->options->callpath_cutoff;
+    const struct call_tree *tree = &graph->tree;
+    AUTO_FREE bool *is_counted = NEW_N(bool, tree->nodes.count);
+    double passing = view->whole * cutoff->percent / 100;
+    size_t count = 0, room = 1024;
+    struct path floor = {.node = UINT32_MAX};
+    for (size_t cell = 0; cell < tree->cell_nodes.count; cell++) {
+        uint32_t node = tree->cell_nodes.items[cell];
+        struct path path = {call_tree_self(tree, node)[view->cost], node, cell};
+        if (is_counted[node])
+            continue;
+        is_counted[node] = true;
+        count++;
+        if ((double)path.cost > passing || compare_paths(&path, &floor) < 0)
+            ARRAY_PUSH(paths, path);
+        if (paths->count < room)
+            continue;
+        ARRAY_SORT(paths, compare_paths);
+        while (paths->count > cutoff->min_count && (double)ARRAY_LAST(paths).cost <= passing)
+            floor = paths->items[--paths->count];
+        room = MAX(room, 2 * paths->count);
+    }
+    ARRAY_SORT(paths, compare_paths);
+    return count;
+}
+
 void graph_add_call_paths(const struct graph *graph)
 {
     const struct view *view = graph->view;
     const struct call_tree *tree = &graph->tree;
-    AUTO_ARRAY ARRAY(struct path) paths = {0};
-    AUTO_FREE bool *is_listed = NEW_N(bool, tree->nodes.count);
-    for (size_t cell = 0; cell < tree->cell_nodes.count; cell++) {
-        uint32_t node = tree->cell_nodes.items[cell];
-        if (!is_listed[node])
-            ARRAY_PUSH(&paths, {call_tree_self(tree, node)[view->cost], node, cell});
-        is_listed[node] = true;
-    }
-    ARRAY_SORT(&paths, compare_paths);
-
+    AUTO_ARRAY path_array paths = {0};
+    size_t count = find_hottest(graph, &paths);
     struct table *table = view_add_table(view, "call_paths", "Hot Call Paths");
     TABLE_COLUMNS(table, {"index", "Index", COLUMN_INTEGER, COLUMN_DATA_ONLY},
                   {"labels", "Path, leaf first", COLUMN_LIST, COLUMN_DISPLAY_ONLY},
@@ -75,8 +99,8 @@ void graph_add_call_paths(const struct graph *graph)
     }
     view_extend(view, table);
     table_rank(table, (struct ranking){view->whole, .columns = view->options->percent_columns});
-    if (paths.count > table->rows.count)
+    if (count > table->rows.count)
         table_add_note(table, "[%s]",
-                       cutoff_note(cutoff, view->document, paths.count - table->rows.count,
+                       cutoff_note(cutoff, view->document, count - table->rows.count,
                                    MAX(view_percent(view, view->series->total) - before, 0)));
 }

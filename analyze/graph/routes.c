@@ -53,7 +53,7 @@ static struct sums sum_outermost_calls(const struct graph *graph)
         const struct call_node *node = &tree->nodes.items[at];
         if (graph->repeats.items[at] || graph->index_of.items[node->function] > MAX_TARGETS)
             continue;
-        uint32_t caller = node->parent ? tree->nodes.items[node->parent].function : CALL_GRAPH_ROOT;
+        uint32_t caller = call_tree_caller(tree, at);
         if (is_known_caller(graph, caller))
             sums_add(&calls, map_pair(caller, node->function), call_tree_total(tree, at));
     }
@@ -91,7 +91,7 @@ static struct route *route_at(const struct search *search, uint32_t at)
     const struct graph *graph = search->graph;
     const struct call_node *nodes = graph->tree.nodes.items;
     uint32_t number = map_get(&search->junction_of, nodes[at].function);
-    uint32_t caller = nodes[at].parent ? nodes[nodes[at].parent].function : CALL_GRAPH_ROOT;
+    uint32_t caller = call_tree_caller(&graph->tree, at);
     if (!number || graph->repeats.items[at] || !is_known_caller(graph, caller))
         return NULL;
     struct junction *junction = &search->junctions.items[number - 1];
@@ -110,7 +110,7 @@ static void measure_routes(const struct search *search)
         uint32_t depth;
     } path[MAX_JUNCTIONS];
     size_t length = 0;
-    for (uint32_t at = 0; (at = call_tree_next(tree, at, true));) {
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
         uint32_t target = graph->index_of.items[node->function];
         while (length && path[length - 1].depth >= node->depth)

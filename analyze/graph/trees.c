@@ -93,14 +93,16 @@ static void queue_callees(struct tree_table *tree, const struct branch *parent)
 {
     const struct call_tree *calls = &tree->graph->tree;
     size_t first = tree->waiting.count;
-    for (uint32_t at = calls->nodes.items[parent ? parent->node : 0].first_child; at;
-         at = calls->nodes.items[at].next_sibling) {
-        struct branch branch = {calls->nodes.items[at].function, .node = at};
-        sums_accumulate(branch.sums, call_tree_total(calls, at), calls->width);
-        if (is_worth_a_row(tree->graph->view, branch.sums, parent, tree->waiting.count - first))
-            ARRAY_PUSH(&tree->waiting, branch);
-        else
+    AUTO_ARRAY u32_array callees = {0};
+    call_tree_children(calls, parent ? parent->node : 0, (int)tree->graph->view->cost, &callees);
+    ARRAY_EACH (at, &callees) {
+        const uint64_t *sums = call_tree_total(calls, *at);
+        if (!is_worth_a_row(tree->graph->view, sums, parent, at - callees.items)) {
             tree->cut_branches++;
+            continue;
+        }
+        ARRAY_PUSH(&tree->waiting, {calls->nodes.items[*at].function, .node = *at});
+        sums_accumulate(ARRAY_LAST(&tree->waiting).sums, sums, calls->width);
     }
     adopt(tree, first, parent);
 }
@@ -216,9 +218,9 @@ static void add_bottom_up(const struct graph *graph)
     finish(&tree);
 }
 
-void graph_add_trees(struct graph *graph)
+void graph_add_trees(const struct graph *graph)
 {
-    call_tree_sort(&graph->tree, (int)graph->view->cost);
+
     add_top_down(graph);
     add_bottom_up(graph);
 }

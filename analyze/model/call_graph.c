@@ -1,5 +1,9 @@
 #include "analyze/model/call_graph.h"
 
+enum {
+    LOOK_AHEAD = 16
+};
+
 struct step {
     uint32_t function_row, arc_row;
 };
@@ -20,17 +24,19 @@ void call_graph_init(struct call_graph *graph, const struct call_tree *tree)
     AUTO_ARRAY ARRAY(struct step) path = {0};
     AUTO_ARRAY u32_array functions_on_path = {0};
     AUTO_ARRAY u32_array arcs_on_path = {0};
-    for (uint32_t at = 0; (at = call_tree_next(tree, at, true));) {
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
+        if (at + LOOK_AHEAD < tree->nodes.count)
+            map_prefetch(&graph->arcs.rows, call_tree_arc(tree, at + LOOK_AHEAD));
         for (; path.count && path.count >= node->depth; path.count--) {
             functions_on_path.items[ARRAY_LAST(&path).function_row]--;
             arcs_on_path.items[ARRAY_LAST(&path).arc_row]--;
         }
-        uint32_t caller = node->parent ? tree->nodes.items[node->parent].function : CALL_GRAPH_ROOT;
+
         const uint64_t *total = call_tree_total(tree, at);
         struct step step = {
             enter(&graph->total, &functions_on_path, node->function, total),
-            enter(&graph->arcs, &arcs_on_path, map_pair(caller, node->function), total),
+            enter(&graph->arcs, &arcs_on_path, call_tree_arc(tree, at), total),
         };
         if (step.function_row == sums_count(&graph->self))
             sums_row(&graph->self, node->function);

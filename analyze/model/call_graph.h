@@ -9,6 +9,17 @@
 /* The caller of the outermost functions. */
 #define CALL_GRAPH_ROOT UINT32_MAX
 
+static inline uint32_t call_tree_caller(const struct call_tree *tree, uint32_t node)
+{
+    uint32_t parent = tree->nodes.items[node].parent;
+    return parent ? tree->nodes.items[parent].function : CALL_GRAPH_ROOT;
+}
+
+static inline uint64_t call_tree_arc(const struct call_tree *tree, uint32_t node)
+{
+    return map_pair(call_tree_caller(tree, node), tree->nodes.items[node].function);
+}
+
 struct call_graph {
     const struct call_tree *tree;
     struct sums self, total; /* by function; a function has the same row in both */

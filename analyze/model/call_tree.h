@@ -10,7 +10,7 @@ enum call_tree_flag {
         4 | CALL_TREE_INLINES, /* an inlined call and a real one are two nodes */
 };
 
-/* Node 0 is the root, above the outermost functions. A node comes after its parent. */
+/* Node 0 is the root, above the outermost functions. Nodes are numbered depth first. */
 struct call_node {
     uint32_t parent, function;
     uint32_t first_child, next_sibling;  /* 0 for none */
@@ -29,6 +29,8 @@ void call_tree_init(struct call_tree *tree, const struct series *series, unsigne
 void call_tree_deinit(struct call_tree *tree);
 /* Puts each node's children in order of falling total; with a negative `sum`, by name. */
 void call_tree_sort(struct call_tree *tree, int sum);
+/* One node's children, in that order. */
+void call_tree_children(const struct call_tree *tree, uint32_t node, int sum, u32_array *children);
 
 static inline const uint64_t *call_tree_self(const struct call_tree *tree, uint32_t node)
 {

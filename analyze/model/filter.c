@@ -1,15 +1,16 @@
 #include "analyze/model/filter.h"
 
 #include "analyze/model/functions.h"
+#include "common/name_list.h"
 #include "common/text.h"
 
-#include <fnmatch.h>
 #include <regex.h>
 
 struct pattern {
     const char *text;
     enum filter_match match;
     regex_t compiled;
+    bool is_compiled;
 };
 
 struct thread_state {
@@ -33,7 +34,9 @@ static struct error *add_patterns(struct filter *filter, const char *option,
         struct pattern *pattern = &filter->patterns.items[filter->patterns.count];
         *pattern = (struct pattern){*text, match};
         int failure = regcomp(&pattern->compiled, *text, REG_EXTENDED | REG_NOSUB);
-        if (failure) {
+        pattern->is_compiled = !failure;
+        /* "operator[]" is no pattern, but it is a name. */
+        if (failure && !strstr(*text, "operator")) {
             char reason[128];
             regerror(failure, &pattern->compiled, reason, sizeof reason);
             return error_new(ERROR_USAGE,
@@ -65,7 +68,8 @@ struct error *filter_create(struct profile *profile, struct filter **created)
 void filter_destroy(struct filter *filter)
 {
     ARRAY_EACH (pattern, &filter->patterns)
-        regfree(&pattern->compiled);
+        if (pattern->is_compiled)
+            regfree(&pattern->compiled);
     free(filter->patterns.items);
     free(filter->threads.items);
     free(filter->stack_matches.items);
@@ -78,50 +82,29 @@ unsigned filter_match_name(const struct filter *filter, const char *name)
 {
     unsigned matches = 0;
     ARRAY_EACH (pattern, &filter->patterns)
-        if (text_equal(pattern->text, name) || regexec(&pattern->compiled, name, 0, NULL, 0) == 0)
+        if (text_equal(pattern->text, name) ||
+            (pattern->is_compiled && regexec(&pattern->compiled, name, 0, NULL, 0) == 0))
             matches |= pattern->match;
     return matches;
 }
 
-static bool is_task_named(const char *wanted, const char *name)
-{
-    return text_equal(wanted, name) || fnmatch(wanted, name, 0) == 0;
-}
-
-static bool is_module_named(const char *wanted, const char *path)
-{
-    if (text_ends_with(wanted, "/"))
-        return text_starts_with(path, wanted);
-    if (*wanted == '/')
-        return is_task_named(wanted, path);
-    const char *name = basename(path);
-    AUTO_FREE char *bracketed = text_format("[%s]", wanted), *tail = text_format("/%s", wanted);
-    return text_equal(name, bracketed) || text_ends_with(path, tail) ||
-           (text_starts_with(name, wanted) && name[strlen(wanted)] == '.') ||
-           text_equal(wanted, name) || (*wanted != '[' && is_task_named(wanted, name));
-}
-
-/* Each list counts whole too, since a name can hold a separator. */
 static bool any_matches(const text_array *lists, const char *separators,
                         bool (*matches)(const char *wanted, const char *name), const char *name)
 {
-    ARRAY_EACH (list, lists) {
-        AUTO_FREE char *copy = text_copy(*list);
-        for (char *rest = copy, *item; (item = strsep(&rest, separators));)
-            if (*item && matches(item, name))
-                return true;
-        if (**list && matches(*list, name))
+    ARRAY_EACH (list, lists)
+        if (name_list_matches(*list, separators, matches, name))
             return true;
-    }
     return false;
 }
 
 bool filter_excludes_module(const struct filter *filter, const char *path)
 {
     const struct filter_options *options = filter->options;
-    return any_matches(&options->module_exclude, ":,", is_module_named, path) ||
+    return any_matches(&options->module_exclude, MODULE_LIST_SEPARATORS, name_matches_module,
+                       path) ||
            (options->module_include.count &&
-            !any_matches(&options->module_include, ":,", is_module_named, path));
+            !any_matches(&options->module_include, MODULE_LIST_SEPARATORS, name_matches_module,
+                         path));
 }
 
 static bool is_chosen(const text_array *lists, const char *name, uint32_t id)
@@ -129,7 +112,7 @@ static bool is_chosen(const text_array *lists, const char *name, uint32_t id)
     if (!lists->count)
         return true;
     AUTO_FREE char *number = text_format("%u", id);
-    return any_matches(lists, ",", is_task_named, name) ||
+    return any_matches(lists, ",", name_matches, name) ||
            any_matches(lists, ",", text_equal, number);
 }
 

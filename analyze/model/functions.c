@@ -188,6 +188,12 @@ static struct frame_entry *entry_of(struct profile *profile, uint32_t frame)
     return entry;
 }
 
+void function_index_prefetch(const struct profile *profile, uint32_t frame)
+{
+    if (frame < profile->functions->frames.count)
+        __builtin_prefetch(&profile->functions->frames.items[frame]);
+}
+
 uint32_t profile_frame_function(struct profile *profile, uint32_t frame)
 {
     return entry_of(profile, frame)->function;
@@ -227,7 +233,8 @@ size_t profile_frame_functions(struct profile *profile, uint32_t frame, bool inl
 {
     if (!inlines) {
         *functions = &entry_of(profile, frame)->function;
-        return !(profile_function(profile, **functions)->matches & FILTER_SKIPPED);
+        return !profile->options.filter.skip.count ||
+               !(profile_function(profile, **functions)->matches & FILTER_SKIPPED);
     }
     uint32_t chain = entry_with_chain(profile, frame)->chain;
     *functions = &profile->functions->chains.items[chain] + 1;

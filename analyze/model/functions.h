@@ -52,5 +52,6 @@ uint32_t profile_leaf_function(struct profile *profile, uint32_t frame, bool inl
 /* For the model. */
 struct function_index *function_index_create(void);
 void function_index_destroy(struct function_index *index);
+void function_index_prefetch(const struct profile *profile, uint32_t frame);
 /* The enum filter_match flags of a frame's functions together. */
 unsigned function_index_matches(struct profile *profile, uint32_t frame);

@@ -6,6 +6,11 @@
 
 #include <sys/stat.h>
 
+enum {
+    MAX_SERIES = 4096,
+    MAX_FACTS = 4096,
+};
+
 struct error *profile_create(const struct profile_options *options, struct warnings *warnings,
                              struct profile **created)
 {
@@ -106,6 +111,8 @@ static uint32_t series_for(struct profile *profile, const struct trace_stream *s
     struct series *series = series_create(profile, type);
     series->period = stream->period;
     series->is_of_stream = true;
+    /* An array is as long as all the stacks, so only the first few series have one. */
+    series->has_cell_array = !profile->options.by_thread && profile->series.count < 4;
     ARRAY_PUSH(&profile->series, series);
     return profile->series.count;
 }
@@ -113,9 +120,7 @@ static uint32_t series_for(struct profile *profile, const struct trace_stream *s
 /* Follows the tables, which grow as the traces are read. */
 static struct error *catch_up(struct profile *profile)
 {
-    enum {
-        MAX_SERIES = 4096
-    };
+
     const struct trace_tables *tables = &profile->tables;
     while (profile->runs.count < tables->runs.count)
         ARRAY_PUSH(&profile->runs, {.trace = profile->traces.count - 1});
@@ -194,6 +199,12 @@ static struct error *take_batch(void *context, const struct trace_batch *batch)
     } else if (trace_batch_is(&profile->tables, batch, TRACE_EXITS)) {
         take_exits(profile, batch);
     }
+    const struct profile_run *facts = &profile->runs.items[run];
+    if (facts->facts.count + facts->totals.count > MAX_FACTS)
+        return error_new(
+            ERROR_LIMIT,
+            "%s has more than %d facts and labels for one run; record it again with fewer",
+            ARRAY_LAST(&profile->traces).path, MAX_FACTS);
     return loading->visitor.batch ? loading->visitor.batch(loading->visitor.context, batch) : NULL;
 }
 

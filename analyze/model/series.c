@@ -43,6 +43,7 @@ void series_destroy(struct series *series)
     sums_deinit(&series->other_threads);
     sums_deinit(series->leaf_frames);
     free(series->leaf_frames);
+    free(series->cell_of_stack.items);
     free(series);
 }
 
@@ -58,56 +59,110 @@ void series_add_cell(struct series *series, uint32_t thread, uint32_t stack, con
     sums_accumulate(series->total, values, series->is.width);
 }
 
-bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, uint32_t stack,
-                const uint64_t *values)
+static bool passes(struct series *series, uint64_t time_ns, uint32_t thread, uint32_t stack,
+                   const uint64_t *values)
 {
-    struct profile *profile = series->profile;
-    uint32_t thread = profile_thread_of(profile, trace_thread);
-    enum filter_verdict verdict = filter_judge(profile->filter, time_ns, thread, stack);
-    series->recorded_samples += values[SUM_SAMPLES];
-    series->recorded_weight += values[SUM_WEIGHT];
-    if (verdict == FILTER_KEEP)
-        series_add_cell(series, thread, stack, values);
-    else if (verdict == FILTER_OTHER_THREAD)
+    enum filter_verdict verdict = filter_judge(series->profile->filter, time_ns, thread, stack);
+    if (verdict == FILTER_OTHER_THREAD)
         sums_add(&series->other_threads, thread, values);
     return verdict == FILTER_KEEP;
 }
 
-/* With a million stacks, each sample misses the cache twice: in the map, then in the sums. */
-static void prefetch(const struct series *series, const struct trace_batch *batch, size_t row)
+bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, uint32_t stack,
+                const uint64_t *values)
 {
-    enum {
-        AHEAD = 12
-    };
-    const uint64_t *threads = batch->columns[TRACE_SAMPLE_THREAD];
-    const uint64_t *stacks = batch->columns[TRACE_SAMPLE_STACK];
-    size_t near = row + AHEAD, far = near + AHEAD;
-    if (far >= batch->rows)
-        return;
-    const struct profile *profile = series->profile;
-    map_prefetch(&series->cells.rows,
-                 cell_key(series, profile_thread_of(profile, threads[far]), stacks[far]));
-    __builtin_prefetch(sums_find(
-        &series->cells, cell_key(series, profile_thread_of(profile, threads[near]), stacks[near])));
+    uint32_t thread = profile_thread_of(series->profile, trace_thread);
+    series->recorded_samples += values[SUM_SAMPLES];
+    series->recorded_weight += values[SUM_WEIGHT];
+    if (!passes(series, time_ns, thread, stack, values))
+        return false;
+    series_add_cell(series, thread, stack, values);
+    return true;
 }
 
+enum {
+    BLOCK_ROWS = 256
+};
+
+/* Samples that passed the filters. */
+struct block {
+    size_t count;
+    uint32_t threads[BLOCK_ROWS], stacks[BLOCK_ROWS], cells[BLOCK_ROWS];
+    uint64_t values[BLOCK_ROWS][SUM_OWN];
+};
+
+static void filter_block(struct series *series, const struct trace_batch *batch, size_t first,
+                         const uint64_t *counts, struct block *block)
+{
+    struct profile *profile = series->profile;
+    const uint64_t *const *columns = batch->columns;
+    bool is_filtered = profile_is_filtered(profile);
+    uint64_t samples = 0, weight = 0;
+    size_t kept = 0;
+    for (size_t row = first; row < MIN(batch->rows, first + BLOCK_ROWS); row++) {
+        uint32_t thread = profile_thread_of(profile, columns[TRACE_SAMPLE_THREAD][row]);
+        uint64_t *values = block->values[kept];
+        samples += values[SUM_SAMPLES] = counts ? counts[row] : 1;
+        weight += values[SUM_WEIGHT] = columns[TRACE_SAMPLE_WEIGHT][row];
+        block->threads[kept] = thread;
+        block->stacks[kept] = columns[TRACE_SAMPLE_STACK][row];
+        kept += !is_filtered || passes(series, columns[TRACE_SAMPLE_TIME][row], thread,
+                                       block->stacks[kept], values);
+    }
+    block->count = kept;
+    series->recorded_samples += samples;
+    series->recorded_weight += weight;
+}
+
+static void find_cells(struct series *series, struct block *block)
+{
+    struct sums *cells = &series->cells;
+    if (!series->has_cell_array) {
+        for (size_t i = 0; i < block->count; i++)
+            map_prefetch(&cells->rows, cell_key(series, block->threads[i], block->stacks[i]));
+        for (size_t i = 0; i < block->count; i++)
+            block->cells[i] =
+                sums_row(cells, cell_key(series, block->threads[i], block->stacks[i]));
+        return;
+    }
+    ARRAY_EXTEND(&series->cell_of_stack, series->profile->tables.stacks.count);
+    uint32_t *known = series->cell_of_stack.items;
+    for (size_t i = 0; i < block->count; i++)
+        __builtin_prefetch(&known[block->stacks[i]]);
+    for (size_t i = 0; i < block->count; i++) {
+        if (!known[block->stacks[i]]) {
+            ARRAY_PUSH(&cells->keys, block->stacks[i]);
+            known[block->stacks[i]] = cells->keys.count;
+        }
+        block->cells[i] = known[block->stacks[i]] - 1;
+    }
+    ARRAY_EXTEND(&cells->values, cells->keys.count * SUM_OWN);
+}
+
+/* With a million stacks each step misses the cache, so it is done for many samples at once. */
 void series_add_batch(struct series *series, const struct trace_batch *batch)
 {
-    const uint64_t *const *columns = batch->columns;
     const uint64_t *counts = trace_batch_column(batch, SERIES_COUNT_COLUMN);
-    bool is_large = series_cell_count(series) > 16 * KIB;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (is_large)
-            prefetch(series, batch, row);
-        series_add(
-            series, columns[TRACE_SAMPLE_TIME][row], columns[TRACE_SAMPLE_THREAD][row],
-            columns[TRACE_SAMPLE_STACK][row],
-            (uint64_t[SUM_OWN]){counts ? counts[row] : 1, columns[TRACE_SAMPLE_WEIGHT][row]});
+    struct block block;
+    for (size_t first = 0; first < batch->rows; first += BLOCK_ROWS) {
+        filter_block(series, batch, first, counts, &block);
+        find_cells(series, &block);
+        for (size_t i = 0; i < block.count; i++) {
+            __builtin_prefetch(sums_at(&series->cells, block.cells[i]), 1);
+            size_t row = sums_row(&series->threads, block.threads[i]);
+            sums_accumulate(sums_at(&series->threads, row), block.values[i], SUM_OWN);
+            sums_accumulate(series->total, block.values[i], SUM_OWN);
+        }
+        for (size_t i = 0; i < block.count; i++)
+            sums_accumulate(sums_at(&series->cells, block.cells[i]), block.values[i], SUM_OWN);
     }
 }
 
 void series_finish(struct series *series)
 {
+    ARRAY_FREE(&series->cell_of_stack);
+    if (series->is_of_stream)
+        map_deinit(&series->cells.rows);
     if (!series->profile->options.filter.skip.count)
         return;
     struct sums cells = {series->is.width};

@@ -68,6 +68,27 @@ static void add_inclusive_columns(const struct view *view, struct table *table,
     }
 }
 
+static int compare_falling(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+/* Thousands of threads can have thousands of rows each. Gives the cost below which none is seen. */
+static double least_cost_seen(const struct view *view, const struct sums *self,
+                              const u32_array *rows)
+{
+    const struct cutoff *cutoff = &view->options->summary_cutoff;
+    if (!view->is_part || view->order_by || view->extension.extend ||
+        rows->count <= cutoff->min_count || view->options->percent_columns == PERCENT_CUMULATIVE ||
+        view_wants_all_rows(view, cutoff))
+        return 0;
+    AUTO_FREE uint64_t *costs = NEW_N(uint64_t, rows->count);
+    for (size_t i = 0; i < rows->count; i++)
+        costs[i] = sums_at(self, rows->items[i])[view->cost];
+    qsort(costs, rows->count, sizeof *costs, compare_falling);
+    return MIN((double)costs[cutoff->min_count], view->whole * cutoff->percent / 100);
+}
+
 /* `rows` are positions in the costs. */
 static struct table *add_function_table(const struct view *view, const char *key,
                                         struct function_costs costs, const u32_array *rows,
@@ -78,7 +99,13 @@ static struct table *add_function_table(const struct view *view, const char *key
     TABLE_COLUMNS(table, {"address", "Address", COLUMN_ADDRESS, by_address ? 0 : COLUMN_DATA_ONLY},
                   {"module", "Module", .flags = is_of_one_module ? COLUMN_DATA_ONLY : 0},
                   {"function", "Function"});
+    double least = least_cost_seen(view, costs.self, rows), unbuilt_cost = 0;
     ARRAY_EACH (row, rows) {
+        double cost = (double)sums_at(costs.self, *row)[view->cost];
+        if (cost < least) {
+            unbuilt_cost += cost;
+            continue;
+        }
         uint32_t number = costs.self->keys.items[*row];
         const struct profile_function *function = profile_function(view->profile, number);
         VIEW_ROW(view, table, number, sums_at(costs.self, *row),
@@ -97,7 +124,8 @@ static struct table *add_function_table(const struct view *view, const char *key
     }
     if (costs.total)
         add_inclusive_columns(view, table, costs.total);
-    view_rank(view, table, &view->options->summary_cutoff);
+    view_rank_some(view, table, &view->options->summary_cutoff, rows->count - table->rows.count,
+                   unbuilt_cost);
     return table;
 }
 

@@ -36,7 +36,7 @@ void graph_add_routes(const struct graph *graph);     /* "routes" */
 void graph_add_call_paths(const struct graph *graph); /* "call_paths" */
 void graph_add_call_graph(const struct graph *graph); /* "call_graph" */
 void graph_add_cycles(const struct graph *graph);     /* "cycles" */
-void graph_add_trees(struct graph *graph);            /* "top_down" and "bottom_up" */
+void graph_add_trees(const struct graph *graph);      /* "top_down" and "bottom_up" */
 void graph_add_index(const struct graph *graph);      /* "function_index" */
 
 /* Fills repeats, cycle_of, cycles and cycle_callers. */

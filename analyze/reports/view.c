@@ -148,6 +148,7 @@ static void build_part(void *context, uint32_t thread, const struct series *seri
     if (parts->of_threads && !view.options->percent_of_threads && process)
         view.whole = (double)*process;
     size_t first = view.document->tables.count;
+    view.document->main_table = parts->of_threads ? "thread_functions" : "process_functions";
     if (!parts->error)
         parts->error = parts->build(&view, parts->context);
     label_part(parts, thread, first);
@@ -228,8 +229,15 @@ static const char *name_column_of(const struct table *table)
 
 void view_rank(const struct view *view, struct table *table, const struct cutoff *cutoff)
 {
+    view_rank_some(view, table, cutoff, 0, 0);
+}
+
+void view_rank_some(const struct view *view, struct table *table, const struct cutoff *cutoff,
+                    size_t unbuilt_rows, double unbuilt_cost)
+{
     view_extend(view, table);
-    struct ranking ranking = {view->whole, cutoff, view->options->percent_columns, view->order_by};
+    struct ranking ranking = {view->whole,    cutoff,       view->options->percent_columns,
+                              view->order_by, unbuilt_rows, unbuilt_cost};
     if (view->order_by && text_equal(view->order_by, "name"))
         ranking.order_by = name_column_of(table);
     if (view->order_by && text_equal(view->order_by, "inclusive")) {

@@ -59,6 +59,9 @@ void view_extend(const struct view *view, struct table *table);
 /* Extends and ranks it as the options say. */
 void view_rank(const struct view *view, struct table *table, const struct cutoff *cutoff);
 
+/* The same, where rows that the cutoff would hide were never added. */
+void view_rank_some(const struct view *view, struct table *table, const struct cutoff *cutoff,
+                    size_t unbuilt_rows, double unbuilt_cost);
 /* For a table too large to build in vain: whether its readers are programs, which want it uncut. */
 bool view_wants_all_rows(const struct view *view, const struct cutoff *cutoff);
 

@@ -109,7 +109,7 @@ static void cut(struct table *table, const struct ranking *ranking, double all_r
         uint16_t *flags = &table->rows.items[row].flags;
         *flags = (*flags & ~ROW_CUT) | (row < kept ? 0 : ROW_CUT);
     }
-    table->cut_rows = table->rows.count - kept;
+    table->cut_rows = table->rows.count - kept + ranking->unbuilt_rows;
     table->cut_everywhere = cutoff.given;
     table->cut_note =
         cutoff_note(&cutoff, table->document, table->cut_rows, 100 * (all_rows - before) / total);
@@ -139,7 +139,7 @@ static void fill_percents(struct table *table, const struct ranking *ranking)
 
 void table_rank(struct table *table, struct ranking ranking)
 {
-    double all_rows = 0;
+    double all_rows = ranking.unbuilt_cost;
     ARRAY_EACH (row, &table->rows)
         all_rows += row->cost;
     if (!ranking.total)

@@ -33,7 +33,9 @@ struct ranking {
     const struct cutoff *cutoff; /* or NULL */
     enum percent_columns columns;
     const char *order_by; /* a column's key, to order by something else than the cost */
-    bool cuts_by_order;   /* that column holds percentages, which the cutoff follows */
+    size_t unbuilt_rows;  /* that would have been cut */
+    double unbuilt_cost;
+    bool cuts_by_order; /* that column holds percentages, which the cutoff follows */
 };
 
 /*

@@ -109,7 +109,7 @@ static void narrow(struct layout *layout)
         struct placed_column *widest = NULL;
         size_t most = 0;
         ARRAY_EACH (column, &layout->columns) {
-            size_t width = column->width * (text_equal(column->is->key, "module") ? 3 : 1);
+            size_t width = column->width * (text_equal(column->is->key, "module") ? 2 : 1);
             if (can_narrow(column) && width > most) {
                 most = width;
                 widest = column;
@@ -175,9 +175,13 @@ static void write_rule(struct layout *layout)
 
 static void write_titles(struct layout *layout)
 {
-    bool has_two_lines = false;
-    ARRAY_EACH (column, &layout->columns)
+    bool has_titles = false, has_two_lines = false;
+    ARRAY_EACH (column, &layout->columns) {
+        has_titles |= *column->is->title != '\0';
         has_two_lines |= strchr(column->is->title, '\n') != NULL;
+    }
+    if (!has_titles)
+        return;
     for (int line = !has_two_lines; line < 2; line++) {
         ARRAY_EACH (column, &layout->columns) {
             const char *title = column->is->title, *split = strchr(title, '\n');
@@ -241,7 +245,10 @@ static void write_table(const struct table *table, const struct render_options *
     struct layout layout = {table, options, out};
     write_paragraph(options, BOLD, 0, table->title, out);
     lay_out(&layout);
-    if (table->rows.count > table->cut_rows)
+    bool has_rows = false;
+    ARRAY_EACH (row, &table->rows)
+        has_rows |= !(row->flags & ROW_CUT);
+    if (has_rows)
         write_titles(&layout);
     else if (!table->cut_rows && !table->notes.count)
         fputs("(none)\n", out);

@@ -132,7 +132,7 @@ struct table {
     ARRAY(const char *) notes; /* below the table */
     bool data_only;            /* left out of text and Markdown, unless --table names it */
 
-    /* Set by table_rank: people do not see the `cut_rows` rows that are marked ROW_CUT. */
+    /* Set by table_rank: people do not see `cut_rows` rows; those that exist are ROW_CUT. */
     size_t cut_rows;
     bool cut_everywhere; /* so do JSON and CSV */
     const char *cut_note;

@@ -1,0 +1,1 @@
+$(BUILD)/tests: $(BUILD)/obj/tests/reports/fixtures.o
