@@ -6,6 +6,7 @@
 #include "analyze/compare/show/flame_diff.h"
 #include "analyze/compare/show/outcome.h"
 #include "analyze/compare/show/preface.h"
+#include "analyze/html/comparison.h"
 #include "common/parse.h"
 #include "common/text.h"
 
@@ -243,7 +244,9 @@ static const struct report diff_report = {
     .flags = REPORT_LOADS_ITSELF | REPORT_NO_HEADER,
     .argp = &diff_argp,
     .state_size = sizeof(struct diff),
-    .formats = (const struct report_format[]){{"svg", "svg", false, write_svg}, {0}},
+    .formats = (const struct report_format[]){{"svg", "svg", false, write_svg},
+                                              {"html", "html", true, html_write_comparison},
+                                              {0}},
     .start = start,
     .batch = take_batch,
     .build = build,

@@ -56,7 +56,7 @@ static json_t *row_of(const struct table *table, size_t position)
     return json_pack("{sosiso}", "cells", cells, "depth", row->depth, "marks", marks);
 }
 
-static json_t *table_of(const struct table *table)
+json_t *html_table(const struct table *table)
 {
     json_t *columns = json_array(), *rows = json_array();
     ARRAY_EACH (column, &table->columns)
@@ -73,14 +73,14 @@ static json_t *table_of(const struct table *table)
                      (json_int_t)(table->rows.count - json_array_size(rows)));
 }
 
-json_t *html_tables(const struct document *document, size_t first)
+static json_t *tables_of(const struct document *document)
 {
     json_t *tables = json_array();
-    for (size_t i = first; i < document->tables.count; i++) {
+    for (size_t i = 0; i < document->tables.count; i++) {
         const struct table *table = document->tables.items[i];
         if (render_wants_table(table, NULL, FOR_PEOPLE) &&
             (table->rows.count || table->notes.count))
-            json_array_append_new(tables, table_of(table));
+            json_array_append_new(tables, html_table(table));
     }
     return tables;
 }
@@ -91,6 +91,22 @@ json_t *html_document(const struct document *document, const char *name, const c
     ARRAY_EACH (line, &document->heading)
         json_array_append_new(heading, texts_of((const char *[]){line->label, line->text}, 2));
     return json_pack("{sssssososo}", "name", name, "summary", summary, "heading", heading, "tables",
-                     html_tables(document, 0), "notes",
+                     tables_of(document), "notes",
                      texts_of(document->notes.items, document->notes.count));
+}
+
+void html_add_main_document(struct page *page, const struct document *document,
+                            const struct analysis *analysis, const char *name, const char *summary)
+{
+    json_t *entry = html_document(document, name, summary);
+    const struct string_pool *warnings = &analysis->warnings->messages;
+    for (uint32_t i = 1; i < string_pool_count(warnings); i++)
+        json_array_append_new(json_object_get(entry, "notes"),
+                              document_json_text(string_pool_text(warnings, i)));
+    page_append(page, "documents", entry);
+    page_set(page, "run", document->run ? json_incref(document->run) : json_object());
+    const char *program = profile_fact(analysis->profile, 0, FACT_PROGRAM);
+    page_set(
+        page, "title",
+        document_json_text(basename(program ? program : analysis->profile->traces.items[0].path)));
 }

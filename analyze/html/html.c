@@ -87,9 +87,6 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     add_parts(analysis, &html->page);
     TRY(analysis_build(analysis, report_find("show"), document));
     html_add_names(&html->page, profile);
-    const char *program = profile_fact(profile, 0, FACT_PROGRAM);
-    page_set(&html->page, "title",
-             document_json_text(basename(program ? program : profile->traces.items[0].path)));
     page_set(&html->page, "inlines", json_boolean(analysis->options->profile.inlines));
     return NULL;
 }
@@ -99,13 +96,8 @@ static struct error *write_html(struct analysis *analysis, void *state,
                                 const struct document *document, FILE *out)
 {
     struct html *html = state;
-    const struct string_pool *warnings = &analysis->warnings->messages;
-    json_t *run = html_document(document, "run", "What was recorded, and what the samples miss");
-    for (uint32_t i = 1; i < string_pool_count(warnings); i++)
-        json_array_append_new(json_object_get(run, "notes"),
-                              document_json_text(string_pool_text(warnings, i)));
-    page_append(&html->page, "documents", run);
-    page_set(&html->page, "run", json_incref(document->run));
+    html_add_main_document(&html->page, document, analysis, "run",
+                           "What was recorded, and what the samples miss");
     page_write(&html->page, out);
     return NULL;
 }

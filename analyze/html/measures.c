@@ -57,13 +57,20 @@ static json_t *rows_of(struct page *page, const struct timed_samples *samples,
     return rows;
 }
 
-static char *title_of(const struct series_type *type, bool is_time)
+static char *title_of(const struct series_type *type)
 {
     if (text_equal(type->name, CSTACK_NAME))
         return text_copy("Wall time");
-    if (is_time && strstr(type->event, "-clock"))
+    if (strstr(type->event, "-clock"))
         return text_copy("CPU time");
     return text_format("%s (%s)", type->event, type->name);
+}
+
+json_t *html_measure(const struct series *series, const char *unit, double scale)
+{
+    AUTO_FREE char *title = title_of(&series->is);
+    return json_pack("{sososf}", "title", document_json_text(title), "unit",
+                     document_json_text(unit), "scale", scale);
 }
 
 void html_add_measure(struct page *page, struct timed_samples *samples)
@@ -73,9 +80,8 @@ void html_add_measure(struct page *page, struct timed_samples *samples)
         row->stack = profile_shown_stack(series->profile, row->stack);
     timed_samples_finish(samples);
     bool is_time = text_equal(series->is.unit, TRACE_UNIT_NANOSECONDS);
-    AUTO_FREE char *title = title_of(&series->is, is_time);
-    json_t *measure = json_pack("{sosssf}", "title", document_json_text(title), "unit",
-                                is_time ? "seconds" : "events", "scale", is_time ? 1e-9 : 1.0);
+    json_t *measure =
+        is_time ? html_measure(series, "seconds", 1e-9) : html_measure(series, "events", 1);
     AUTO_FREE uint32_t *node_of_stack = add_tree(page, series, measure);
     json_object_set_new(measure, "rows", rows_of(page, samples, node_of_stack));
     page_append(page, "measures", measure);
@@ -99,19 +105,29 @@ static json_t *thread_of(const struct profile *profile, uint32_t number)
                      (json_int_t)process->pid);
 }
 
+void html_add_function(struct page *page, const char *name, uint32_t module)
+{
+    page_append(
+        page, "functions",
+        json_pack("{sosI}", "name", document_json_text(name), "module", (json_int_t)module));
+}
+
+void html_add_module(struct page *page, const char *name, const char *path, const char *kind)
+{
+    page_append(page, "modules",
+                json_pack("{sososs}", "name", document_json_text(name), "path",
+                          document_json_text(path), "kind", kind));
+}
+
 void html_add_names(struct page *page, const struct profile *profile)
 {
     for (uint32_t i = 0; i < profile_function_count(profile); i++) {
         const struct profile_function *function = profile_function(profile, i);
-        page_append(page, "functions",
-                    json_pack("{sosI}", "name", document_json_text(function->name), "module",
-                              (json_int_t)function->module));
+        html_add_function(page, function->name, function->module);
     }
     for (uint32_t i = 0; i < profile_module_count(profile); i++) {
         const struct profile_module *module = profile_module(profile, i);
-        page_append(page, "modules",
-                    json_pack("{sososs}", "name", document_json_text(module->name), "path",
-                              document_json_text(module->path), "kind", kind_of(profile, module)));
+        html_add_module(page, module->name, module->path, kind_of(profile, module));
     }
     for (uint32_t i = 0; i < profile->threads.count; i++)
         page_append(page, "threads", thread_of(profile, i));

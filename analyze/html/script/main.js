@@ -1,7 +1,7 @@
 import { readPayload } from "./data/payload.js";
 import { Session } from "./data/session.js";
 import { NONE } from "./data/tree.js";
-import { drawFooter, drawHeader, drawQuality } from "./views/bars.js";
+import { drawBadge, drawFooter, drawHeader } from "./views/bars.js";
 import { drawControls, listenToControls } from "./views/controls.js";
 import { drawPanel } from "./views/panel.js";
 import { Tabs } from "./views/tabs.js";
@@ -42,7 +42,7 @@ async function openPage() {
   const timeline = new Timeline(colours);
   document.title = `${description.title} – calrep`;
   byId("title").textContent = description.title;
-  drawQuality(session);
+  drawBadge(session);
   listenToControls(session, tabs, timeline);
   session.onChange = () => drawPage(colours, tabs, timeline);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", session.onChange);

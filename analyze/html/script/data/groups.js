@@ -10,6 +10,7 @@ import { NONE } from "./tree.js";
  * @property {boolean} isInverted
  * @property {Float64Array} carried What each origin adds to a group's total.
  * @property {Float64Array} secondCarried
+ * @property {Float64Array} [realCarried]
  */
 
 /** The tree's nodes that one path of functions leads to. */
@@ -30,6 +31,8 @@ export class Group {
     this.total = 0;
     this.secondSelf = 0;
     this.secondTotal = 0;
+    /** In a comparison: the part of the change that is beyond noise. */
+    this.real = { self: 0, total: 0 };
     /** @type {number[]} Pairs: a node, and the node where the walk towards the callers began. */
     this.members = [];
     /** @type {Group[] | undefined} */
@@ -41,14 +44,16 @@ export class Group {
    * @param {number} origin
    */
   add(node, origin) {
-    const { tree, costs, carried, secondCarried } = this.unfolding;
+    const { tree, costs, carried, secondCarried, realCarried } = this.unfolding;
     this.members.push(node, origin);
     this.total += carried[origin];
     this.secondTotal += secondCarried[origin];
+    if (realCarried) this.real.total += realCarried[origin];
     if (!tree.isInlined[node]) this.isInlined = false;
     if (node !== origin) return;
     this.self += costs.self[node];
     this.secondSelf += costs.secondSelf[node];
+    if (costs.real) this.real.self += costs.real.self[node];
   }
 
   /** @param {(node: number, origin: number) => void} visit */
@@ -118,12 +123,16 @@ export function rootGroup(tree, costs, isInverted, focus) {
   const fromLeaves = isInverted && focus === NONE;
   const carried = fromLeaves ? costs.self : costs.total;
   const secondCarried = fromLeaves ? costs.secondSelf : costs.secondTotal;
-  const root = new Group({ tree, costs, isInverted, carried, secondCarried }, undefined, focus);
+  const realCarried = fromLeaves ? costs.real?.self : costs.real?.total;
+  const root = new Group({ tree, costs, isInverted, carried, secondCarried, realCarried }, undefined, focus);
   for (let node = 0; node < tree.size; ) {
     const isFocus = tree.fn[node] === focus;
     if (isFocus) root.add(node, node);
     node = isFocus ? tree.end[node] : node + 1;
   }
-  if (fromLeaves) Object.assign(root, { total: costs.total[0], secondTotal: costs.secondTotal[0] });
+  if (fromLeaves) {
+    Object.assign(root, { total: costs.total[0], secondTotal: costs.secondTotal[0] });
+    root.real.total = costs.real?.total[0] ?? 0;
+  }
   return root;
 }

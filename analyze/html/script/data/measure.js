@@ -9,6 +9,7 @@ import { readTree } from "./tree.js";
  * @property {Float64Array} total
  * @property {Float64Array} secondSelf
  * @property {Float64Array} secondTotal
+ * @property {{self: Float64Array, total: Float64Array}} [real] By node: the changes beyond noise.
  *
  * @typedef {{from: number, to: number, threads: number[]}} Filter No threads means all.
  * @typedef {"all" | "waiting" | "next" | "base"} Aspect
@@ -46,7 +47,7 @@ function decoderOf(numbers, entry, functionCount) {
     full,
     plain: once(() => full().withoutInlines()),
     rows: once(() => rows && new Rows(numbers, rows, entry.unit === "seconds")),
-    sides: once(() => sides && [sides.base, sides.next].map((side) => readColumn(numbers, side))),
+    sides: once(() => sides && [sides.base, sides.next, sides.isReal].map((each) => readColumn(numbers, each))),
   };
 }
 
@@ -65,6 +66,12 @@ export class Measure {
     this.aspect = aspect;
     this.isComparison = Boolean(entry.sides);
     this.decoder = decoder;
+    /** In a comparison: what changed beyond noise. */
+    this.real = {
+      self: new Set(entry.sides?.realSelf),
+      total: new Set(entry.sides?.realTotal),
+      modules: new Set(entry.sides?.realModules),
+    };
   }
 
   get rows() {
@@ -87,14 +94,9 @@ export class Measure {
   costs(tree, filter) {
     const costs = emptyCosts(tree.size);
     if (this.rows) this.addRows(this.rows, tree.bearer, filter, costs);
-    else this.addSides(tree.bearer, costs);
-    const { total, secondTotal } = costs;
-    total.set(costs.self);
-    secondTotal.set(costs.secondSelf);
-    for (let node = tree.size - 1; node > 0; node--) {
-      total[tree.parent[node]] += total[node];
-      secondTotal[tree.parent[node]] += secondTotal[node];
-    }
+    else this.addSides(tree, costs);
+    tree.addUp(costs.self, costs.total);
+    tree.addUp(costs.secondSelf, costs.secondTotal);
     return costs;
   }
 
@@ -120,16 +122,15 @@ export class Measure {
   }
 
   /**
-   * @param {Int32Array} bearer
+   * @param {import("./tree.js").Tree} tree A comparison has no inlined nodes, so this is its full tree.
    * @param {Costs} costs
    */
-  addSides(bearer, costs) {
-    const [base, next] = this.decoder.sides() ?? [];
-    const [shown, other] = this.aspect === "base" ? [base, next] : [next, base];
-    for (let node = 0; node < shown.length; node++) {
-      costs.self[bearer[node]] += shown[node];
-      costs.secondSelf[bearer[node]] += other[node];
-    }
+  addSides(tree, costs) {
+    const [base, next, isReal] = this.decoder.sides() ?? [];
+    costs.self.set(this.aspect === "base" ? base : next);
+    costs.secondSelf.set(this.aspect === "base" ? next : base);
+    const self = isReal.map((flag, node) => flag * (next[node] - base[node]));
+    costs.real = { self, total: tree.addUp(self, new Float64Array(tree.size)) };
   }
 
   /**
@@ -152,7 +153,8 @@ export function readMeasures(description, numbers) {
     const decoder = decoderOf(numbers, entry, description.functions.length);
     /** @type {(title: string, aspect: Aspect) => Measure} */
     const measure = (title, aspect) => new Measure(entry, decoder, title, aspect);
-    if (entry.sides) return [measure("New", "next"), measure("Base", "base")];
+    const event = description.measures.length > 1 ? ` ${entry.title}` : "";
+    if (entry.sides) return [measure(`New${event}`, "next"), measure(`Base${event}`, "base")];
     const whole = measure(entry.title, "all");
     return entry.rows?.states ? [whole, measure("Off CPU", "waiting")] : [whole];
   });

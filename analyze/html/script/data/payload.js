@@ -22,7 +22,15 @@
  * @property {number} scale Units per step of weight.
  * @property {TreeEntry} tree
  * @property {RowsEntry} [rows]
- * @property {{base: Column, next: Column}} [sides] A comparison's own costs, by node.
+ * @property {SidesEntry} [sides]
+ *
+ * @typedef {object} SidesEntry A comparison. A change is real where it is beyond noise.
+ * @property {Column} base The self cost of each node.
+ * @property {Column} next
+ * @property {Column} isReal
+ * @property {number[]} realSelf Functions.
+ * @property {number[]} realTotal
+ * @property {number[]} realModules
  *
  * @typedef {{key: string, title: string, isNumber: boolean, isPercent: boolean, isSigned: boolean,
  *            isCode: boolean, isIndented: boolean}} ColumnEntry

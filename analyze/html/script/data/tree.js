@@ -27,6 +27,16 @@ export class Tree {
     return this;
   }
 
+  /**
+   * @param {Float64Array} self
+   * @param {Float64Array} total Is filled in.
+   */
+  addUp(self, total) {
+    total.set(self);
+    for (let node = this.size - 1; node > 0; node--) total[this.parent[node]] += total[node];
+    return total;
+  }
+
   withoutInlines() {
     const inlined = this.isInlined.reduce((sum, flag) => sum + flag, 0);
     if (!inlined) return this;

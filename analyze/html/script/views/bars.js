@@ -52,16 +52,18 @@ export function drawHeader(session, tab) {
   refill(byId("measures"), measures.length > 1 ? choices : []);
   const parts = costParts(session, costs.total[0], costs.secondTotal[0]);
   byId("summary").textContent = session.measure.isComparison
-    ? `${parts[2]} (${parts[1]})`
+    ? `${parts[2]}${session.measure.unit === "seconds" ? "" : ` ${session.measure.unit}`} (${parts[1]})`
     : `${measures.length > 1 ? "" : `${session.measure.title}: `}${parts[1]}, ${parts[2]}`;
   refill(byId("filters"), limitsOf(session, tab).map(({ text, undo }) =>
     withAttributes(button("chip", () => session.go(undo), element("span", "", text), "×"), { title: `Undo: ${text}` }),
   ));
 }
 
-/** @param {Session} session */
-export function drawQuality(session) {
-  const { run } = session.profile;
+/**
+ * What the samples miss, in a few words.
+ * @param {Record<string, unknown>} run
+ */
+function qualityOf(run) {
   const samples = Number(run.samples) || 0;
   /** @type {(key: string, whole: number) => string[]} */
   const flaw = (key, whole) => (run[key] ? [`${percent(Number(run[key]), whole)}% ${key}`] : []);
@@ -75,11 +77,22 @@ export function drawQuality(session) {
   const isSerious = run.whole === false || Boolean(run.throttles) ||
     ["lost", "truncated", "unnamed"].some((key) => Number(run[key]) > samples / 100);
   if (run.kernel_sampled === false) flaws.push("kernel not sampled");
-  const badge = byId("quality");
-  badge.hidden = !samples;
-  badge.textContent = flaws.join(", ") || "Nothing lost";
-  badge.className = isSerious ? "warning" : "";
-  badge.addEventListener("click", () => session.go({ tab: "run" }));
+  return { text: flaws.join(", ") || (samples ? "Nothing lost" : ""), isSerious };
+}
+
+/**
+ * The trace's quality, or a comparison's result. It leads to the tab that explains it.
+ * @param {Session} session
+ */
+export function drawBadge(session) {
+  const { run, documents } = session.profile;
+  const main = documents[documents.length - 1];
+  const result = main.heading.find(([label]) => label === "Result");
+  const { text, isSerious } = result ? { text: result[1], isSerious: run.result === "regression" } : qualityOf(run);
+  const badge = withAttributes(byId("quality"), { title: main.summary, class: isSerious ? "warning" : "" });
+  badge.hidden = !text;
+  badge.textContent = text;
+  badge.addEventListener("click", () => session.go({ tab: main.name }));
 }
 
 /**
@@ -89,9 +102,9 @@ export function drawQuality(session) {
 function legendOf(colours) {
   const { measure, moduleCosts: sums, profile } = colours.session;
   if (measure.isComparison) {
-    /** @type {(base: number, next: number) => HTMLElement} */
-    const swatch = (base, next) => colours.swatch(colours.ofChange({ base, next, change: next - base }));
-    return [[swatch(1, 2), "doubled or more"], [swatch(1, 1), "unchanged"], [swatch(2, 1), "halved or less"]];
+    /** @param {number} share */
+    const swatch = (share) => colours.swatch(colours.ofChange(share));
+    return [[swatch(1), "grew"], [swatch(-1), "shrank"], [swatch(0), "within noise"]];
   }
   return costlyKeys(sums)
     .sort((a, b) => sums.total[b] + sums.self[b] - sums.total[a] - sums.self[a])

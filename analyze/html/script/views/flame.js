@@ -60,7 +60,7 @@ export function flameTab(colours) {
     layOut: (width, levelCount) => layOutFlame(zoomed(), width, levelCount),
     colour: ({ item, fn, isInlined }) =>
       session.measure.isComparison
-        ? colours.ofChange(session.measure.sides(item.total, item.secondTotal))
+        ? colours.ofChange(item.real.total / Math.max(item.total, item.secondTotal))
         : colours.ofFunction(fn, isInlined),
     amounts: ({ item }) => amountsTable(session, item),
     opened: ({ item }) => session.go({ zoom: item.path }),

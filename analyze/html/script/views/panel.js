@@ -12,7 +12,7 @@ const PANEL_ROWS = 12;
 /**
  * @param {Colours} colours
  * @param {string} title
- * @param {{functions: number[], costs: Float64Array, seconds: Float64Array}} list
+ * @param {{functions: number[], costs: Float64Array, seconds: Float64Array, isSelf?: boolean}} list
  * @param {number} limit
  * @returns {HTMLElement}
  */
@@ -27,7 +27,9 @@ function functionList(colours, title, list, limit) {
   const rows = functions.slice(0, limit).map((fn) => {
     const parts = costParts(session, costs[fn], seconds[fn]);
     const name = session.nameOf(fn);
-    const number = element("span", `number ${measure.isComparison ? changeClass(amount(fn)) : ""}`, parts[0]);
+    const number = element("span", "number", parts[0]);
+    const real = list.isSelf ? measure.real.self : measure.real.total;
+    if (measure.isComparison) number.classList.add("change", changeClass(amount(fn), real.has(fn)));
     const row = button("neighbour", () => session.go({ function: fn }),
       withBar(number, amount(fn) / amount(functions[0])),
       element("span", "wide", colours.functionSwatch(fn), shorterNames(name)[1] ?? name));
@@ -86,7 +88,7 @@ function aboutCostliest(colours) {
   const usual = measure.isComparison ? "Largest changes in self cost" : "Most self cost";
   const list = matches
     ? { functions, costs: sums.total, seconds: sums.secondTotal }
-    : { functions, costs: sums.self, seconds: sums.secondSelf };
+    : { functions, costs: sums.self, seconds: sums.secondSelf, isSelf: true };
   return [functionList(colours, matches ? "Matches, by total cost" : usual, list, 3 * PANEL_ROWS)];
 }
 

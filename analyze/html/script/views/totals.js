@@ -31,15 +31,20 @@ function nameColumn(title, kind, text, swatch) {
  * @param {Grid<Total>} grid
  * @param {import("../data/measure.js").Costs} sums
  * @param {(id: number) => boolean} keeps
+ * @param {{self: Set<number>, total: Set<number>}} real
  * @param {import("../widgets/grid.js").GridColumn<Total>[]} names
  */
-function fillTotals(session, grid, sums, keeps, names) {
+function fillTotals(session, grid, sums, keeps, real, names) {
   const { search, module, sort } = session.view;
   session.remember(`table of ${grid.list.name}`, [sums, search, module, sort], () => {
     const totals = costlyKeys(sums)
       .filter(keeps)
       .sort((a, b) => sums.total[b] - sums.total[a])
-      .map((id) => ({ id, ...amountsAt(sums, id) }));
+      .map((id) => ({
+        id,
+        ...amountsAt(sums, id),
+        real: { self: Number(real.self.has(id)), total: Number(real.total.has(id)) },
+      }));
     const total = costColumns(session, "total").filter(({ key }) => key !== "total-samples");
     grid.fill([...costColumns(session, "self"), ...total, ...names], totals, sort);
   });
@@ -66,7 +71,7 @@ export function functionsTab(colours) {
     /** @param {number} fn */
     const keeps = (fn) =>
       matches?.[fn] !== 0 && (view.module === NONE || profile.functions[fn].module === view.module);
-    fillTotals(session, grid, session.functionCosts, keeps, names);
+    fillTotals(session, grid, session.functionCosts, keeps, session.measure.real, names);
     grid.draw(grid.items.findIndex(({ id }) => id === view.function));
   };
   return { key: "functions", title: "Functions", element: grid.element, draw };
@@ -86,11 +91,12 @@ export function modulesTab(colours) {
   });
   const names = [
     nameColumn("Module", "wide", (id) => modules[id].name, (id) => colours.moduleSwatch(id)),
-    nameColumn("Path", "wide", (id) => modules[id].path),
+    ...(session.measure.isComparison ? [] : [nameColumn("Path", "wide", (id) => modules[id].path)]),
   ];
   const draw = () => {
     const matches = matcherOf(session.view.search);
-    fillTotals(session, grid, session.moduleCosts, (id) => matches(modules[id].name), names);
+    const real = { self: session.measure.real.modules, total: new Set() };
+    fillTotals(session, grid, session.moduleCosts, (id) => matches(modules[id].name), real, names);
     grid.draw(Math.min(grid.list.cursor, grid.items.length - 1));
   };
   return { key: "modules", title: "Modules", element: grid.element, draw };

@@ -71,12 +71,12 @@ export class Colours {
 
   /**
    * Red for growth and blue for a fall, fully at a doubling or a halving.
-   * @param {{base: number, next: number, change: number}} sides
+   * @param {number} share The change beyond noise, over the larger side.
    */
-  ofChange({ base, next, change }) {
-    const strength = Math.min(1, (2 * Math.abs(change)) / Math.max(base, next, 1));
+  ofChange(share) {
+    const strength = Math.sqrt(Math.min(1, 2 * Math.abs(share)));
     const lightness = this.isDark ? 25 + 16 * strength : 89 - 20 * strength;
-    return `hsl(${change > 0 ? 5 : 212} ${85 * strength}% ${lightness}%)`;
+    return `hsl(${share > 0 ? 5 : 212} ${85 * strength}% ${lightness}%)`;
   }
 
   /** @param {string} colour */

@@ -31,9 +31,9 @@ export function costColumns({ measure, costs }, key) {
   })[key];
   const whole = costs.total[0];
   /** @type {(suffix: string, title: string, order: (item: Amounts) => number,
-   *          cell: (value: number) => HTMLElement) => GridColumn<Amounts>} */
+   *          cell: (value: number, item: Amounts) => HTMLElement) => GridColumn<Amounts>} */
   const column = (suffix, title, order, cell) => ({
-    key: key + suffix, title, kind: "number", order, cell: (item) => cell(order(item)),
+    key: key + suffix, title, kind: "number", order, cell: (item) => cell(order(item), item),
   });
   /** @param {number} cost */
   const plain = (cost) => element("span", cost ? "" : "faint", bareCost(measure, cost));
@@ -41,8 +41,8 @@ export function costColumns({ measure, costs }, key) {
     /** @param {Amounts} item */
     const sides = (item) => measure.sides(item[key], item[secondKey]);
     return [
-      column("", `${name} change`, (item) => sides(item).change, (change) =>
-        element("span", changeClass(change), signed(change, bareCost(measure, change)))),
+      column("", `${name} Δ`, (item) => sides(item).change, (change, item) =>
+        element("span", changeClass(change, Boolean(item.real?.[key])), signed(change, bareCost(measure, change)))),
       column("-base", "Base", (item) => sides(item).base, plain),
       column("-new", "New", (item) => sides(item).next, plain),
     ];

@@ -1,7 +1,7 @@
 // A table that a report built.
 
 import { button, element, withAttributes, withBar } from "./dom.js";
-import { changeClass, counted } from "./wording.js";
+import { counted } from "./wording.js";
 
 /**
  * @typedef {import("../data/payload.js").TableEntry} TableEntry
@@ -35,8 +35,7 @@ function tableCell(column, cell, depth, linker) {
   const made = element("td", column.isNumber ? "number" : "", act ? button("link", act, text) : text);
   if (column.isCode) made.classList.add("code");
   if (column.isIndented) made.style.paddingLeft = `${8 + 14 * Math.min(depth, 40)}px`;
-  if (column.isSigned) made.className += ` ${changeClass(cellNumber(cell))}`;
-  else if (column.isPercent && !column.key.includes("cumul")) withBar(made, cellNumber(cell) / 100);
+  if (column.isPercent && !column.isSigned && !column.key.includes("cumul")) withBar(made, cellNumber(cell) / 100);
   return made;
 }
 

@@ -5,12 +5,13 @@ import { element } from "./dom.js";
 /**
  * @typedef {import("../data/session.js").Session} Session
  * @typedef {import("../data/measure.js").Measure} Measure
- * @typedef {{self: number, total: number, secondSelf: number, secondTotal: number}} Amounts
+ * @typedef {{self: number, total: number, secondSelf: number, secondTotal: number,
+ *            real?: {self: number, total: number}}} Amounts `real` is not 0 for a change beyond noise.
  */
 
 /** @param {number} number */
 export function grouped(number) {
-  return String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
+  return String(Math.round(number) || 0).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**
@@ -45,6 +46,7 @@ export function duration(seconds) {
 export function bareCost(measure, cost) {
   const amount = cost * measure.scale;
   if (measure.unit === "events" || Math.abs(amount) >= 1e5) return grouped(amount);
+  if (amount && Math.abs(amount) < 1e-6) return amount.toExponential(1);
   return amount.toFixed(amount && Math.abs(amount) < 0.0005 ? 6 : 3);
 }
 
@@ -54,7 +56,8 @@ export function bareCost(measure, cost) {
  */
 export function wordedCost(measure, cost) {
   if (measure.unit === "seconds") return duration(cost * measure.scale);
-  return `${bareCost(measure, cost)} ${measure.unit}`;
+  // A comparison's basis makes units too long to repeat, so the header alone has them.
+  return measure.isComparison ? bareCost(measure, cost) : `${bareCost(measure, cost)} ${measure.unit}`;
 }
 
 /**
@@ -65,9 +68,12 @@ export function signed(change, text) {
   return change > 0 ? `+${text}` : text;
 }
 
-/** @param {number} change */
-export function changeClass(change) {
-  if (!change) return "";
+/**
+ * @param {number} change
+ * @param {boolean} isReal
+ */
+export function changeClass(change, isReal) {
+  if (!change || !isReal) return "faint";
   return change > 0 ? "worse" : "better";
 }
 
