@@ -23,11 +23,10 @@ function drawPage(colours, tabs, timeline) {
   const wantsPanel = !tab.isFixed || tab.key === "source" || view.function !== NONE;
   timeline.element.hidden = !view.timeline || !measure?.rows || Boolean(tab.isFixed);
   byId("panel").hidden = !measure || !view.panel || !wantsPanel;
-  byId("status").hidden = Boolean(tab.isFixed);
   drawControls(session, tab);
   if (measure) {
     drawHeader(session, tab);
-    drawFooter(colours);
+    drawFooter(colours, tab);
     if (!byId("panel").hidden) drawPanel(colours);
     timeline.draw();
   }

@@ -1,6 +1,7 @@
 // The tree that the flame graph and the call tree show. It unfolds on demand, so inverting or
 // focusing costs only as much as is on the screen.
 
+import { partitionPoint } from "./search.js";
 import { NONE } from "./tree.js";
 
 /**
@@ -12,6 +13,8 @@ import { NONE } from "./tree.js";
  * @property {Float64Array} secondCarried
  * @property {Float64Array} [realCarried]
  */
+
+const LONGEST_SEARCH = 50000;
 
 /** The tree's nodes that one path of functions leads to. */
 export class Group {
@@ -95,6 +98,23 @@ export class Group {
     const path = [];
     for (let at = /** @type {Group} */ (this); at.parent; at = at.parent) path.push(at.fn);
     return path.reverse();
+  }
+
+  /**
+   * The costliest group of a function, if a short search finds one.
+   * @param {number} fn
+   */
+  find(fn) {
+    /** @type {Group[]} Cheapest first. */
+    const pending = [this];
+    for (let steps = 0; steps < LONGEST_SEARCH && pending.length; steps++) {
+      const group = /** @type {Group} */ (pending.pop());
+      if (group.fn === fn) return group;
+      for (const child of group.children) {
+        pending.splice(partitionPoint(0, pending.length, (at) => pending[at].total <= child.total), 0, child);
+      }
+    }
+    return undefined;
   }
 
   /**

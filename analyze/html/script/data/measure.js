@@ -100,6 +100,13 @@ export class Measure {
     return costs;
   }
 
+  /** @param {(node: number, cost: number) => void} visit Gets all self costs, by the full tree's nodes. */
+  eachCost(visit) {
+    const { rows } = this;
+    if (rows) rows.nodes.forEach((node, row) => visit(node, rows.weights[row]));
+    else this.decoder.sides()?.[1].forEach((cost, node) => visit(node, cost));
+  }
+
   /**
    * @param {Rows} rows
    * @param {Int32Array} bearer

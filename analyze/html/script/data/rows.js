@@ -1,9 +1,13 @@
 import { readChanges, readColumn } from "./payload.js";
+import { partitionPoint } from "./search.js";
 
 /** @typedef {{thread: number, first: number, end: number, weight: number}} Track */
 
 /** By enum wall_state. */
 export const WALL_STATES = ["running", "waiting for a CPU", "blocked", "unknown"];
+
+/** Short waits are sampled, which leaves holes of up to about this length between wall time's rows. */
+const WALL_HOLE_NS = 2.5e8;
 
 /** A measure's samples, by thread and then time. Times are in nanoseconds. */
 export class Rows {
@@ -16,10 +20,10 @@ export class Rows {
     this.grain = entry.grainNs;
     this.weighsTime = weighsTime;
     this.times = readChanges(numbers, entry.times);
-    this.nodes = Int32Array.from(readChanges(numbers, entry.nodes));
+    this.nodes = new Int32Array(readChanges(numbers, entry.nodes));
     this.weights = readChanges(numbers, entry.weights);
     this.counts = readColumn(numbers, entry.counts);
-    this.states = entry.states && Uint8Array.from(readColumn(numbers, entry.states));
+    this.states = entry.states && new Uint8Array(readColumn(numbers, entry.states));
     this.start = Infinity;
     this.end = 0;
     /** No row lasts longer. */
@@ -46,11 +50,38 @@ export class Rows {
   }
 
   /**
-   * How long a row is drawn.
+   * The length of time that a row stands for.
    * @param {number} row
    */
   span(row) {
     return this.weighsTime ? Math.max(this.weights[row], this.grain) : this.grain;
+  }
+
+  /**
+   * Where a row's picture ends. It reaches the next row where the gap is no pause: timers are late at times.
+   * @param {Track} track
+   * @param {number} row
+   */
+  drawnEnd(track, row) {
+    const end = this.times[row] + this.span(row);
+    const gap = row + 1 < track.end ? this.times[row + 1] - end : 0;
+    return gap > 0 && gap < (this.states ? WALL_HOLE_NS : this.span(row) / 2) ? end + gap : end;
+  }
+
+  /**
+   * The row that is drawn at a time, or up to `slack` before it; -1 if none is.
+   * @param {Track} track
+   * @param {number} time
+   * @param {number} slack
+   */
+  rowAt(track, time, slack) {
+    const earliest = this.states ? this.seek(track, time - slack - this.longest - WALL_HOLE_NS) : Infinity;
+    // A long wait can have short rows inside it.
+    for (let row = this.seek(track, time) - 1; row >= track.first; row--) {
+      if (this.drawnEnd(track, row) > time - slack) return row;
+      if (row <= earliest) break;
+    }
+    return -1;
   }
 
   /**
@@ -59,13 +90,7 @@ export class Rows {
    * @param {number} time
    */
   seek(track, time) {
-    let [low, high] = [track.first, track.end];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.times[middle] < time) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return partitionPoint(track.first, track.end, (row) => this.times[row] < time);
   }
 
   /**

@@ -185,7 +185,10 @@ export class Session {
 
   /** @param {number} thread */
   threadName(thread) {
-    const { name, tid, process } = this.profile.threads[thread];
-    return `${!name || process.startsWith(name) ? process : `${process}: ${name}`} ${tid}`;
+    const { threads } = this.profile;
+    const { name, tid, process } = threads[thread];
+    if (process.startsWith(name)) return `${process} ${tid}`;
+    const programs = this.remember("programs", [], () => new Set(threads.slice(1).map((each) => each.process)));
+    return programs.size === 1 ? `${name} ${tid}` : `${process}: ${name} ${tid}`;
   }
 }

@@ -38,8 +38,8 @@ export class Tree {
   }
 
   withoutInlines() {
+    if (!this.isInlined.includes(1)) return this;
     const inlined = this.isInlined.reduce((sum, flag) => sum + flag, 0);
-    if (!inlined) return this;
     const plain = new Tree(this.size - inlined);
     const bearer = (plain.bearer = new Int32Array(this.size));
     for (let node = 1, added = 1; node < this.size; node++) {

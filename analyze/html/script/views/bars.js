@@ -5,7 +5,7 @@ import { costlyKeys, sumBy } from "../data/sums.js";
 import { NONE } from "../data/tree.js";
 import { STATE_TINTS } from "../widgets/colours.js";
 import { button, byId, element, refill, withAttributes } from "../widgets/dom.js";
-import { costParts, counted, percent, shorterNames } from "../widgets/wording.js";
+import { costParts, counted, percent, shortName } from "../widgets/wording.js";
 
 /**
  * @typedef {import("../data/session.js").Session} Session
@@ -22,7 +22,7 @@ const LEGEND_MODULES = 6;
 export function limitsOf(session, tab) {
   const { range, threads, focus, module, zoom } = session.view;
   /** @param {number} fn */
-  const short = (fn) => shorterNames(session.nameOf(fn)).pop();
+  const short = (fn) => shortName(session.nameOf(fn));
   /** @type {Limit[]} */
   const limits = [];
   if (threads.length) {
@@ -122,10 +122,19 @@ function matchesText(session) {
   return `${counted(count, "function")}: ${costParts(session, sums.total[0], sums.secondTotal[0]).join(", ")}`;
 }
 
-/** @param {import("../widgets/colours.js").Colours} colours */
-export function drawFooter(colours) {
+/**
+ * @param {import("../widgets/colours.js").Colours} colours
+ * @param {import("./tabs.js").Tab} tab
+ */
+export function drawFooter(colours, tab) {
   const { session } = colours;
-  session.remember("footer", [session.costs, session.matches, colours.isDark], () => {
+  byId("status").hidden = Boolean(tab.isFixed) && !limitsOf(session, tab).length;
+  session.remember("footer", [session.costs, session.matches, colours.isDark, tab.isFixed], () => {
+    if (tab.isFixed) {
+      byId("legend").replaceChildren();
+      byId("matches").textContent = "These tables are of the whole run: the range and the threads do not apply.";
+      return;
+    }
     const entries = legendOf(colours).map((entry) => element("span", "", ...entry));
     if (session.measure.rows?.states) {
       const states = WALL_STATES.slice(0, 3).map((state, i) =>

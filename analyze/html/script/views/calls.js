@@ -95,6 +95,17 @@ export class CallsTab {
     this.cursor = this.cursor && root.follow(this.cursor.path);
   }
 
+  /**
+   * Goes to a function that was chosen elsewhere.
+   * @param {Group} root
+   * @param {number} fn
+   */
+  reveal(root, fn) {
+    if (this.cursor?.fn === fn) return;
+    this.cursor = fn === NONE ? undefined : root.find(fn);
+    for (let above = this.cursor?.parent; above; above = above.parent) this.open.add(above);
+  }
+
   /** @param {Group} root */
   visibleGroups(root) {
     const groups = [];
@@ -124,6 +135,8 @@ export class CallsTab {
     const { session } = this;
     const { root } = session;
     if (root !== this.root) this.replant(root);
+    const chosen = session.view.function;
+    session.remember("revealed call", [chosen, root.unfolding.isInverted, root.fn], () => this.reveal(root, chosen));
     const groups = this.visibleGroups(root);
     this.grid.fill(
       [

@@ -7,8 +7,6 @@ import { duration } from "../widgets/wording.js";
 
 /**
  * @typedef {import("../data/session.js").Session} Session
- * @typedef {import("../data/rows.js").Rows} Rows
- * @typedef {import("../data/rows.js").Track} Track
  * @typedef {{from: number, to: number}} Span In nanoseconds.
  * @typedef {import("../widgets/chart.js").Box<Span>} OrderBox
  */
@@ -24,21 +22,6 @@ function orderedSpan(session) {
  */
 function orderedTrack({ measure, view }) {
   return measure.rows?.tracks.find(({ thread }) => !view.threads.length || view.threads.includes(thread));
-}
-
-/**
- * The row that stands for a pixel's stretch of time; -1 if the thread has none there.
- * @param {Rows} rows
- * @param {Track} track
- * @param {number} time
- * @param {number} step
- */
-function rowAround(rows, track, time, step) {
-  const row = rows.seek(track, time + step) - 1;
-  if (row < track.first) return -1;
-  // Timers are a little late at times, which is no pause; events have no length of their own.
-  const isFollowed = row + 1 < track.end && rows.times[row + 1] < rows.times[row] + 1.5 * rows.span(row);
-  return isFollowed || rows.times[row] + rows.span(row) > time ? row : -1;
 }
 
 /**
@@ -59,7 +42,7 @@ function layOutOrder(session, width, levelCount) {
   const open = [];
   for (let x = 0; x < width; x++) {
     const time = from + x * step;
-    const row = rowAround(rows, track, time, step);
+    const row = rows.rowAt(track, time + step, step);
     const isShown = row >= 0 && (measure.aspect !== "waiting" || rows.isWaiting(row));
     const stack = [];
     for (let node = isShown ? tree.bearer[rows.nodes[row]] : 0; node; node = tree.parent[node]) stack.push(node);

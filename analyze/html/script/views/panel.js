@@ -3,7 +3,7 @@
 import { costlyKeys, neighboursOf } from "../data/sums.js";
 import { NONE } from "../data/tree.js";
 import { button, byId, element, refill, withAttributes, withBar } from "../widgets/dom.js";
-import { amountsAt, amountsTable, changeClass, costParts, grouped, shorterNames } from "../widgets/wording.js";
+import { amountsAt, amountsTable, changeClass, costParts, grouped, shortName } from "../widgets/wording.js";
 
 /** @typedef {import("../widgets/colours.js").Colours} Colours */
 
@@ -32,7 +32,7 @@ function functionList(colours, title, list, limit) {
     if (measure.isComparison) number.classList.add("change", changeClass(amount(fn), real.has(fn)));
     const row = button("neighbour", () => session.go({ function: fn }),
       withBar(number, amount(fn) / amount(functions[0])),
-      element("span", "wide", colours.functionSwatch(fn), shorterNames(name)[1] ?? name));
+      element("span", "wide", colours.functionSwatch(fn), shortName(name)));
     return withAttributes(row, { title: `${name}\n${session.moduleOf(fn).name}\n${parts.join(", ")}` });
   });
   const section = withAttributes(element("section", "", element("h2", "", title), ...rows), { "aria-label": title });

@@ -7,6 +7,9 @@ import { cellNumber, ReportTable } from "../widgets/table.js";
 
 /** @typedef {import("../data/session.js").Session} Session */
 
+/** More than this get a list of contents. */
+const FEW_TABLES = 4;
+
 /**
  * @param {Session} session
  * @returns {import("../widgets/table.js").Linker}
@@ -41,11 +44,14 @@ export function documentTab(session, entry) {
   const draw = () => {
     if (page.childElementCount) return;
     const lines = entry.heading.flatMap(([label, text]) => [element("dt", "", label), element("dd", "", text)]);
+    const tables = entry.tables.map((table) => new ReportTable(table, linkerOf(session)).element);
+    const links = tables.map((table, i) => button("link", () => table.scrollIntoView(), entry.tables[i].title));
     page.append(
       element("p", "faint", `${entry.summary}.`),
       element("dl", "", ...lines),
       ...entry.notes.map((note) => element("p", "note", note)),
-      ...entry.tables.map((table) => new ReportTable(table, linkerOf(session)).element),
+      element("div", "contents", ...(links.length > FEW_TABLES ? links : [])),
+      ...tables,
     );
   };
   /** @type {Record<string, string>} */

@@ -5,7 +5,7 @@ import { NS_PER_SECOND } from "../data/session.js";
 import { byId, dispatchKey, element, hideTooltip, inputById, showTooltip, withAttributes } from "../widgets/dom.js";
 import { textCell } from "../widgets/grid.js";
 import { RowList } from "../widgets/list.js";
-import { counted, duration, shorterNames, wordedCost } from "../widgets/wording.js";
+import { counted, duration, shortName, wordedCost } from "../widgets/wording.js";
 import { drawRuler, drawTrack, markedNodes } from "./tracks.js";
 
 /** @typedef {import("../data/rows.js").Track} Track */
@@ -154,13 +154,12 @@ export class Timeline {
   stackAt(track, time) {
     const { session, colours } = this;
     const { tree, measure: { rows }, window } = session;
-    const row = (rows?.seek(track, time) ?? 0) - 1;
-    const reach = (GRIP * (window.to - window.from)) / this.ruler.clientWidth;
-    if (!rows || row < track.first || rows.times[row] + rows.span(row) + reach < time) return [];
+    const row = rows?.rowAt(track, time, (GRIP * (window.to - window.from)) / this.ruler.clientWidth) ?? -1;
+    if (!rows || row < 0) return [];
     const lines = rows.states ? [element("div", "name", WALL_STATES[rows.states[row]])] : [];
     for (let node = tree.bearer[rows.nodes[row]]; node && lines.length < TOOLTIP_FRAMES; node = tree.parent[node]) {
       const name = session.nameOf(tree.fn[node]);
-      lines.push(element("div", "wide", colours.functionSwatch(tree.fn[node]), shorterNames(name)[1] ?? name));
+      lines.push(element("div", "wide", colours.functionSwatch(tree.fn[node]), shortName(name)));
     }
     return lines;
   }

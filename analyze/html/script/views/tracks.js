@@ -28,32 +28,56 @@ export function markedNodes(session) {
 }
 
 /**
- * The weight in each layer of each pixel, per nanosecond.
+ * Adds a track's weight per nanosecond to each layer of each column.
  * @param {Colours} colours
- * @param {Track[]} tracks
- * @param {number} width
+ * @param {Track} track
+ * @param {Float64Array} layers
  */
-function layersOf({ session, functionTints }, tracks, width) {
-  const { measure, tree } = session;
-  const rows = /** @type {import("../data/rows.js").Rows} */ (measure.rows);
+function addLayers({ session, functionTints }, track, layers) {
+  const { bearer, fn } = session.tree;
+  const rows = /** @type {import("../data/rows.js").Rows} */ (session.measure.rows);
   const { from, to } = session.window;
   const marked = markedNodes(session);
-  const pixelsPerNs = width / (to - from);
-  const layers = new Float64Array(width * LAYER_COUNT);
-  for (const track of tracks) {
-    const end = rows.seek(track, to);
-    for (let row = rows.seek(track, from - rows.longest); row < end; row++) {
-      if (measure.aspect === "waiting" && !rows.isWaiting(row)) continue;
-      const node = tree.bearer[rows.nodes[row]];
-      const tint = rows.states ? STATE_TINTS[rows.states[row]] : functionTints[tree.fn[node]];
-      const layer = marked?.[node] ? 0 : 1 + tint;
-      const left = (rows.times[row] - from) * pixelsPerNs;
-      const right = left + rows.span(row) * pixelsPerNs;
-      const density = rows.weights[row] / rows.span(row);
-      for (let x = Math.max(0, Math.floor(left)); x < right && x < width; x++) {
-        layers[x * LAYER_COUNT + layer] += density * (Math.min(right, x + 1) - Math.max(left, x));
-      }
+  const columns = layers.length / LAYER_COUNT;
+  const columnsPerNs = columns / (to - from);
+  const end = rows.seek(track, to);
+  for (let row = Math.max(track.first, rows.seek(track, from - rows.longest) - 1); row < end; row++) {
+    const node = bearer[rows.nodes[row]];
+    const tint = rows.states ? STATE_TINTS[rows.states[row]] : functionTints[fn[node]];
+    const layer = marked?.[node] ? 0 : 1 + tint;
+    const left = (rows.times[row] - from) * columnsPerNs;
+    const right = (rows.drawnEnd(track, row) - from) * columnsPerNs;
+    const density = rows.weights[row] / rows.span(row);
+    for (let x = Math.max(0, Math.floor(left)); x < right && x < columns; x++) {
+      layers[x * LAYER_COUNT + layer] += density * (Math.min(right, x + 1) - Math.max(left, x));
     }
+  }
+}
+
+/** @param {Float64Array} layers */
+function columnSums(layers) {
+  const sums = new Float64Array(layers.length / LAYER_COUNT);
+  for (let i = 0; i < layers.length; i++) sums[Math.floor(i / LAYER_COUNT)] += layers[i];
+  return sums;
+}
+
+/**
+ * @param {Colours} colours
+ * @param {Track[]} tracks
+ * @param {number} columns
+ */
+function layersOf(colours, tracks, columns) {
+  const layers = new Float64Array(columns * LAYER_COUNT);
+  if (!colours.session.measure.rows?.states) {
+    for (const track of tracks) addLayers(colours, track, layers);
+    return layers;
+  }
+  // Rows of wall time can overlap, but a thread is only ever one thread.
+  const own = new Float64Array(layers.length);
+  for (const track of tracks) {
+    addLayers(colours, track, own.fill(0));
+    const sums = columnSums(own);
+    for (let i = 0; i < own.length; i++) layers[i] += own[i] / Math.max(1, sums[Math.floor(i / LAYER_COUNT)]);
   }
   return layers;
 }
@@ -69,9 +93,7 @@ export function drawTrack(canvas, colours, tracks, { width, height }) {
   const { session } = colours;
   const columns = Math.ceil(width / 2);
   const layers = layersOf(colours, tracks, columns);
-  const sums = Array.from({ length: columns }, (_, x) =>
-    layers.subarray(x * LAYER_COUNT, (x + 1) * LAYER_COUNT).reduce((sum, value) => sum + value),
-  );
+  const sums = columnSums(layers);
   const top = tracks.length === 1 && session.measure.unit === "seconds" ? 1 : Math.max(...sums);
   const context = blankCanvas(canvas, 0, height);
   canvas.width = columns;

@@ -127,10 +127,7 @@ export class Chart {
   /** @param {Box<Item> | undefined} box */
   moveTo(box) {
     if (!box) return;
-    const scroller = this.element;
-    const top = box.depth * BOX_HEIGHT;
-    const lowest = top + 2 * BOX_HEIGHT - scroller.clientHeight;
-    scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
+    this.scrollTo(box.depth);
     this.choose(box);
     byId("spoken").replaceChildren(...this.describe(box));
   }
@@ -167,9 +164,27 @@ export class Chart {
     this.extent.style.height = `${Math.max((levels.length + 1) * BOX_HEIGHT, scrollTop + height)}px`;
   }
 
+  /** Scrolls to the widest box of a function that was chosen elsewhere, unless it is in sight. */
+  revealChosen() {
+    const fn = this.session.view.function;
+    if (this.cursor || fn === NONE) return;
+    const boxes = this.levels.flatMap((level) => level.filter((box) => box.fn === fn));
+    const [widest] = boxes.sort((a, b) => b.right - b.left - (a.right - a.left));
+    if (widest) this.scrollTo(widest.depth);
+  }
+
+  /** @param {number} depth */
+  scrollTo(depth) {
+    const scroller = this.element;
+    const top = depth * BOX_HEIGHT;
+    const lowest = top + 3 * BOX_HEIGHT - scroller.clientHeight;
+    scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
+  }
+
   draw() {
     if (!this.element.offsetParent) return;
     this.layOut();
+    this.session.remember(`${this.name}'s choice`, [this.session.view.function], () => this.revealChosen());
     const { clientWidth: width, clientHeight: height, scrollTop } = this.element;
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
     const context = blankCanvas(this.canvas, width, height);

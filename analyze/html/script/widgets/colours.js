@@ -12,7 +12,7 @@ export const TINT_COUNT = TINTS.length;
 const KERNEL_TINT = TINT_COUNT - 2;
 const GREY_TINT = TINT_COUNT - 1;
 /** By enum wall_state. */
-export const STATE_TINTS = [2, KERNEL_TINT, 1, GREY_TINT];
+export const STATE_TINTS = [2, 4, 1, GREY_TINT];
 
 export class Colours {
   /** @param {import("../data/session.js").Session} session */
@@ -22,9 +22,8 @@ export class Colours {
     const [measure] = session.measures;
     const costs = new Float64Array(modules.length);
     if (measure) {
-      const tree = measure.tree(true);
-      const { self } = measure.costs(tree, { from: -Infinity, to: Infinity, threads: [] });
-      for (let node = 1; node < tree.size; node++) costs[functions[tree.fn[node]].module] += self[node];
+      const { fn } = measure.tree(true);
+      measure.eachCost((node, cost) => node && (costs[functions[fn[node]].module] += cost));
     }
     this.moduleTints = Uint8Array.from(modules, ({ kind }) =>
       kind === "kernel" ? KERNEL_TINT : GREY_TINT,

@@ -124,10 +124,12 @@ export function amountsAt({ self, total, secondSelf, secondTotal }, key) {
 }
 
 /**
- * Ever shorter forms of a name: whole; without arguments and template arguments; without scopes.
+ * Ever shorter forms of a name: whole; without arguments and template arguments; with one scope; with none.
  * @param {string} name
  */
 export function shorterNames(name) {
+  const offset = /\+(0x[0-9a-f]+)$/.exec(name)?.[1];
+  if (offset) return [name, name, name, offset];
   let depth = 0;
   const bare = name.replace(/operator(?:\(\)|[<>=-]+)|->|\(anonymous namespace\)::|[^]/g, (part) => {
     if (part[0] === "(" && part.length > 1) return "";
@@ -138,5 +140,14 @@ export function shorterNames(name) {
   });
   const plain = bare.replace(/ const\b/g, "").replace(/^::/, "") || name;
   const scopes = plain.split("::").filter(Boolean);
-  return [...new Set([name, plain, scopes.slice(-2).join("::"), ...scopes.slice(-1)])];
+  return [name, plain, scopes.slice(-2).join("::") || plain, scopes.pop() ?? plain];
+}
+
+/**
+ * For a narrow list.
+ * @param {string} name
+ */
+export function shortName(name) {
+  const [, plain, scoped] = shorterNames(name);
+  return plain.length > 36 ? scoped : plain;
 }
