@@ -37,3 +37,11 @@ static inline bool span_covers(const struct span *span, uint64_t address)
 {
     return address - span->start < span->size;
 }
+
+/* In sorted spans that do not nest: the one that covers the address, or NULL. */
+static inline const struct span *spans_find(const struct span *spans, size_t count,
+                                            uint64_t address)
+{
+    size_t below = spans_up_to(spans, count, address);
+    return below && span_covers(&spans[below - 1], address) ? &spans[below - 1] : NULL;
+}

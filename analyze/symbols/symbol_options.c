@@ -1,4 +1,5 @@
-#include "analyze/symbols/symbolizer.h"
+#include "analyze/command/report.h"
+#include "analyze/symbols/files/sources.h"
 
 enum {
     OPTION_MODULE_SEARCH_PATH = 0x5300,
@@ -15,16 +16,29 @@ static const struct argp_option options[] = {
     {0},
 };
 
+static struct error *add_use(const char **uses, const char *option, const char *argument)
+{
+    size_t count = 0;
+    while (uses[count])
+        count++;
+    if (count == SYMBOL_OPTION_REPEATS)
+        return error_new(ERROR_USAGE, "%s is given over %d times; join its values with colons",
+                         option, SYMBOL_OPTION_REPEATS);
+    uses[count] = argument;
+    return NULL;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct symbol_options *chosen = state->input;
     switch (key) {
     case OPTION_MODULE_SEARCH_PATH:
-        chosen->module_search_path = argument;
-        return 0;
+        return report_option(
+            add_use(chosen->module_search_paths, "--module-search-path", argument));
     case OPTION_SOURCE_PATH_MAP:
-        chosen->source_path_map = argument;
-        return 0;
+        return report_option(
+            error_first(source_path_map_check(argument),
+                        add_use(chosen->source_path_maps, "--source-path-map", argument)));
     case OPTION_OFFLINE:
         chosen->offline = true;
         return 0;

@@ -1,22 +1,38 @@
 #include "analyze/symbols/symbolizer.h"
 
+#include "analyze/symbols/carried.h"
 #include "analyze/symbols/demangle.h"
+#include "analyze/symbols/files/sources.h"
+#include "analyze/symbols/module.h"
 #include "common/text.h"
+#include "format/streams/packed.h"
 
 #include <inttypes.h>
 
+struct chain {
+    uint32_t first, count; /* in `locations`; the count is 0 until the frame is resolved */
+};
+
 struct symbolizer {
     struct trace_tables *tables;
-    struct map demangled; /* from a raw name's string to the readable one's */
-    struct source_location location;
+    struct warnings *warnings;
+    struct debug_search *search;
+    struct sources *sources;
+    struct carried carried;
+    ARRAY(struct debug_module *) modules; /* NULL until it is asked about */
+    struct map demangled;                 /* from a raw name's string to the readable one's */
+    ARRAY(struct chain) chains;           /* by frame */
+    source_locations locations;
+    debug_locations found;
 };
 
 struct symbolizer *symbolizer_create(struct trace_tables *tables,
-                                     UNUSED const struct symbol_options *options,
-                                     UNUSED struct warnings *warnings)
+                                     const struct symbol_options *options,
+                                     struct warnings *warnings)
 {
     struct symbolizer *symbolizer = NEW(struct symbolizer);
-    symbolizer->tables = tables;
+    *symbolizer = (struct symbolizer){tables, warnings, debug_search_create(options, warnings)};
+    symbolizer->sources = sources_create(tables, options, symbolizer->search, warnings);
     return symbolizer;
 }
 
@@ -24,13 +40,35 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
+    sources_destroy(symbolizer->sources);
+    ARRAY_EACH (module, &symbolizer->modules)
+        debug_module_destroy(*module);
+    free(symbolizer->modules.items);
+    debug_search_destroy(symbolizer->search);
+    carried_deinit(&symbolizer->carried);
     map_deinit(&symbolizer->demangled);
+    free(symbolizer->chains.items);
+    free(symbolizer->locations.items);
+    free(symbolizer->found.items);
     free(symbolizer);
 }
 
-void symbolizer_take_batch(UNUSED struct symbolizer *symbolizer,
-                           UNUSED const struct trace_batch *batch)
+void symbolizer_take_batch(struct symbolizer *symbolizer, const struct trace_batch *batch)
 {
+    if (trace_batch_is(symbolizer->tables, batch, TRACE_PACKED_SOURCES))
+        sources_take_batch(symbolizer->sources, batch);
+    else
+        carried_take_batch(&symbolizer->carried, symbolizer->tables, batch);
+}
+
+static struct debug_module *module_of(struct symbolizer *symbolizer, uint32_t number)
+{
+    ARRAY_EXTEND(&symbolizer->modules, number + 1);
+    struct debug_module **module = &symbolizer->modules.items[number];
+    if (!*module)
+        *module = debug_module_create(symbolizer->tables, number, symbolizer->search,
+                                      symbolizer->warnings);
+    return *module;
 }
 
 static uint32_t readable_name(struct symbolizer *symbolizer, uint32_t raw_name)
@@ -57,24 +95,118 @@ static uint32_t made_up_name(struct trace_tables *tables, const struct named_fun
     return trace_add_string(tables, name);
 }
 
-struct named_function symbolizer_function(struct symbolizer *symbolizer, uint32_t frame)
+static void find_name(struct symbolizer *symbolizer, uint64_t address,
+                      bool (*look_up)(struct debug_module *, uint64_t, struct symbol *),
+                      struct named_function *function)
+{
+    const struct span *carried =
+        overlay_find(&carried_module(&symbolizer->carried, function->module)->functions, address);
+    if (carried)
+        *function = (struct named_function){carried->start, carried->size, function->module, 0,
+                                            carried->value};
+    struct symbol found;
+    if (!function->raw_name && look_up(module_of(symbolizer, function->module), address, &found))
+        *function = (struct named_function){found.start, found.size, function->module, 0,
+                                            trace_add_string(symbolizer->tables, found.name)};
+}
+
+static struct named_function raw_function(struct symbolizer *symbolizer, uint32_t frame)
 {
     const struct trace_symbol *symbol = trace_frame_symbol(symbolizer->tables, frame);
     struct named_function function = {symbol->start, symbol->size, symbol->module, 0, symbol->name};
+    if (!function.raw_name)
+        find_name(symbolizer, trace_frame_address(symbolizer->tables, frame), debug_module_function,
+                  &function);
+    return function;
+}
+
+struct named_function symbolizer_function(struct symbolizer *symbolizer, uint32_t frame)
+{
+    struct named_function function = raw_function(symbolizer, frame);
     function.name = function.raw_name ? readable_name(symbolizer, function.raw_name)
                                       : made_up_name(symbolizer->tables, &function);
     return function;
 }
 
+/* Into `found`. */
+static void locate(struct symbolizer *symbolizer, uint32_t module, uint64_t address)
+{
+    debug_module_locate(module_of(symbolizer, module), address, &symbolizer->found);
+    ARRAY_EACH (location, &symbolizer->found)
+        if (location->file)
+            sources_note(symbolizer->sources, module, location->file, location->md5);
+}
+
+static struct chain resolve(struct symbolizer *symbolizer, uint32_t frame)
+{
+    source_locations *locations = &symbolizer->locations;
+    size_t first = locations->count;
+    struct named_function function = symbolizer_function(symbolizer, frame);
+    if (!carried_locations(&symbolizer->carried, frame, locations)) {
+        locate(symbolizer, function.module, trace_frame_address(symbolizer->tables, frame));
+        ARRAY_EACH (found, &symbolizer->found)
+            ARRAY_PUSH(locations,
+                       {found->raw_function ? readable_name(symbolizer, found->raw_function) : 0,
+                        found->file, found->line});
+    }
+    ARRAY_LAST(locations).function = function.name;
+    return (struct chain){first, locations->count - first};
+}
+
 size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame,
                             const struct source_location **locations)
 {
-    symbolizer->location = (struct source_location){symbolizer_function(symbolizer, frame).name};
-    *locations = &symbolizer->location;
-    return 1;
+    ARRAY_EXTEND(&symbolizer->chains, frame + 1);
+    struct chain *chain = &symbolizer->chains.items[frame];
+    if (!chain->count)
+        *chain = resolve(symbolizer, frame);
+    *locations = &symbolizer->locations.items[chain->first];
+    return chain->count;
 }
 
-const char *symbolizer_module_gap(UNUSED struct symbolizer *symbolizer, UNUSED uint32_t module)
+struct source_location symbolizer_statement(struct symbolizer *symbolizer, uint32_t frame,
+                                            uint64_t address)
 {
-    return NULL;
+    uint32_t module = trace_frame_symbol(symbolizer->tables, frame)->module;
+    const struct span *carried =
+        overlay_find(&carried_module(&symbolizer->carried, module)->statements, address);
+    if (carried)
+        return symbolizer->carried.locations.items[carried->value];
+    locate(symbolizer, module, address);
+    return (struct source_location){0, ARRAY_LAST(&symbolizer->found).file,
+                                    ARRAY_LAST(&symbolizer->found).line};
+}
+
+struct named_function symbolizer_target(struct symbolizer *symbolizer, uint32_t module,
+                                        uint64_t address)
+{
+    struct named_function function = {.module = module};
+    find_name(symbolizer, address, debug_module_symbol, &function);
+    function.name = function.raw_name ? readable_name(symbolizer, function.raw_name) : 0;
+    return function;
+}
+
+struct cursor symbolizer_code(struct symbolizer *symbolizer, uint32_t frame)
+{
+    struct named_function function = raw_function(symbolizer, frame);
+    const struct string_pool *strings = &symbolizer->tables->strings;
+    uint32_t bytes =
+        map_get(&carried_module(&symbolizer->carried, function.module)->code, function.start);
+    if (bytes)
+        return cursor_over(string_pool_text(strings, bytes), string_pool_size(strings, bytes));
+    return debug_module_code(module_of(symbolizer, function.module), function.start, function.size);
+}
+
+const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint32_t module,
+                                            uint32_t file)
+{
+    return file ? sources_read(symbolizer->sources, module, file,
+                               &module_of(symbolizer, module)->files)
+                : NULL;
+}
+
+const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module)
+{
+    bool was_asked = module < symbolizer->modules.count && symbolizer->modules.items[module];
+    return was_asked ? debug_module_gap(symbolizer->modules.items[module]) : NULL;
 }

@@ -5,13 +5,19 @@
  */
 #pragma once
 
+#include "common/cursor.h"
 #include "format/streams.h"
 
 #include <argp.h>
 
+enum {
+    SYMBOL_OPTION_REPEATS = 32
+};
+
+/* The lists hold each use of the option, and end in NULL. */
 struct symbol_options {
-    const char *module_search_path;
-    const char *source_path_map;
+    const char *module_search_paths[SYMBOL_OPTION_REPEATS + 1];
+    const char *source_path_maps[SYMBOL_OPTION_REPEATS + 1];
     bool offline;
 };
 
@@ -32,6 +38,7 @@ struct source_location {
     uint32_t line;
 };
 
+struct source_text;
 struct symbolizer;
 
 /* Create it before reading, and show it each batch: traces can carry names and lines in rows. */
@@ -50,6 +57,18 @@ struct named_function symbolizer_function(struct symbolizer *symbolizer, uint32_
  */
 size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame,
                             const struct source_location **locations);
+
+/* For listings: the real function's own line at any address of it, given one of its frames. */
+struct source_location symbolizer_statement(struct symbolizer *symbolizer, uint32_t frame,
+                                            uint64_t address);
+/* For listings: the function that a branch in the module leads to. Its name is 0 if unknown. */
+struct named_function symbolizer_target(struct symbolizer *symbolizer, uint32_t module,
+                                        uint64_t address);
+/* The bytes of the frame's function, from its start. Empty where they are not to be had. */
+struct cursor symbolizer_code(struct symbolizer *symbolizer, uint32_t frame);
+/* A file that a location in the module named. NULL where it is absent, or is not what was built. */
+const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint32_t module,
+                                            uint32_t file);
 
 /* What a module lacked among what was asked of it, and how to supply it; NULL if nothing. */
 const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module);

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 static struct error *read_headers(struct elf_file *file)
@@ -62,6 +63,18 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
     return error_context(elf_file_from_fd(fd, file), "%s", path);
 }
 
+/* The section headers are the last thing in it. */
+struct elf_file *elf_file_own_vdso(void)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return NULL;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    struct elf_file *file;
+    error_free(elf_file_from_image(memcpy(NEW_N(char, size), header, size), size, &file));
+    return file;
+}
+
 void elf_file_close(struct elf_file *file)
 {
     if (!file)
@@ -90,6 +103,12 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
         if (gelf_getshdr(section, header) && strcmp(elf_file_section_name(file, header), name) == 0)
             return section;
     return NULL;
+}
+
+struct cursor elf_file_section_bytes(const struct elf_file *file, const char *name)
+{
+    const Elf_Data *data = elf_rawdata(elf_file_section(file, name, NULL), NULL);
+    return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){0};
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)

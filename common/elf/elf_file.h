@@ -1,6 +1,7 @@
 /* An untrusted ELF file, opened through libelf. "Address" means a link-time address. */
 #pragma once
 
+#include "common/cursor.h"
 #include "common/error.h"
 
 #include <gelf.h>
@@ -34,12 +35,16 @@ MUST_USE struct error *elf_file_from_fd(int fd, struct elf_file **file);
 MUST_USE struct error *elf_file_from_image(void *image, size_t size, struct elf_file **file);
 /* Refuses anything but a regular file, without waiting on it. */
 MUST_USE struct error *elf_file_open(const char *path, struct elf_file **file);
+/* A copy of the one that the running kernel maps into 64-bit processes, or NULL. */
+struct elf_file *elf_file_own_vdso(void);
 void elf_file_close(struct elf_file *file);
 
 /* "" where it is damaged. */
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 /* NULL where it is absent. `header` may be NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* As they are stored; empty where it is absent. */
+struct cursor elf_file_section_bytes(const struct elf_file *file, const char *name);
 /* The address at which a byte of the file is loaded. Code wins where segments share the byte. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 /* The file's bytes from `address` to the end of its segment, or NULL. */

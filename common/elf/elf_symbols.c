@@ -1,6 +1,6 @@
 #include "common/elf/elf_symbols.h"
 
-#include "common/elf/frame_index.h"
+#include "common/elf/cfi_entries.h"
 #include "common/elf/mini_debug_info.h"
 #include "common/elf/plt.h"
 #include "common/sorted.h"
@@ -130,7 +130,7 @@ static GElf_Sym entry_of(const struct elf_symbols *symbols, const struct span *s
  * that has unwind rules, whose own symbol may have been stripped.
  */
 static uint32_t implied_size(const struct elf_symbols *symbols, const struct span *span,
-                             uint64_t next_start, const struct frame_index *frames)
+                             uint64_t next_start, const struct cfi_entries *frames)
 {
     GElf_Shdr section;
     Elf *elf = table_of(symbols, span)->elf;
@@ -138,7 +138,7 @@ static uint32_t implied_size(const struct elf_symbols *symbols, const struct spa
         span->start < section.sh_addr)
         return 0;
     uint64_t end = MIN(next_start, section.sh_addr + section.sh_size);
-    end = MIN(end, frame_index_next_start(frames, span->start));
+    end = MIN(end, cfi_entries_next_start(frames, span->start));
     return MIN(end - span->start, UINT32_MAX);
 }
 
@@ -160,7 +160,7 @@ static uint32_t covering_place(const struct elf_symbols *symbols, uint32_t place
 
 static void find_places(struct elf_symbols *symbols, const struct elf_file *file)
 {
-    struct frame_index frames = frame_index_of(file);
+    struct cfi_entries *frames = NULL;
     struct span *spans = symbols->spans.items;
     size_t count = symbols->spans.count;
     ARRAY_RESERVE(&symbols->places, count);
@@ -170,12 +170,15 @@ static void find_places(struct elf_symbols *symbols, const struct elf_file *file
             span->size = MAX(span->size, spans[next].size);
         uint32_t outer = covering_place(symbols, symbols->places.count, span->start);
         /* A label inside a function is no function. */
-        if (!span->size && !outer)
+        if (!span->size && !outer) {
+            frames = frames ? frames : cfi_entries_create(file, CFI_EH_FRAME);
             span->size =
-                implied_size(symbols, span, next < count ? spans[next].start : UINT64_MAX, &frames);
+                implied_size(symbols, span, next < count ? spans[next].start : UINT64_MAX, frames);
+        }
         if (span->size)
             ARRAY_PUSH(&symbols->places, {first, outer});
     }
+    cfi_entries_destroy(frames);
 }
 
 struct elf_symbols *elf_symbols_create(const struct elf_file *file, enum symbol_kind kind)

@@ -6,10 +6,10 @@
 
 struct elf_file *mini_debug_info_open(const struct elf_file *file)
 {
-    const Elf_Data *packed = elf_rawdata(elf_file_section(file, ".gnu_debugdata", NULL), NULL);
-    if (!packed || !packed->d_buf)
+    struct cursor packed = elf_file_section_bytes(file, ".gnu_debugdata");
+    if (!cursor_left(&packed))
         return NULL;
-    lzma_stream stream = {.next_in = packed->d_buf, .avail_in = packed->d_size};
+    lzma_stream stream = {.next_in = packed.at, .avail_in = cursor_left(&packed)};
     AUTO_ARRAY byte_array image = {0};
     lzma_ret status = lzma_stream_decoder(&stream, MAX_BYTES, 0);
     while (status == LZMA_OK && image.count < MAX_BYTES) {

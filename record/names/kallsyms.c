@@ -227,10 +227,8 @@ static void read_line(struct kallsyms *table)
 
 static const struct span *loaded_span_at(const struct loaded_code *loaded, uint64_t address)
 {
-    size_t below = spans_up_to(loaded->spans.items, loaded->spans.count, address);
-    const struct span *span = below ? &loaded->spans.items[below - 1] : NULL;
-    return span && span_covers(span, address) && loaded->symbols.items[span->value].is_code ? span
-                                                                                            : NULL;
+    const struct span *span = spans_find(loaded->spans.items, loaded->spans.count, address);
+    return span && loaded->symbols.items[span->value].is_code ? span : NULL;
 }
 
 static void refresh_loaded(struct kallsyms *table, uint64_t address)

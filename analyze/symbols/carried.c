@@ -1,0 +1,89 @@
+#include "analyze/symbols/carried.h"
+
+#include "format/streams/late_names.h"
+#include "format/streams/packed.h"
+
+enum {
+    MAX_INLINE_DEPTH = 1024
+};
+
+void carried_deinit(struct carried *carried)
+{
+    ARRAY_EACH (module, &carried->modules) {
+        overlay_deinit(&module->functions);
+        overlay_deinit(&module->statements);
+        map_deinit(&module->code);
+    }
+    free(carried->modules.items);
+    free(carried->locations.items);
+    map_deinit(&carried->location_numbers);
+}
+
+struct carried_module *carried_module(struct carried *carried, uint32_t module)
+{
+    ARRAY_EXTEND(&carried->modules, module + 1);
+    return &carried->modules.items[module];
+}
+
+/* Each takes the values of one row, in the order of the stream's columns. */
+static void take_name(struct carried *carried, const uint64_t *row)
+{
+    overlay_add(&carried_module(carried, row[LATE_NAME_MODULE])->functions,
+                (struct span){row[LATE_NAME_START], MIN(row[LATE_NAME_SIZE], UINT32_MAX),
+                              row[LATE_NAME_TEXT]});
+}
+
+static void take_line(struct carried *carried, const uint64_t *row)
+{
+    uint32_t *number = map_entry(&carried->location_numbers, map_pair(row[0], row[1]));
+    if (!*number) {
+        ARRAY_EXTEND(&carried->locations, carried->locations.count + 1);
+        *number = carried->locations.count;
+    }
+    carried->locations.items[*number - 1] = (struct source_location){row[2], row[3], row[4]};
+}
+
+static void take_statement(struct carried *carried, const uint64_t *row)
+{
+    overlay_add(&carried_module(carried, row[0])->statements,
+                (struct span){row[1], MIN(row[2], UINT32_MAX), carried->locations.count});
+    ARRAY_PUSH(&carried->locations, {0, row[3], row[4]});
+}
+
+static void take_code(struct carried *carried, const uint64_t *row)
+{
+    if (row[2])
+        map_put(&carried_module(carried, row[0])->code, row[1], row[2]);
+}
+
+void carried_take_batch(struct carried *carried, const struct trace_tables *tables,
+                        const struct trace_batch *batch)
+{
+    void (*take)(struct carried *, const uint64_t *) =
+        trace_batch_is(tables, batch, TRACE_LATE_NAMES)          ? take_name
+        : trace_batch_is(tables, batch, TRACE_PACKED_LINES)      ? take_line
+        : trace_batch_is(tables, batch, TRACE_PACKED_STATEMENTS) ? take_statement
+        : trace_batch_is(tables, batch, TRACE_PACKED_CODE)       ? take_code
+                                                                 : NULL;
+    uint64_t values[TRACE_MAX_COLUMNS] = {0};
+    for (size_t row = 0; take && row < batch->rows; row++) {
+        for (size_t i = 0; i < batch->schema.count; i++)
+            values[i] = batch->columns[i][row];
+        take(carried, values);
+    }
+}
+
+bool carried_locations(const struct carried *carried, uint32_t frame, source_locations *chain)
+{
+    size_t first = chain->count;
+    for (uint32_t depth = 0, number;
+         depth < MAX_INLINE_DEPTH &&
+         (number = map_get(&carried->location_numbers, map_pair(frame, depth)));
+         depth++) {
+        ARRAY_PUSH(chain, carried->locations.items[number - 1]);
+        if (!ARRAY_LAST(chain).function)
+            return true;
+    }
+    chain->count = first;
+    return false;
+}

@@ -1,0 +1,133 @@
+#include "analyze/symbols/dwarf/sections.h"
+
+#include "common/elf/debug_section.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+/* Rows of one width, so that they also serve as an ELF string table. */
+static const char section_names[SECTION_COUNT][24] = {
+    ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
+    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line",        ".debug_cu_index",
+};
+
+bool dwarf_sections_are_in(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return (elf_file_section(file, ".debug_info", &header) ||
+            elf_file_section(file, ".zdebug_info", &header)) &&
+           header.sh_type != SHT_NOBITS;
+}
+
+struct expansion {
+    const struct debug_section *found;
+    struct dwarf_sections *sections;
+    int first, end;
+};
+
+/* Gives a `struct error *`. */
+static void *expand_sections(void *context)
+{
+    const struct expansion *work = context;
+    for (int i = work->first; i < work->end; i++) {
+        const struct debug_section *section = &work->found[i];
+        const void *bytes = section->stored;
+        if (section->compression && section->size) {
+            size_t huge_page = 2 * MIB, room = roundup(section->size, huge_page);
+            void *expanded =
+                section->size < huge_page ? malloc(section->size) : aligned_alloc(huge_page, room);
+            bytes = work->sections->expanded[i] = expanded;
+            if (!expanded)
+                return error_new(ERROR_LIMIT, "%s does not fit in memory", section_names[i]);
+            if (section->size >=
+                huge_page) /* page faults would cost a third as much as inflating */
+                madvise(expanded, room, MADV_HUGEPAGE);
+            TRY(debug_section_expand(section, expanded));
+        }
+        work->sections->of[i] = cursor_over(bytes, section->size);
+    }
+    return NULL;
+}
+
+/* So that no string in the section can run past its end. */
+static void end_at_last_nul(struct cursor *section)
+{
+    while (section->end > section->at && section->end[-1])
+        section->end--;
+}
+
+struct error *dwarf_sections_read(struct dwarf_sections *sections, const struct elf_file *file,
+                                  const char *suffix)
+{
+    struct debug_section found[SECTION_COUNT];
+    *sections = (struct dwarf_sections){0};
+    for (int i = 0; i < SECTION_COUNT; i++) {
+        AUTO_FREE char *name =
+            text_format("%s%s", section_names[i], i == SECTION_CU_INDEX ? "" : suffix);
+        TRY(debug_section_find(file, name, &found[i]));
+        found[i].name = section_names[i];
+    }
+    /* .debug_info is about as large as all the others together. */
+    struct expansion info = {found, sections, SECTION_INFO, SECTION_INFO + 1};
+    struct expansion others = {found, sections, SECTION_INFO + 1, SECTION_COUNT};
+    pthread_t thread;
+    bool is_shared = found[SECTION_INFO].compression && found[SECTION_INFO].size > MIB &&
+                     pthread_create(&thread, NULL, expand_sections, &others) == 0;
+    void *error = expand_sections(&info), *other_error = NULL;
+    if (is_shared)
+        pthread_join(thread, &other_error);
+    else
+        other_error = expand_sections(&others);
+    end_at_last_nul(&sections->of[SECTION_STR]);
+    end_at_last_nul(&sections->of[SECTION_LINE_STR]);
+    return error_first(error, other_error);
+}
+
+void dwarf_sections_deinit(struct dwarf_sections *sections)
+{
+    for (int i = 0; i < SECTION_COUNT; i++)
+        free(sections->expanded[i]);
+    *sections = (struct dwarf_sections){0};
+}
+
+static void add_section(Elf *elf, uint32_t type, uint32_t name, struct cursor bytes)
+{
+    Elf_Scn *section = memory_checked(elf_newscn(elf));
+    gelf_update_shdr(
+        section, &(GElf_Shdr){.sh_name = name, .sh_type = type, .sh_size = cursor_left(&bytes)});
+    Elf_Data *data = memory_checked(elf_newdata(section));
+    data->d_buf = (void *)bytes.at;
+    data->d_size = cursor_left(&bytes);
+}
+
+/* An ELF file under construction, which is never written: its sections point at our bytes. */
+Dwarf *dwarf_sections_open(const struct dwarf_sections *sections)
+{
+    AUTO_CLOSE int unused_fd = open("/", O_PATH | O_CLOEXEC);
+    Elf *elf = elf_begin(unused_fd, ELF_C_WRITE, NULL);
+    if (!elf)
+        return NULL;
+    elf_cntl(elf, ELF_C_FDDONE);
+    Elf64_Ehdr *header = memory_checked(elf64_newehdr(elf));
+    header->e_ident[EI_CLASS] = ELFCLASS64;
+    header->e_ident[EI_DATA] = ELFDATA2LSB;
+    header->e_shstrndx = 1;
+    add_section(elf, SHT_STRTAB, sizeof section_names - 1,
+                cursor_over(section_names, sizeof section_names));
+    for (int i = 0; i < SECTION_CU_INDEX; i++)
+        if (cursor_left(&sections->of[i]))
+            add_section(elf, SHT_PROGBITS, i * sizeof *section_names, sections->of[i]);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!dwarf)
+        elf_end(elf);
+    return dwarf;
+}
+
+void dwarf_sections_close(Dwarf *dwarf)
+{
+    Elf *elf = dwarf_getelf(dwarf);
+    dwarf_end(dwarf);
+    elf_end(elf);
+}

@@ -1,0 +1,32 @@
+/*
+ * What `calrep pack` takes from debug files, so that reports need them no more. The names and
+ * bounds of stripped functions go in late_names.h's stream, where the name may then be 0.
+ */
+#pragma once
+
+#include "format/streams.h"
+
+/*
+ * A frame's locations, innermost first from depth 0. `function` is demangled, and is 0 in the last
+ * row, which is the real function's.
+ */
+#define TRACE_PACKED_LINES                                                                         \
+    ((struct trace_stream_type){                                                                   \
+        "packed_lines", "frame:frame depth:number function:string file:string line:number"})
+
+/* With --source: the real function's own line, for a run of its instructions. */
+#define TRACE_PACKED_STATEMENTS                                                                    \
+    ((struct trace_stream_type){"packed_statements",                                               \
+                                "module:module start:delta size:number file:string line:delta"})
+
+/* With --source: the bytes of the function at `start`. Longer ones than a string holds are cut. */
+#define TRACE_PACKED_CODE                                                                          \
+    ((struct trace_stream_type){"packed_code", "module:module start:delta bytes:string"})
+
+/*
+ * A source file, known by the hash_bytes of its text. With --source the rows also hold that text,
+ * in pieces that are numbered from 0.
+ */
+#define TRACE_PACKED_SOURCES                                                                       \
+    ((struct trace_stream_type){"packed_sources",                                                  \
+                                "module:module file:string hash:number piece:number text:string"})
