@@ -1,0 +1,58 @@
+/* One build of one function, with its samples; and what its two listings share. */
+#pragma once
+
+#include "analyze/details/details.h"
+
+struct hit {
+    uint64_t address;
+    uint32_t frame;
+    const uint64_t *sums;
+};
+
+struct body {
+    uint32_t function; /* the profile's */
+    struct named_function named;
+    ARRAY(struct hit) hits; /* at least one */
+    uint64_t sums[SERIES_MAX_SUMS];
+    uint64_t cost; /* the one of them that the view follows */
+};
+
+typedef ARRAY(struct body) body_array;
+
+/* Of all the view's functions outside excluded modules, costliest first. */
+body_array bodies_of(const struct view *view);
+void bodies_free(body_array *bodies);
+
+void body_add_statements(const struct view *view, const struct body *body,
+                         struct detail_options options);
+void body_add_instructions(const struct view *view, const struct body *body,
+                           struct detail_options options);
+/* "lines", ranked */
+void bodies_add_hot_lines(const struct view *view, const struct body *bodies, size_t count);
+
+/* Starts with "percent" and the metrics. */
+struct table *listing_add_table(const struct view *view, const struct body *body, const char *key,
+                                const char *what);
+/* `sums` is NULL for a row of context. `values` are for the columns after the metrics. */
+struct row *listing_add_row(const struct view *view, struct table *table, const uint64_t *sums,
+                            const struct value *values, size_t count);
+#define LISTING_ROW(view, table, sums, ...)                                                        \
+    listing_add_row(view, table, sums, (const struct value[]){__VA_ARGS__},                        \
+                    LENGTH_OF(((const struct value[]){__VA_ARGS__})))
+/* A row for people alone, with text in the last column. */
+void listing_add_remark(struct table *table, const char *text, unsigned flags);
+
+/* Blank where the source is not at hand. */
+struct value listing_source(const struct view *view, uint32_t module, struct source_location at);
+/* "file.c:12", or blank. */
+struct value listing_place(const struct view *view, struct source_location at);
+
+static inline struct value listing_file(const struct view *view, struct source_location at)
+{
+    return text_value(at.file ? profile_text(view->profile, at.file) : NULL);
+}
+
+static inline struct value listing_line(struct source_location at)
+{
+    return at.line ? integer_value(at.line) : BLANK_VALUE;
+}

@@ -1,0 +1,98 @@
+/* The section of fprof, and of reports like it, that follows the Function Summary. */
+#include "analyze/details/body.h"
+
+#include "common/parse.h"
+
+static void add_body(const struct view *view, const struct body *body,
+                     struct detail_options options)
+{
+    if (options.level & DETAILS_STATEMENT)
+        body_add_statements(view, body, options);
+    if (options.level & DETAILS_INSTRUCTION)
+        body_add_instructions(view, body, options);
+}
+
+void details_add_functions(const struct view *view, const uint32_t *functions, size_t count,
+                           struct detail_options options)
+{
+    AUTO(map_deinit) struct map wanted = {0};
+    for (size_t i = 0; i < count; i++)
+        map_put(&wanted, functions[i], true);
+    AUTO(bodies_free) body_array bodies = bodies_of(view);
+    ARRAY_EACH (body, &bodies)
+        if (map_get(&wanted, body->function))
+            add_body(view, body, options);
+}
+
+/* Only the functions that pass the cutoff are looked up, so that cold modules cost no DWARF. */
+static struct error *build(const struct view *view, void *state)
+{
+    const struct detail_options *options = state;
+    const struct cutoff *cutoff = &view->options->detail_cutoff;
+    if (options->level == DETAILS_NONE)
+        return NULL;
+    AUTO(bodies_free) body_array bodies = bodies_of(view);
+    size_t kept = 0;
+    double kept_percent = 0, left_percent = 0;
+    for (size_t i = 0; i < bodies.count; i++) {
+        double percent = view_percent(view, bodies.items[i].sums);
+        bool is_kept = kept == i && cutoff_keeps(cutoff, i, percent, kept_percent);
+        kept += is_kept;
+        *(is_kept ? &kept_percent : &left_percent) += percent;
+    }
+    bodies_add_hot_lines(view, bodies.items, kept);
+    for (size_t i = 0; i < kept; i++)
+        add_body(view, &bodies.items[i], *options);
+    struct table *last = ARRAY_LAST(&view->document->tables);
+    if (kept < bodies.count)
+        table_add_note(last, "[%s]",
+                       cutoff_note(cutoff, view->document, bodies.count - kept, left_percent));
+    return NULL;
+}
+
+enum {
+    OPTION_CONTEXT_LINES = 0x5310,
+    DEFAULT_CONTEXT = 2,
+};
+
+static const struct argp_option detail_option_list[] = {
+    {"report-details", 'r', "LEVEL", 0,
+     "What Function Details show: statement (default), instruction, all or none"},
+    {"context-lines", OPTION_CONTEXT_LINES, "N|all", 0,
+     "Lines or instructions shown on each side of those with samples (default 2)"},
+    {0},
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    static const char *const levels[] = {"none", "statement", "instruction", "all", NULL};
+    struct detail_options *options = state->input;
+    int level = 0;
+    uint64_t context = CONTEXT_WHOLE_FUNCTION;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        *options = (struct detail_options){DETAILS_STATEMENT, DEFAULT_CONTEXT};
+        return 0;
+    case 'r':
+        report_option(parse_choice("--report-details", argument, levels, &level));
+        options->level = level;
+        return 0;
+    case OPTION_CONTEXT_LINES:
+        if (strcasecmp(argument, "all") != 0)
+            report_option(parse_integer("--context-lines (all, or a number)", argument, 0, 1000000,
+                                        &context));
+        options->context = context;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct section details_section = {
+    .place = SECTION_DETAILS,
+    .order = 100,
+    .argp = &(const struct argp){detail_option_list, parse_option},
+    .state_size = sizeof(struct detail_options),
+    .build = build,
+};
+REGISTER(sections, details_section);
