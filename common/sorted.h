@@ -42,6 +42,6 @@ static inline bool span_covers(const struct span *span, uint64_t address)
 static inline const struct span *spans_find(const struct span *spans, size_t count,
                                             uint64_t address)
 {
-    size_t below = spans_up_to(spans, count, address);
+    size_t below = spans ? spans_up_to(spans, count, address) : 0;
     return below && span_covers(&spans[below - 1], address) ? &spans[below - 1] : NULL;
 }

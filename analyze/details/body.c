@@ -28,6 +28,7 @@ body_array bodies_of(const struct view *view)
     struct profile *profile = view->profile;
     const struct sums *frames = series_by_leaf_frame(view->series);
     body_array bodies = {0};
+    ARRAY_RESERVE(&bodies, 1);
     AUTO(map_deinit) struct map numbers = {0};
     for (size_t i = 0; i < sums_count(frames); i++) {
         uint32_t frame = frames->keys.items[i];

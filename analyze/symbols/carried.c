@@ -25,6 +25,11 @@ struct carried_module *carried_module(struct carried *carried, uint32_t module)
     return &carried->modules.items[module];
 }
 
+static uint64_t location_key(uint32_t frame, uint64_t depth, bool partial)
+{
+    return map_pair(frame, 2 * depth + partial);
+}
+
 /* Each takes the values of one row, in the order of the stream's columns. */
 static void take_name(struct carried *carried, const uint64_t *row)
 {
@@ -35,7 +40,7 @@ static void take_name(struct carried *carried, const uint64_t *row)
 
 static void take_line(struct carried *carried, const uint64_t *row)
 {
-    uint32_t *number = map_entry(&carried->location_numbers, map_pair(row[0], row[1]));
+    uint32_t *number = map_entry(&carried->location_numbers, location_key(row[0], row[1], row[5]));
     if (!*number) {
         ARRAY_EXTEND(&carried->locations, carried->locations.count + 1);
         *number = carried->locations.count;
@@ -73,12 +78,13 @@ void carried_take_batch(struct carried *carried, const struct trace_tables *tabl
     }
 }
 
-bool carried_locations(const struct carried *carried, uint32_t frame, source_locations *chain)
+bool carried_locations(const struct carried *carried, uint32_t frame, bool partial,
+                       source_locations *chain)
 {
     size_t first = chain->count;
     for (uint32_t depth = 0, number;
          depth < MAX_INLINE_DEPTH &&
-         (number = map_get(&carried->location_numbers, map_pair(frame, depth)));
+         (number = map_get(&carried->location_numbers, location_key(frame, depth, partial)));
          depth++) {
         ARRAY_PUSH(chain, carried->locations.items[number - 1]);
         if (!ARRAY_LAST(chain).function)

@@ -25,4 +25,5 @@ void carried_take_batch(struct carried *carried, const struct trace_tables *tabl
 /* Never NULL. */
 struct carried_module *carried_module(struct carried *carried, uint32_t module);
 /* Adds the frame's locations to `chain`, if they are all there. The last has no function. */
-bool carried_locations(const struct carried *carried, uint32_t frame, source_locations *chain);
+bool carried_locations(const struct carried *carried, uint32_t frame, bool partial,
+                       source_locations *chain);

@@ -28,7 +28,7 @@ struct debug_module {
     char *gap;
 };
 
-struct debug_module *debug_module_create(struct trace_tables *tables, uint32_t module,
+struct debug_module *debug_module_create(struct trace_tables *tables, uint32_t number,
                                          struct debug_search *search, struct warnings *warnings);
 void debug_module_destroy(struct debug_module *module);
 

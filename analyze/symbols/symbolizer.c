@@ -137,18 +137,27 @@ static void locate(struct symbolizer *symbolizer, uint32_t module, uint64_t addr
             sources_note(symbolizer->sources, module, location->file, location->md5);
 }
 
+static void add_locations(struct symbolizer *symbolizer, uint32_t frame, uint32_t module)
+{
+    source_locations *locations = &symbolizer->locations;
+    if (carried_locations(&symbolizer->carried, frame, false, locations))
+        return;
+    locate(symbolizer, module, trace_frame_address(symbolizer->tables, frame));
+    if (!symbolizer->found.items->file &&
+        carried_locations(&symbolizer->carried, frame, true, locations))
+        return;
+    ARRAY_EACH (found, &symbolizer->found) {
+        uint32_t name = found->raw_function ? readable_name(symbolizer, found->raw_function) : 0;
+        ARRAY_PUSH(locations, {name, found->file, found->line});
+    }
+}
+
 static struct chain resolve(struct symbolizer *symbolizer, uint32_t frame)
 {
     source_locations *locations = &symbolizer->locations;
     size_t first = locations->count;
     struct named_function function = symbolizer_function(symbolizer, frame);
-    if (!carried_locations(&symbolizer->carried, frame, locations)) {
-        locate(symbolizer, function.module, trace_frame_address(symbolizer->tables, frame));
-        ARRAY_EACH (found, &symbolizer->found)
-            ARRAY_PUSH(locations,
-                       {found->raw_function ? readable_name(symbolizer, found->raw_function) : 0,
-                        found->file, found->line});
-    }
+    add_locations(symbolizer, frame, function.module);
     ARRAY_LAST(locations).function = function.name;
     return (struct chain){first, locations->count - first};
 }

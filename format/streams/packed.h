@@ -8,11 +8,13 @@
 
 /*
  * A frame's locations, innermost first from depth 0. `function` is demangled, and is 0 in the last
- * row, which is the real function's.
+ * row, which is the real function's. `partial` is 1 where a part of the module's debug
+ * information was missing: a debug file then has the last word.
  */
 #define TRACE_PACKED_LINES                                                                         \
     ((struct trace_stream_type){                                                                   \
-        "packed_lines", "frame:frame depth:number function:string file:string line:number"})
+        "packed_lines",                                                                            \
+        "frame:frame depth:number function:string file:string line:number partial:number"})
 
 /* With --source: the real function's own line, for a run of its instructions. */
 #define TRACE_PACKED_STATEMENTS                                                                    \
