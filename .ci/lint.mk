@@ -3,6 +3,7 @@
 SOURCE_FOLDERS := common format record analyze tests samples
 C_FILES := $(call files_in,$(SOURCE_FOLDERS),*.c)
 H_FILES := $(call files_in,$(SOURCE_FOLDERS),*.h)
+FORMATTED = $(C_FILES) $(H_FILES) $(call files_in,$(SOURCE_FOLDERS),*.cc)
 SCRIPTS := .ci/run .ci/install-packages $(call files_in,$(SOURCE_FOLDERS) .ci,*.sh)
 
 .PHONY: lint-c lint-scripts
@@ -13,7 +14,7 @@ lint:
 	+@$(PARALLEL_MAKE) -s lint-c lint-scripts $(LINT_GOALS)
 
 lint-c: $(C_FILES:%=$(BUILD)/lint/%.ok)
-	clang-format --dry-run --Werror $(C_FILES) $(H_FILES)
+	clang-format --dry-run --Werror $(FORMATTED)
 
 lint-scripts:
 	shellcheck -x $(SCRIPTS)
@@ -24,4 +25,4 @@ $(BUILD)/lint/%.c.ok: %.c .clang-tidy $(H_FILES) | $(GENERATED)
 	@mv $@.log $@
 
 format:
-	clang-format -i $(C_FILES) $(H_FILES)
+	clang-format -i $(FORMATTED)

@@ -1,0 +1,13 @@
+BUILD_PACKAGES += liblua5.4-dev
+LINT_PACKAGES += lua-check
+LINT_GOALS += lint-rules
+LUA_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags lua5.4))
+LIBRARY_CFLAGS += $(LUA_CFLAGS)
+CALREP_LIBS += $(shell $(PKG_CONFIG) --silence-errors --libs lua5.4)
+
+RULE_FILES := $(call files_in,analyze/advise,*.lua)
+$(BUILD)/obj/analyze/advise/engine.o: $(RULE_FILES)
+
+.PHONY: lint-rules
+lint-rules:
+	luacheck $(RULE_FILES) --quiet --std max --max-line-length 100 --allow-defined-top --ignore 131

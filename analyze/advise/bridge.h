@@ -1,0 +1,16 @@
+/* Shows the reports' documents to Lua, as their JSON has them. Each is built when first asked for.
+ */
+#pragma once
+
+#include "analyze/advise/sandbox.h"
+#include "analyze/command/report.h"
+
+struct bridge {
+    struct analysis *analysis;
+    ARRAY(struct document *) documents;
+};
+
+void bridge_deinit(struct bridge *bridge);
+/* Pushes the function rows(report, table [, column, minimum]). */
+void bridge_push_rows(lua_State *lua, struct bridge *bridge);
+void bridge_push_json(lua_State *lua, json_t *value);
