@@ -4,7 +4,7 @@ SOURCE_FOLDERS := common format record analyze tests samples
 C_FILES := $(call files_in,$(SOURCE_FOLDERS),*.c)
 H_FILES := $(call files_in,$(SOURCE_FOLDERS),*.h)
 FORMATTED = $(C_FILES) $(H_FILES) $(call files_in,$(SOURCE_FOLDERS),*.cc)
-SCRIPTS := .ci/run .ci/install-packages $(call files_in,$(SOURCE_FOLDERS) .ci,*.sh)
+SCRIPTS := .ci/run .ci/install-packages $(call files_in,$(SOURCE_FOLDERS) .ci docs,*.sh)
 
 .PHONY: lint-c lint-scripts
 
@@ -18,6 +18,7 @@ lint-c: $(C_FILES:%=$(BUILD)/lint/%.ok)
 
 lint-scripts:
 	shellcheck -x $(SCRIPTS)
+	shellcheck --shell bash docs/shell/completion.bash
 
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy $(H_FILES) | $(GENERATED)
 	@mkdir -p $(@D)

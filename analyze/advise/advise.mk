@@ -10,4 +10,4 @@ $(BUILD)/obj/analyze/advise/engine.o: $(RULE_FILES)
 
 .PHONY: lint-rules
 lint-rules:
-	luacheck $(RULE_FILES) --quiet --std max --max-line-length 100 --allow-defined-top --ignore 131
+	luacheck $(RULE_FILES) --quiet --std max --no-color --max-line-length 100 --allow-defined-top --ignore 131

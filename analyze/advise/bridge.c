@@ -117,11 +117,13 @@ void bridge_push_json(lua_State *lua, json_t *value)
         lua_pushboolean(lua, json_is_true(value));
     else
         lua_pushnil(lua);
-    json_object_foreach (value, key, member) {
+    json_object_foreach(value, key, member)
+    {
         bridge_push_json(lua, member);
         lua_setfield(lua, -2, key);
     }
-    json_array_foreach (value, position, member) {
+    json_array_foreach(value, position, member)
+    {
         bridge_push_json(lua, member);
         lua_rawseti(lua, -2, (lua_Integer)position + 1);
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/command/report.h"
-#include "common/name_list.h"
+#include "common/catalogue/names.h"
 
 enum advice_part {
     ADVICE_DESCRIPTION,

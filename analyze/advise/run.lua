@@ -15,7 +15,7 @@
 ---@field percent number of the CPU samples
 ---@field evidence string the costliest functions, and who calls them
 
----@type table<string, any>, fun(report: string, table: string, column: string?, min: number?): Row[]
+---@type table<string, any>, fun(report: string, key: string, column: string?, min: number?): Row[]
 local header, rows = ...
 
 ---@class Run
@@ -27,6 +27,7 @@ local SYSTEM_MODULES = {
     "^%[kernel", "^%[vdso", "^libc[.-]", "^libm[.-]", "^libpthread", "^ld%-", "^libstdc%+%+",
     "^libc%+%+", "^libgcc_s", "^libunwind",
 }
+local METRIC_REPORTS = { "scgprof", "dcache", "dtlb", "itlb", "icache", "branch", "ecount" }
 local LIBRARY_CODE = { "^std::", "^%S+ std::", "^__gnu_cxx::", "^<?alloc::", "^<?core::", "@plt$" }
 
 ---@param text string?
@@ -63,7 +64,6 @@ for _, event in ipairs(header.events or {}) do
         cpu_event, run.cpu_samples = event, event.kept_samples
     end
 end
-run.has_pmu = cpu_event ~= nil and cpu_event.unit ~= "nanoseconds"
 
 local cache = {} ---@type table<string, Row[]>
 
@@ -182,7 +182,7 @@ end
 ---@param name string
 ---@return number?
 function run.metric(name)
-    for _, report in ipairs({ "scgprof", "dcache", "dtlb", "itlb", "icache", "branch", "ecount" }) do
+    for _, report in ipairs(METRIC_REPORTS) do
         for _, row in ipairs(rows(report, "metrics")) do
             if row.metric == name and row.value then return row.value end
         end

@@ -32,8 +32,8 @@ function rule_cache_misses(run)
         class = "memory",
         description = "The CPU spends much of its time waiting for data.",
         evidence = evidence .. hottest(run, "dcache"),
-        improvement = "Walk memory in order, keep what is used together side by side, prefer arrays "
-            .. "to linked nodes, and work in blocks that fit the cache.",
+        improvement = "Walk memory in order, keep what is used together side by side, prefer "
+            .. "arrays to linked nodes, and work in blocks that fit the cache.",
         measurement = run.command("-m dcache"),
         explanation = "A load from memory takes as long as several hundred instructions.",
     }

@@ -6,8 +6,8 @@ local SYSTEM_CALL_ENTRY = {
     "^vfs_read$", "^vfs_write$", "^ksys_read$", "^ksys_write$", "^rw_verify_area$",
 }
 local IO_CALLS = {
-    "^_*p?read[v64]*$", "^_*p?write[v64]*$", "^__libc_p?read", "^__libc_p?write", "^_*send[tomsg]*$",
-    "^_*recv[fromsg]*$", "^_*lseek", "^_*[lf]?stat[atx64]*$",
+    "^_*p?read[v64]*$", "^_*p?write[v64]*$", "^__libc_p?read", "^__libc_p?write",
+    "^_*send[tomsg]*$", "^_*recv[fromsg]*$", "^_*lseek", "^_*[lf]?stat[atx64]*$",
 }
 local FAULT_HANDLERS = { "^asm_exc_page_fault$", "^el0_da$", "^el0_ia$" }
 
@@ -36,10 +36,10 @@ function rule_small_system_calls(run)
     return {
         index = 0.9 * percent,
         class = "io",
-        description = ("Many small system calls take about %.0f%% of the CPU time."):format(percent),
+        description = ("Small system calls take about %.0f%% of the CPU time."):format(percent),
         evidence = ("%s. %.0f%% of the samples are only entering and leaving the kernel."):format(
             calls.evidence, overhead),
-        improvement = "Read and write through a buffer of 64 KiB or so, flush less often, or gather "
+        improvement = "Read and write through a buffer of some 64 KiB, flush less often, or gather "
             .. "pieces with writev or sendmmsg.",
         measurement = run.command("--system-usage"),
         explanation = "A system call has a fixed cost of 100 ns or more, whatever its size.",
@@ -81,7 +81,7 @@ function rule_paging(run)
         class = "io",
         description = "The program often waits for pages to be read from disk.",
         evidence = ("%d major faults in %.1f s."):format(faults, seconds),
-        improvement = "If memory or the cgroup's limit is short, raise it or use less. For a mapped "
+        improvement = "If memory or a cgroup's limit is short, raise it or use less. For a mapped "
             .. "file, read ahead with madvise(MADV_WILLNEED), or in order.",
         measurement = run.command("-m cstack,traps"),
     }

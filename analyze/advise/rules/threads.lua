@@ -158,7 +158,7 @@ function rule_cpu_starvation(run)
         index = 0.8 * percent,
         class = "system",
         description = "Threads are ready to run, but get no CPU.",
-        evidence = ("They waited %.2f s for a CPU and ran for %.2f s, on a machine with %s."):format(
+        evidence = ("They waited %.2f s for a CPU and ran for %.2f s; the machine has %s."):format(
             seconds.ready, seconds.running, run.header.cpu_count),
         improvement = "Check the CPU affinity and the cgroup's cpu.max, move other load away, or "
             .. "run no more busy threads than there are CPUs.",

@@ -51,7 +51,7 @@ function rule_truncated_stacks(run)
             percent),
         evidence = ("The commonest cause, in %d samples: %s."):format(most, cause),
         improvement = "Build with -fno-omit-frame-pointer, which carries a stack past the snapshot "
-            .. "and through code without unwind tables. `calrec --check` shows the snapshot's size.",
+            .. "and through code without unwind tables. `calrec --check` gives the snapshot size.",
         measurement = run.command(),
     }
 end
@@ -66,8 +66,8 @@ function rule_unnamed_code(run)
         index = 5 + 0.15 * percent,
         description = ("%.0f%% of the samples are in code without names."):format(percent),
         evidence = cost.percent > 0 and cost.evidence .. "." or nil,
-        improvement = "Install the debug files, or point --module-search-path or DEBUGINFOD_URLS at "
-            .. "them: this trace then gets the names. A JIT needs a perf map, as from "
+        improvement = "Install the debug files, or point --module-search-path or DEBUGINFOD_URLS "
+            .. "at them: this trace then gets the names. A JIT needs a perf map, as from "
             .. "node --perf-basic-prof.",
         measurement = run.command(),
     }
