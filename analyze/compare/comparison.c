@@ -56,46 +56,10 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
             conditions->weight[side] = variances[side] / conditions->total[side];
         conditions->total[side] /= conditions->runs[side];
     }
+    conditions->is_of_shares = event->basis.kind == BASIS_SHARES;
     conditions->noise = comparison_noise(comparison, event->series->is.event);
     event->machine = drift_machine_spread(conditions->noise, logarithms, comparison->is_interleaved,
                                           chance * TOTAL_CHANCE);
-}
-
-/* The total has changed if no machine could explain it, or else by what its functions really did.
- */
-static void judge_total(struct compared_event *event, const struct item_evidence *evidence,
-                        double chance)
-{
-    const struct conditions *conditions = &event->conditions;
-    struct change *total = &event->total;
-    double critical = statistics_critical_value(chance, INFINITY), within = 0;
-    for (enum side side = BASE; side < SIDES; side++) {
-        total->cost[side] = conditions->total[side];
-        within += evidence->sides[side].variance / squared(conditions->runs[side]);
-    }
-    if (event->basis.kind == BASIS_SHARES) {
-        total->cost[BASE] = total->cost[NEW] = 100;
-        return;
-    }
-    double plain = total->own = change_amount(total), margin = critical * sqrt(within);
-    total->low = plain - hypot(total->cost[BASE] * expm1(event->machine.limit), margin);
-    total->high = plain + hypot(total->cost[BASE] * expm1(-event->machine.limit), margin);
-    verdict_conclude(total);
-    double net = 0, variance = 0;
-    ARRAY_EACH (change, &event->changes[BY_FUNCTION])
-        if (change_is_real(change)) {
-            net += change->own;
-            variance += change->variance;
-        }
-    struct change by_functions = *total;
-    by_functions.own = net;
-    by_functions.low = MIN(net - critical * sqrt(variance), plain - margin);
-    by_functions.high = MAX(net + critical * sqrt(variance), plain + margin);
-    verdict_conclude(&by_functions);
-    /* Many changes that are each too small to be real may have made up for the large ones. */
-    double left = total->cost[NEW] - conditions->drift * total->cost[BASE];
-    if (!change_is_real(total) && change_is_real(&by_functions) && left / net > 0.5)
-        *total = by_functions;
 }
 
 static void judge_event(struct comparison *comparison, struct compared_event *event, double chance)
@@ -105,15 +69,17 @@ static void judge_event(struct comparison *comparison, struct compared_event *ev
     AUTO(tally_deinit) struct tally tally;
     tally_init(&tally, comparison, event);
     event->shared_factor = drift_estimate(conditions, &tally.items[BY_FUNCTION], event->machine);
-    if (event->basis.kind == BASIS_SHARES) {
-        event->shared_factor = conditions->drift = 1;
-        conditions->drift_variance = 0;
-    }
     for (enum breakdown by = 0; by < BREAKDOWNS; by++)
         event->changes[by] =
             verdict_judge_all(conditions, &tally.items[by], chance * BREAKDOWN_CHANCES[by]);
     moves_mark(&comparison->matching, event);
-    judge_total(event, &tally.total, chance * TOTAL_CHANCE);
+    double within = 0;
+    for (enum side side = BASE; side < SIDES; side++)
+        within += tally.total.sides[side].variance / squared(conditions->runs[side]);
+    event->total = event->basis.kind == BASIS_SHARES
+                       ? (struct change){{conditions->total[BASE], conditions->total[NEW]}}
+                       : drift_judge_total(conditions, event->machine, within,
+                                           &event->changes[BY_FUNCTION], chance * TOTAL_CHANCE);
 }
 
 /* Each side has a run that began after one of the other's. */
@@ -127,6 +93,28 @@ static bool is_interleaved(const struct comparison *comparison)
         last[side] = MAX(last[side], start);
     }
     return first[BASE] < last[NEW] && first[NEW] < last[BASE];
+}
+
+void comparison_drop_copies(struct comparison *comparison)
+{
+    struct runs *runs = &comparison->runs;
+    AUTO(map_deinit) struct map seen = {0};
+    size_t kept = 0;
+    ARRAY_EACH (run, &runs->list) {
+        /* The parts of a run that was split into files have one number, but not one time. */
+        uint64_t facts[] = {comparison_side(comparison, run), run->run, run->first_ns, run->last_ns,
+                            run->real_ns};
+        uint32_t *original = map_entry(&seen, hash_bytes(facts, sizeof facts));
+        if (!*original) {
+            runs->list.items[kept++] = *run;
+            *original = kept;
+            continue;
+        }
+        warnings_add(runs->profile->warnings, "a run in %s is a copy of one in %s, and counts once",
+                     run_path(runs, run), run_path(runs, &runs->list.items[*original - 1]));
+        run_deinit(run);
+    }
+    runs->list.count = kept;
 }
 
 static void match_runs(struct comparison *comparison)

@@ -29,6 +29,7 @@ struct compared_event {
 
 struct comparison_options {
     struct basis_options basis;
+    bool shows_all;
     double chance;        /* of any false alarm in the whole report */
     double machine_noise; /* in place of the event's own, unless negative */
 };
@@ -42,7 +43,9 @@ struct comparison {
     ARRAY(struct compared_event) events;
 };
 
-/* Once the runs are read. Its events are those of the wanted ones that both sides have. */
+/* Once the runs are read: a run that one side has twice would understate their spread. */
+void comparison_drop_copies(struct comparison *comparison);
+/* Then its events are those of the wanted ones that both sides have. */
 void comparison_match(struct comparison *comparison, const series_array *wanted);
 /* `chance` is that of a false alarm in one event's tables. */
 MUST_USE struct error *comparison_judge(struct comparison *comparison, double chance);

@@ -2,6 +2,7 @@
 
 #include "analyze/command/report.h"
 #include "analyze/compare/gather/trace_list.h"
+#include "analyze/compare/show/count_tables.h"
 #include "analyze/compare/show/event_tables.h"
 #include "analyze/compare/show/flame_diff.h"
 #include "analyze/compare/show/outcome.h"
@@ -19,10 +20,10 @@ enum {
 
 struct diff {
     double fail_above; /* negative for no gate */
-    bool shows_all;
     struct trace_list traces;
     const char *names[SIDES];
     struct comparison comparison;
+    struct counts counts;
 };
 
 const struct comparison *diff_comparison(const void *state)
@@ -60,7 +61,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         options->machine_noise /= 100;
         return 0;
     case KEY_ALL:
-        diff->shows_all = true;
+        options->shows_all = true;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -177,7 +178,7 @@ static void add_events(const struct diff *diff, const series_array *wanted,
     const struct comparison *comparison = &diff->comparison;
     ARRAY_EACH (event, &comparison->events) {
         size_t first = document->tables.count;
-        event_tables_add(comparison, event, diff->shows_all, document);
+        event_tables_add(comparison, event, document);
         weigh_event(comparison, event, outcome, document);
         if (comparison->events.count > 1) {
             document_mark_parts(document, first + 1, "", event->series->is.event);
@@ -197,10 +198,15 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     TRY(list_traces(diff, &analysis->arguments, document));
     TRY(analysis_load(analysis, diff->traces.paths.items, diff->traces.paths.count));
     runs_finish(&comparison->runs);
+    comparison_drop_copies(comparison);
     AUTO_ARRAY series_array wanted = {0};
     TRY(runs_wanted_series(analysis, &wanted));
     comparison_match(comparison, &wanted);
+    if (!analysis->options->event)
+        TRY(counts_gather(&diff->counts, analysis, &comparison->runs, &comparison->matching));
     size_t comparable = comparison->events.count;
+    ARRAY_EACH (table, &diff->counts.tables)
+        comparable += count_table_is_on_both_sides(comparison, table);
     TRY(check_sides(diff, comparable, document));
     double chance = comparison->options.chance / (double)comparable;
     TRY(comparison_judge(comparison, chance));
@@ -208,6 +214,11 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     struct diff_outcome outcome = {0};
     preface_add(comparison, diff->names, document);
     add_events(diff, &wanted, &outcome, document);
+    ARRAY_EACH (table, &diff->counts.tables)
+        if (count_table_is_on_both_sides(comparison, table))
+            TRY(count_table_add(comparison, table, chance, &outcome, document));
+    document_add_heading(document, "Intervals", "%g%% confidence, for all rows together",
+                         100 * (1 - comparison->options.chance));
     if (diff_outcome_conclude(&outcome, diff->fail_above, document))
         analysis->exit_status = CALREP_GATE_TRIPPED;
     return NULL;
@@ -227,6 +238,7 @@ static struct error *write_svg(UNUSED struct analysis *analysis, void *state,
 static void deinit(void *state)
 {
     struct diff *diff = state;
+    counts_deinit(&diff->counts);
     comparison_deinit(&diff->comparison);
     trace_list_deinit(&diff->traces);
 }

@@ -97,8 +97,7 @@ static uint32_t add_function(struct matching *matching, struct matched_function 
 }
 
 /* A name that an earlier run had in another module has moved, as into a shared library. */
-static uint32_t function_named(struct matching *matching, uint32_t original, uint32_t module,
-                               uint32_t name)
+static uint32_t function_named(struct matching *matching, uint32_t module, uint32_t name)
 {
     uint32_t *function = map_entry(&matching->by_module_and_name, map_pair(module, name));
     if (*function)
@@ -113,14 +112,12 @@ static uint32_t function_named(struct matching *matching, uint32_t original, uin
                                            text_of(matching, name),
                                            module,
                                            matching->functions.count,
-                                           original,
                                        });
     map_put(&matching->by_name, name, *function);
     return *function;
 }
 
-static uint32_t pool_under(struct matching *matching, uint32_t caller, uint32_t original,
-                           uint32_t module)
+static uint32_t pool_under(struct matching *matching, uint32_t caller, uint32_t module)
 {
     caller = matching->functions.items[caller].named_caller;
     uint32_t *pool = map_entry(&matching->pools, map_pair(caller, module));
@@ -132,7 +129,6 @@ static uint32_t pool_under(struct matching *matching, uint32_t caller, uint32_t 
                                               text_of(matching, intern(matching, name)),
                                               module,
                                               caller,
-                                              original,
                                           });
 }
 
@@ -140,6 +136,25 @@ static bool has_one_build(const struct matching *matching, uint32_t module)
 {
     uint32_t build = map_get(&matching->only_build, matching->module_keys.items[module]);
     return build && build != SEVERAL_BUILDS;
+}
+
+static char *address_name(const struct matching *matching, uint32_t module, uint64_t address)
+{
+    return text_format("%s+0x%" PRIx64, text_of(matching, matching->module_keys.items[module]),
+                       address);
+}
+
+uint32_t matching_function_named(struct matching *matching, const char *module_name,
+                                 const char *name)
+{
+    uint32_t module = matching_module_named(matching, module_name);
+    const char *address = text_starts_with(name, module_name) ? name + strlen(module_name) : "";
+    bool is_unnamed = text_starts_with(address, "+0x");
+    if (is_unnamed && !has_one_build(matching, module))
+        return pool_under(matching, 0, module);
+    char *stable = is_unnamed ? address_name(matching, module, strtoull(address + 1, NULL, 16))
+                              : stable_function_name(name);
+    return function_named(matching, module, intern(matching, stable));
 }
 
 static uint32_t function_of(struct matching *matching, uint32_t caller, uint32_t original)
@@ -152,14 +167,12 @@ static uint32_t function_of(struct matching *matching, uint32_t caller, uint32_t
     bool is_placeholder = function->is_truncation || !original ||
                           profile_module(matching->profile, function->module)->is_excluded;
     if (function->is_unnamed && !is_placeholder && !has_one_build(matching, module))
-        return pool_under(matching, caller, original, module);
-    char *name =
-        function->is_unnamed && function->address
-            ? text_format("%s+0x%" PRIx64, text_of(matching, matching->module_keys.items[module]),
-                          function->address)
-            : stable_function_name(function->name);
+        return pool_under(matching, caller, module);
+    char *name = function->is_unnamed && function->address
+                     ? address_name(matching, module, function->address)
+                     : stable_function_name(function->name);
     return matching->function_of.items[original] =
-               function_named(matching, original, module, intern(matching, name));
+               function_named(matching, module, intern(matching, name));
 }
 
 static uint32_t child_of(struct matching *matching, uint32_t parent, uint32_t original)

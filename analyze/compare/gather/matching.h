@@ -8,9 +8,8 @@
 
 struct matched_function {
     const char *name;
-    uint32_t module;           /* where it was last seen */
-    uint32_t named_caller;     /* itself, unless it is a pool of unnamed functions */
-    uint32_t profile_function; /* one of those that it stands for */
+    uint32_t module;       /* where it was last seen */
+    uint32_t named_caller; /* itself, unless it is a pool of unnamed functions */
     uint32_t first_run;
 };
 
@@ -27,7 +26,7 @@ struct matching {
     text_array modules, threads; /* the names last seen */
 
     struct string_pool texts;
-    uint32_t run;       /* counts the calls of matching_renumber */
+    uint32_t run;       /* goes up by 1 for each run, before its names are asked about */
     u32_array programs; /* texts: those of the run before */
     u32_array function_of, module_of, thread_of, node_of, pending, module_keys;
     struct map renamed, module_by_name, thread_by_name, by_name, by_module_and_name, pools,
@@ -50,6 +49,9 @@ void matching_renumber(struct matching *matching, struct compared_run *run);
 
 /* For names that come without a frame, as in a report's table. */
 uint32_t matching_module_named(struct matching *matching, const char *name);
+
+uint32_t matching_function_named(struct matching *matching, const char *module_name,
+                                 const char *name);
 
 static inline const struct matched_function *matching_function_at(const struct matching *matching,
                                                                   uint32_t node)

@@ -253,15 +253,19 @@ void runs_finish(struct runs *runs)
     add_silent_parts(runs);
 }
 
+void run_deinit(struct compared_run *run)
+{
+    ARRAY_EACH (part, &run->parts) {
+        free(part->cells.items);
+        map_deinit(&part->cell_by_key);
+    }
+    free(run->parts.items);
+}
+
 void runs_deinit(struct runs *runs)
 {
-    ARRAY_EACH (run, &runs->list) {
-        ARRAY_EACH (part, &run->parts) {
-            free(part->cells.items);
-            map_deinit(&part->cell_by_key);
-        }
-        free(run->parts.items);
-    }
+    ARRAY_EACH (run, &runs->list)
+        run_deinit(run);
     free(runs->list.items);
     map_deinit(&runs->by_trace_and_run);
 }

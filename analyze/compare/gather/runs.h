@@ -2,21 +2,7 @@
 #pragma once
 
 #include "analyze/command/analysis.h"
-
-struct amount {
-    double weight;
-    double variance; /* that sampling alone gives the weight */
-    double kernel;   /* the part of the weight that was spent there */
-    double samples;
-};
-
-static inline void amount_add(struct amount *to, const struct amount *more)
-{
-    to->weight += more->weight;
-    to->variance += more->variance;
-    to->kernel += more->kernel;
-    to->samples += more->samples;
-}
+#include "analyze/compare/amount.h"
 
 struct run_cell {
     uint32_t block; /* a stretch of time */
@@ -68,6 +54,8 @@ void runs_take_batch(struct runs *runs, const struct trace_batch *batch);
 /* After loading. */
 void runs_finish(struct runs *runs);
 void runs_deinit(struct runs *runs);
+/* For one that is taken off the list. */
+void run_deinit(struct compared_run *run);
 
 /* NULL if the run did not sample that. */
 struct run_part *run_part_of(const struct compared_run *run, const struct series *series);

@@ -123,17 +123,13 @@ static void close_ledger(const struct tallying *tallying, struct ledger *ledger,
 {
     ARRAY_EACH (number, &ledger->touched) {
         struct running item = TAKE_LEAVING(ledger->items[*number], (struct running){0});
-        struct evidence *evidence = &items[*number].sides[scaling.side];
-        double cost = item.sum.weight * scaling.factor;
-        double within = variance_within_run(&item, tallying->part->whole_blocks);
-        bool is_total = ledger == &tallying->total;
-        evidence->cost += cost;
-        spread_add(&evidence->steady, cost * scaling.to_mean_total);
         /* Sampling decides who is charged, but hardly how much is charged in all. */
-        double sampling = is_total ? 4 * item.sum.variance / item.sum.samples : item.sum.variance;
-        evidence->variance += MAX(sampling, within) * squared(scaling.factor);
-        evidence->kernel += item.sum.kernel * scaling.factor;
-        evidence->samples += item.sum.samples;
+        if (ledger == &tallying->total)
+            item.sum.variance *= MIN(1, 4 / item.sum.samples);
+        double within = variance_within_run(&item, tallying->part->whole_blocks);
+        item.sum.variance = MAX(item.sum.variance, within);
+        struct amount amount = amount_scaled(item.sum, scaling.factor);
+        evidence_add(&items[*number].sides[scaling.side], &amount, scaling.to_mean_total);
     }
     ledger->touched.count = 0;
 }

@@ -151,9 +151,38 @@ double drift_estimate(struct conditions *conditions, const evidence_array *funct
     bool is_machines = fabs(shared) <= machine.limit;
     conditions->drift = is_machines ? exp(shared) : 1;
     conditions->drift_variance = is_machines ? 1 / precision : squared(machine.deviation);
+    if (conditions->is_of_shares) {
+        conditions->drift = 1;
+        conditions->drift_variance = 0;
+    }
     /* A release that changes most functions must not pass for a noisy machine. */
     double most = squared(2 * conditions->noise.uneven);
     conditions->extra_unevenness = MAX(MIN(observed_unevenness(&witnesses, shared), most),
                                        squared(UNEVEN_DRIFT * log(conditions->drift)));
     return exp(shared);
+}
+
+struct change drift_judge_total(const struct conditions *conditions, struct machine_spread machine,
+                                double within, const change_array *functions, double chance)
+{
+    struct change total = {{conditions->total[BASE], conditions->total[NEW]}};
+    double critical = statistics_critical_value(chance, INFINITY);
+    double plain = total.own = change_amount(&total), margin = critical * sqrt(within);
+    total.low = plain - hypot(total.cost[BASE] * expm1(machine.limit), margin);
+    total.high = plain + hypot(total.cost[BASE] * expm1(-machine.limit), margin);
+    verdict_conclude(&total);
+    if (change_is_real(&total))
+        return total;
+    struct change net = {{total.cost[BASE], total.cost[NEW]}};
+    ARRAY_EACH (change, functions)
+        if (change_is_real(change)) {
+            net.own += change->own;
+            net.variance += change->variance;
+        }
+    net.low = MIN(net.own - critical * sqrt(net.variance), plain - margin);
+    net.high = MAX(net.own + critical * sqrt(net.variance), plain + margin);
+    verdict_conclude(&net);
+    /* Many changes that are each too small to be real may have made up for the large ones. */
+    double left = total.cost[NEW] - conditions->drift * total.cost[BASE];
+    return change_is_real(&net) && left / net.own > 0.5 ? net : total;
 }

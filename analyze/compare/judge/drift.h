@@ -19,3 +19,9 @@ struct machine_spread drift_machine_spread(struct noise noise, const struct spre
  */
 double drift_estimate(struct conditions *conditions, const evidence_array *functions,
                       struct machine_spread machine);
+/*
+ * The total has changed if no machine could explain it, or else by what its functions really did.
+ * `within` is the variance of its change that the runs show within themselves.
+ */
+struct change drift_judge_total(const struct conditions *conditions, struct machine_spread machine,
+                                double within, const change_array *functions, double chance);

@@ -6,6 +6,7 @@
 struct portion {
     uint32_t function, anchor;
     double self, inclusive;
+    bool is_on_both_sides; /* if only a little */
 };
 
 /*
@@ -34,7 +35,7 @@ static double change_below(const struct moves *moves, uint32_t node)
     return moves->below[node][NEW] - moves->below[node][BASE];
 }
 
-static void add_portion(struct moves *moves, uint32_t node)
+static void add_portion(struct moves *moves, uint32_t node, bool is_on_both_sides)
 {
     uint32_t function = moves->matching->nodes.items[node].function, anchor = moves->anchors[node];
     uint32_t *position = map_entry(&moves->portion_of, map_pair(function, anchor));
@@ -45,6 +46,7 @@ static void add_portion(struct moves *moves, uint32_t node)
     struct portion *portion = &moves->portions.items[*position - 1];
     portion->self += change_amount(compared_node(moves->event, node));
     portion->inclusive += change_below(moves, node);
+    portion->is_on_both_sides |= is_on_both_sides;
 }
 
 /* A call counts as one side's even if the other has a little of it, from a second call site. */
@@ -72,20 +74,28 @@ static void find_anchors(struct moves *moves)
         if (!above)
             moves->shifted[moves->anchors[node]][side] += fabs(change_below(moves, node));
         if (moves->anchors[node])
-            add_portion(moves, node);
+            add_portion(moves, node, call[!side]);
     }
 }
 
+enum offset {
+    BY_OWN_COST = 1,
+    BY_OTHER_CALLS = 2,
+};
+
 /* Whether the anchor made up for at least half of this change, and holds as a whole. */
 static bool is_made_up_for(const struct moves *moves, uint32_t anchor, double amount,
-                           bool counts_self)
+                           unsigned offsets)
 {
-    double sign = amount < 0 ? -1 : 1, half = fabs(amount) / 2;
-    double self = moves->event->changes[BY_FUNCTION].items[anchor].own;
+    double sign = amount < 0 ? -1 : 1, size = fabs(amount), opposite = 0;
     const struct change *whole = &moves->event->changes[BY_INCLUSIVE].items[anchor];
-    bool holds = whole->verdict == VERDICT_NOISE || sign * whole->own < half;
-    double opposite = moves->shifted[anchor][amount < 0 ? NEW : BASE];
-    return opposite + (counts_self ? MAX(0, -sign * self) : 0) >= half && holds;
+    if (offsets & BY_OWN_COST)
+        opposite += MAX(0, -sign * moves->event->changes[BY_FUNCTION].items[anchor].own);
+    if (offsets & BY_OTHER_CALLS)
+        opposite += moves->shifted[anchor][amount < 0 ? NEW : BASE];
+    /* What a caller that grew has really gained is in its inclusive row. */
+    return opposite >= size / 2 &&
+           (whole->verdict == VERDICT_NOISE || sign * whole->own < size / 2);
 }
 
 static void mark_if_explained(struct change *change, double explained)
@@ -100,14 +110,16 @@ static void mark_functions(const struct moves *moves)
     change_array *inclusive = &moves->event->changes[BY_INCLUSIVE];
     AUTO_FREE struct portion *explained = NEW_N(struct portion, self->count);
     ARRAY_EACH (portion, &moves->portions) {
-        if (is_made_up_for(moves, portion->anchor, portion->self, true))
+        /* A callee that was there before does not take its sibling's place: both have changed. */
+        unsigned offsets = BY_OWN_COST | (portion->is_on_both_sides ? 0 : BY_OTHER_CALLS);
+        if (is_made_up_for(moves, portion->anchor, portion->self, offsets))
             explained[portion->function].self += portion->self;
-        if (is_made_up_for(moves, portion->anchor, portion->inclusive, true))
+        if (is_made_up_for(moves, portion->anchor, portion->inclusive, offsets))
             explained[portion->function].inclusive += portion->inclusive;
     }
     for (uint32_t function = 1; function < self->count; function++) {
         struct change *change = &self->items[function];
-        bool is_anchor = is_made_up_for(moves, function, change->own, false);
+        bool is_anchor = is_made_up_for(moves, function, change->own, BY_OTHER_CALLS);
         mark_if_explained(change, is_anchor ? change->own : explained[function].self);
         mark_if_explained(&inclusive->items[function], explained[function].inclusive);
     }

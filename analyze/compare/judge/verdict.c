@@ -22,8 +22,8 @@ static double mean_cost(const struct conditions *conditions, const struct item_e
 }
 
 /* A side that saw little of the item may have been unlucky, above all at a low sampling rate. */
-double verdict_sampling_variance(const struct conditions *conditions,
-                                 const struct item_evidence *item)
+static double sampling_variance(const struct conditions *conditions,
+                                const struct item_evidence *item)
 {
     double seen = 0, pooled = 0;
     for (enum side side = BASE; side < SIDES; side++) {
@@ -55,20 +55,18 @@ struct uncertainty {
 };
 
 /* The spread between runs scales the assumed variance, the more so the more runs there are. */
-static struct uncertainty uncertainty_of_runs(const struct conditions *conditions,
-                                              const struct item_evidence *item)
+static struct uncertainty uncertainty_of_runs(const double runs[SIDES],
+                                              const struct item_evidence *item,
+                                              const struct run_variance of_run[SIDES])
 {
     double squares = PRIOR_FREEDOM, freedom = PRIOR_FREEDOM, least = 0, assumed = 0;
     for (enum side side = BASE; side < SIDES; side++) {
-        double runs = conditions->runs[side];
-        struct run_variance one = run_variance(conditions, item, side);
-        /* An exact count has no assumed noise to scale. */
-        one.assumed += squared(1e-12 * item->sides[side].cost);
-        least += one.least / runs;
-        assumed += one.assumed / runs;
-        if (one.assumed > 0) {
-            squares += spread_padded(item->sides[side].steady, runs).squares / one.assumed;
-            freedom += runs - 1;
+        least += of_run[side].least / runs[side];
+        assumed += of_run[side].assumed / runs[side];
+        if (of_run[side].assumed > 0) {
+            squares +=
+                spread_padded(item->sides[side].steady, runs[side]).squares / of_run[side].assumed;
+            freedom += runs[side] - 1;
         }
     }
     double scale = squares / freedom;
@@ -91,8 +89,11 @@ static struct change judge(const struct conditions *conditions, const struct ite
 {
     struct change change = {{mean_cost(conditions, item, BASE), mean_cost(conditions, item, NEW)}};
     double expected = conditions->drift * change.cost[BASE];
-    double sampling = verdict_sampling_variance(conditions, item);
-    struct uncertainty runs = uncertainty_of_runs(conditions, item);
+    double sampling = sampling_variance(conditions, item);
+    struct uncertainty runs =
+        uncertainty_of_runs(conditions->runs, item,
+                            (struct run_variance[]){run_variance(conditions, item, BASE),
+                                                    run_variance(conditions, item, NEW)});
     change.own = change.cost[NEW] - expected;
     change.variance =
         MAX(runs.variance, sampling) +
@@ -119,11 +120,9 @@ struct change verdict_judge(const struct conditions *conditions, const struct it
 change_array verdict_judge_all(const struct conditions *conditions, const evidence_array *items,
                                double chance)
 {
-    bool is_sampled = conditions->weight[BASE] || conditions->weight[NEW];
     double tests = 0;
     ARRAY_EACH (item, items)
-        tests +=
-            !is_sampled || item->sides[BASE].samples + item->sides[NEW].samples >= FEWEST_SAMPLES;
+        tests += item->sides[BASE].samples + item->sides[NEW].samples >= FEWEST_SAMPLES;
     chance /= MAX(tests, 1);
     double critical = statistics_critical_value(chance, INFINITY);
     change_array changes = {0};
@@ -131,4 +130,29 @@ change_array verdict_judge_all(const struct conditions *conditions, const eviden
     ARRAY_EACH (item, items)
         ARRAY_PUSH(&changes, judge(conditions, item, chance, critical));
     return changes;
+}
+
+struct change verdict_judge_count(const double runs[SIDES], const struct item_evidence *item,
+                                  double noise, double chance)
+{
+    struct change change = {
+        {item->sides[BASE].cost / runs[BASE], item->sides[NEW].cost / runs[NEW]}};
+    double smaller = MIN(change.cost[BASE], change.cost[NEW]);
+    struct run_variance of_run[SIDES];
+    for (enum side side = BASE; side < SIDES; side++) {
+        double chance_variance = item->sides[side].variance / runs[side];
+        /* Even an exact count gets a trace of noise, for the runs' spread to scale. */
+        double rounding = squared(1e-13 * change.cost[side]);
+        of_run[side] = (struct run_variance){chance_variance + squared(noise * smaller) / 16,
+                                             chance_variance + squared(noise * smaller) + rounding};
+    }
+    struct uncertainty uncertainty = uncertainty_of_runs(runs, item, of_run);
+    double margin =
+        statistics_critical_value(chance, uncertainty.freedom) * sqrt(uncertainty.variance);
+    change.own = change_amount(&change);
+    change.variance = uncertainty.variance;
+    change.low = change.own - margin;
+    change.high = change.own + margin;
+    verdict_conclude(&change);
+    return change;
 }

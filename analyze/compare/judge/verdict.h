@@ -1,6 +1,7 @@
 /* Whether a change is real. docs/regressions.md gives the method. */
 #pragma once
 
+#include "analyze/compare/amount.h"
 #include "analyze/compare/judge/noise.h"
 #include "analyze/compare/judge/statistics.h"
 
@@ -18,6 +19,17 @@ struct evidence {
     double kernel;
     double samples;
 };
+
+/* One run's amount, on the basis. */
+static inline void evidence_add(struct evidence *evidence, const struct amount *amount,
+                                double to_mean_total)
+{
+    evidence->cost += amount->weight;
+    spread_add(&evidence->steady, amount->weight * to_mean_total);
+    evidence->variance += amount->variance;
+    evidence->kernel += amount->kernel;
+    evidence->samples += amount->samples;
+}
 
 struct item_evidence {
     struct evidence sides[SIDES];
@@ -60,21 +72,22 @@ const char *verdict_name(enum verdict verdict);
 struct conditions {
     double runs[SIDES];
     double total[SIDES];  /* a run's mean */
-    double weight[SIDES]; /* of a sample; 0 for what is counted */
+    double weight[SIDES]; /* of a sample */
     struct noise noise;
+    bool is_of_shares;
     /* The factor by which the machine made the new side costlier, as the functions show it. */
     double drift, drift_variance; /* the latter of its logarithm */
     double extra_unevenness;      /* squared; more runs do not lessen it */
 };
 
-/* The variance that sampling gives the difference. */
-double verdict_sampling_variance(const struct conditions *conditions,
-                                 const struct item_evidence *item);
 /* With this chance of a false alarm. */
 struct change verdict_judge(const struct conditions *conditions, const struct item_evidence *item,
                             double chance);
 /* With this chance of any false alarm among them all. The caller frees the items. */
 change_array verdict_judge_all(const struct conditions *conditions, const evidence_array *items,
                                double chance);
+/* For what is counted. `noise` is a run's relative deviation: 0 for an exact count. */
+struct change verdict_judge_count(const double runs[SIDES], const struct item_evidence *item,
+                                  double noise, double chance);
 /* Sets the verdict from the interval. */
 void verdict_conclude(struct change *change);

@@ -121,7 +121,7 @@ static bool repeats_total(const struct compared_event *event, const change_array
     .column_count = LENGTH_OF(((const struct column[]){__VA_ARGS__}))
 
 void event_tables_add(const struct comparison *comparison, const struct compared_event *event,
-                      bool shows_all, struct document *document)
+                      struct document *document)
 {
     const char *unit = basis_series_unit(event->series);
     double total = event->total.cost[BASE] ? event->total.cost[BASE] : event->total.cost[NEW];
@@ -167,10 +167,10 @@ void event_tables_add(const struct comparison *comparison, const struct compared
         struct change_table *layout = &layouts[by];
         layout->type = type;
         layout->total = total;
-        layout->shows_all = shows_all && by != BY_PATH;
+        layout->shows_all = comparison->options.shows_all && by != BY_PATH;
         layout->context = &subject;
         struct table *table = change_table_add(document, layout, &event->changes[by]);
-        if ((by == BY_MODULE || by == BY_THREAD) && !shows_all)
+        if ((by == BY_MODULE || by == BY_THREAD) && !layout->shows_all)
             table->data_only |= repeats_total(event, &event->changes[by]);
     }
 }

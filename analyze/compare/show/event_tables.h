@@ -4,4 +4,4 @@
 #include "analyze/compare/comparison.h"
 
 void event_tables_add(const struct comparison *comparison, const struct compared_event *event,
-                      bool shows_all, struct document *document);
+                      struct document *document);

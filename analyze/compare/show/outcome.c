@@ -29,11 +29,15 @@ bool diff_outcome_conclude(const struct diff_outcome *outcome, double limit,
                            struct document *document)
 {
     json_t *run = document_run(document);
-    const char *result = outcome->grown ? "regression" : outcome->shrunk ? "improvement" : "noise";
+    const char *result = outcome->grown    ? "regression"
+                         : outcome->shrunk ? "improvement"
+                         : outcome->others ? "changed"
+                                           : "noise";
     json_object_set_new(run, "result", json_string(result));
     document_add_heading(document, "Result", "%s",
                          outcome->named    ? outcome->named
                          : outcome->shrunk ? "some costs shrank, and none grew beyond noise"
+                         : outcome->others ? "some rows changed, and no cost grew beyond noise"
                                            : "no change beyond noise");
     if (limit < 0)
         return false;

@@ -6,7 +6,7 @@
 
 /* A zeroed one has seen nothing. Percentages are of the base's total, less the machine's part. */
 struct diff_outcome {
-    size_t grown, shrunk;
+    size_t grown, shrunk, others;
     const char *worst; /* the largest real growth */
     double worst_percent;
     const char *named; /* a sentence on the growth that says most */

@@ -162,6 +162,4 @@ void preface_add(const struct comparison *comparison, const char *const names[SI
                           document);
         add_limits(comparison, event, document);
     }
-    document_add_heading(document, "Intervals", "%g%% confidence, for all rows together",
-                         100 * (1 - comparison->options.chance));
 }

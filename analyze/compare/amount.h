@@ -1,0 +1,24 @@
+/* Some samples, summed. */
+#pragma once
+
+struct amount {
+    double weight;
+    double variance; /* that sampling alone gives the weight */
+    double kernel;   /* the part of the weight that was spent there */
+    double samples;
+};
+
+static inline void amount_add(struct amount *to, const struct amount *more)
+{
+    to->weight += more->weight;
+    to->variance += more->variance;
+    to->kernel += more->kernel;
+    to->samples += more->samples;
+}
+
+/* In another unit. */
+static inline struct amount amount_scaled(struct amount amount, double factor)
+{
+    return (struct amount){amount.weight * factor, amount.variance * factor * factor,
+                           amount.kernel * factor, amount.samples};
+}
