@@ -96,9 +96,10 @@ static struct table *add_function_table(const struct view *view, const char *key
 {
     bool by_address = view->order_by && text_equal(view->order_by, "address");
     struct table *table = view_add_table(view, key, "Function Summary");
-    TABLE_COLUMNS(table, {"address", "Address", COLUMN_ADDRESS, by_address ? 0 : COLUMN_DATA_ONLY},
-                  {"module", "Module", .flags = is_of_one_module ? COLUMN_DATA_ONLY : 0},
-                  {"function", "Function"});
+    TABLE_COLUMNS(
+        table, {"address", "Address", COLUMN_ADDRESS, by_address ? 0 : COLUMN_DATA_ONLY},
+        {"module", "Module", .flags = COLUMN_IDENTITY | (is_of_one_module ? COLUMN_DATA_ONLY : 0)},
+        {"function", "Function", .flags = COLUMN_IDENTITY});
     double least = least_cost_seen(view, costs.self, rows), unbuilt_cost = 0;
     ARRAY_EACH (row, rows) {
         double cost = (double)sums_at(costs.self, *row)[view->cost];

@@ -111,8 +111,11 @@ Test(compare, unlike_events_are_refused_and_another_cpu_is_pointed_out)
     save_with_fact("zen.clt", FACT_CPU_MODEL, "Zen", "main;a 100");
     save_with_fact("xeon.clt", FACT_CPU_MODEL, "Xeon", "main;a 100");
     assert_contains(run_ok("calrep diff zen.clt xeon.clt"), "different CPU models (Zen; Xeon)");
-    assert_refused("calrep diff zen.clt \"$SRC\"/tests/frozen/traps.clt",
-                   "unlike events cannot be compared");
+    struct synthetic *trace = trace_named("cycles");
+    switch_event(trace, "cycles", TRACE_UNIT_EVENTS, 1000);
+    trace->tables.streams.items[1].measurement = 0;
+    synthetic_save(with_samples(trace, "main;a 100"), "cycles.clt");
+    assert_refused("calrep diff zen.clt cycles.clt", "unlike events cannot be compared");
 }
 
 Test(compare, every_shared_event_is_compared)

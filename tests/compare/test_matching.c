@@ -161,3 +161,35 @@ Test(compare, real_runs_at_unlike_rates)
     json_t *report = diff_of("--fail-above 15 seldom.clt often.clt");
     assert_between(number_at(first_row(report, "totals"), "change_percent"), -30, 30);
 }
+
+/* Most of its calls are sampled on one side only, as if they were new. */
+Test(compare, a_helper_with_many_callers_that_became_slow_has_not_moved)
+{
+    uint64_t seed = 3;
+    for (int side = 0; side < 2; side++) {
+        struct synthetic *trace = synthetic_create(side + 1);
+        for (int i = 0; i < 5000 + 500 * side; i++) {
+            int caller = (int)(next_random(&seed) % 100), callee = (int)(next_random(&seed) % 100);
+            AUTO_FREE char *stack = text_format("main;caller%d;f%d", caller, i < 5000 ? callee : 0);
+            synthetic_samples(trace, stack, 1);
+        }
+        synthetic_save(trace, side ? "new.clt" : "base.clt");
+    }
+    assert_text(verdict_of(diff_of("base.clt new.clt"), "f0"), "grew");
+    assert_text(verdict_of(diff_of("new.clt base.clt"), "f0"), "shrank");
+}
+
+Test(compare, a_helper_that_is_no_longer_inlined_into_many_callers_has_moved)
+{
+    uint64_t seed = 3;
+    for (int side = 0; side < 2; side++) {
+        struct synthetic *trace = synthetic_create(side + 1);
+        for (int i = 0; i < 5000; i++) {
+            AUTO_FREE char *stack = text_format("main;caller%d%s", (int)(next_random(&seed) % 40),
+                                                side && i % 5 == 0 ? ";helper" : "");
+            synthetic_samples(trace, stack, 1);
+        }
+        synthetic_save(trace, side ? "new.clt" : "base.clt");
+    }
+    assert_text(verdict_of(diff_of("--fail-above 0 base.clt new.clt"), "helper"), "moved");
+}

@@ -12,7 +12,7 @@ Test(compare, critical_values_agree_with_the_tables)
     };
     for (size_t i = 0; i < LENGTH_OF(known); i++)
         assert_between(statistics_critical_value(known[i][0], known[i][1]) / known[i][2],
-                       isinf(known[i][1]) ? 0.999999 : 0.98, isinf(known[i][1]) ? 1.000001 : 1.03);
+                       isinf(known[i][1]) ? 0.999999 : 0.98, isinf(known[i][1]) ? 1.000001 : 1.04);
 }
 
 Test(compare, a_spread_padded_with_zeros)

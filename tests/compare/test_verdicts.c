@@ -188,8 +188,8 @@ Test(compare, the_flame_graph_colours_real_changes)
     need_program("python3");
     run_ok("calrep diff -o out.svg base.clt new.clt; python3 -c \"import xml.dom.minidom as m; "
            "m.parse('out.svg')\"");
-    const char *fills = run_ok("tr -d '\\n' < out.svg | sed 's/<title>/\\n/g' | sed -nE 's/^([^ "
-                               "<]+).*fill=\"(#[0-9a-f]{6})\".*/\\1 \\2/p'");
+    const char *fills = run_ok("tr -d '\\n' < out.svg | sed 's/<title>/\\n/g' | "
+                               "sed -nE 's/^([a-z]+).*fill=\"(#[0-9a-f]{6})\".*/\\1 \\2/p'");
     assert_contains(fills, "\nc #dddddd");
     assert_contains(fills, "old #64a0ff");
     assert_contains(fills, "y #ff6464");

@@ -75,7 +75,7 @@ static void take_rows(struct gathering *gathering, struct counted_table *table,
     AUTO_FREE const char **names = NEW_N(const char *, table->identity.count);
     for (size_t row = 0; row < source->rows.count; row++) {
         struct value amount = table_get(source, row, column);
-        if (source->rows.items[row].flags & ROW_DISPLAY_ONLY || amount.kind < VALUE_INTEGER)
+        if (source->rows.items[row].flags & ROW_DISPLAY_ONLY || amount.kind == VALUE_BLANK)
             continue;
         identity.count = 0;
         for (size_t i = 0; i < table->identity.count; i++)
@@ -87,7 +87,8 @@ static void take_rows(struct gathering *gathering, struct counted_table *table,
         memcpy(&table->names.items[number * table->identity.count], names,
                table->identity.count * sizeof *names);
         double runs = table->amount.type == COLUMN_BOOLEAN ? 1 : gathering->run_count;
-        ARRAY_PUSH(&table->entries, {gathering->run, number, value_number(amount) / runs});
+        ARRAY_PUSH(&table->entries, {gathering->run, number, value_number(amount) / runs,
+                                     amount.kind == VALUE_UNAVAILABLE});
     }
 }
 
@@ -121,7 +122,8 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
                                 const report_array *reports, const char *path)
 {
     struct report_options options = *outer->options;
-    options.event = NULL;
+    options.format = "json"; /* for people, reports leave out small rows */
+    options.event = options.tables = NULL;
     options.per_thread = false;
     AUTO(analysis_deinit) struct analysis analysis;
     analysis_init(&analysis, &options, outer->warnings);

@@ -10,6 +10,7 @@ struct counted_entry {
     uint32_t run; /* a position in the runs' list: the trace's first */
     uint32_t row;
     double amount; /* the mean of the trace's runs */
+    bool is_unavailable;
 };
 
 struct counted_table {

@@ -17,10 +17,10 @@ struct portion {
 struct moves {
     const struct matching *matching;
     struct compared_event *event;
-    double (*below)[SIDES];   /* by node: its inclusive cost */
-    uint32_t *anchors;        /* by node: a function, or 0 unless the call is one side's alone */
-    double (*shifted)[SIDES]; /* by anchor: the cost below its calls that only this side makes */
-    struct map portion_of;    /* by function and anchor */
+    double (*below)[SIDES]; /* by node: its inclusive cost */
+    uint32_t *anchors;      /* by node: a function, or 0 unless the call is one side's alone */
+    double *shifted;        /* by anchor: the net change below such calls */
+    struct map portion_of;  /* by function and anchor */
     ARRAY(struct portion) portions;
 };
 
@@ -32,7 +32,7 @@ static uint64_t call_of(const struct matching *matching, uint32_t node)
 
 static double change_below(const struct moves *moves, uint32_t node)
 {
-    return moves->below[node][NEW] - moves->below[node][BASE];
+    return moves->below[node][NEW] - moves->event->conditions.drift * moves->below[node][BASE];
 }
 
 static void add_portion(struct moves *moves, uint32_t node, bool is_on_both_sides)
@@ -44,7 +44,7 @@ static void add_portion(struct moves *moves, uint32_t node, bool is_on_both_side
         *position = moves->portions.count;
     }
     struct portion *portion = &moves->portions.items[*position - 1];
-    portion->self += change_amount(compared_node(moves->event, node));
+    portion->self += compared_node(moves->event, node)->own;
     portion->inclusive += change_below(moves, node);
     portion->is_on_both_sides |= is_on_both_sides;
 }
@@ -72,30 +72,42 @@ static void find_anchors(struct moves *moves)
         uint32_t parent = nodes[node].parent, above = moves->anchors[parent];
         moves->anchors[node] = above ? above : nodes[parent].function;
         if (!above)
-            moves->shifted[moves->anchors[node]][side] += fabs(change_below(moves, node));
+            moves->shifted[moves->anchors[node]] += change_below(moves, node);
         if (moves->anchors[node])
             add_portion(moves, node, call[!side]);
     }
 }
 
-enum offset {
-    BY_OWN_COST = 1,
-    BY_OTHER_CALLS = 2,
-};
-
-/* Whether the anchor made up for at least half of this change, and holds as a whole. */
-static bool is_made_up_for(const struct moves *moves, uint32_t anchor, double amount,
-                           unsigned offsets)
+static bool is_one_sided(const struct change *change)
 {
-    double sign = amount < 0 ? -1 : 1, size = fabs(amount), opposite = 0;
+    return !change->cost[BASE] || !change->cost[NEW];
+}
+
+/* What a caller that grew has really gained besides is in its inclusive row. */
+static bool holds(const struct moves *moves, uint32_t anchor, double amount)
+{
     const struct change *whole = &moves->event->changes[BY_INCLUSIVE].items[anchor];
-    if (offsets & BY_OWN_COST)
-        opposite += MAX(0, -sign * moves->event->changes[BY_FUNCTION].items[anchor].own);
-    if (offsets & BY_OTHER_CALLS)
-        opposite += moves->shifted[anchor][amount < 0 ? NEW : BASE];
-    /* What a caller that grew has really gained is in its inclusive row. */
-    return opposite >= size / 2 &&
-           (whole->verdict == VERDICT_NOISE || sign * whole->own < size / 2);
+    return whole->verdict == VERDICT_NOISE || whole->own / amount < 0.5;
+}
+
+/*
+ * How much of a portion's change its anchor made up for. Sampling makes small calls come and go by
+ * chance, so this can be negative too: over many anchors, chance then adds up to nothing.
+ */
+static double made_up_for(const struct moves *moves, const struct portion *portion, double amount)
+{
+    if (!amount)
+        return 0;
+    const struct change *changes = moves->event->changes[BY_FUNCTION].items;
+    double others = changes[portion->anchor].own, plain = change_amount(&changes[portion->anchor]);
+    /* Code that is taken out of most functions makes them look as if the machine were faster. */
+    if (is_one_sided(&changes[portion->function]) && (plain - others) / amount < 0)
+        others = plain;
+    /* A callee that was there before does not take its sibling's place: both have changed. */
+    if (!portion->is_on_both_sides)
+        others += moves->shifted[portion->anchor] - amount;
+    double fraction = fmax(-1, fmin(-others / amount, 1));
+    return fraction > 0 && !holds(moves, portion->anchor, amount) ? 0 : fraction * amount;
 }
 
 static void mark_if_explained(struct change *change, double explained)
@@ -110,18 +122,19 @@ static void mark_functions(const struct moves *moves)
     change_array *inclusive = &moves->event->changes[BY_INCLUSIVE];
     AUTO_FREE struct portion *explained = NEW_N(struct portion, self->count);
     ARRAY_EACH (portion, &moves->portions) {
-        /* A callee that was there before does not take its sibling's place: both have changed. */
-        unsigned offsets = BY_OWN_COST | (portion->is_on_both_sides ? 0 : BY_OTHER_CALLS);
-        if (is_made_up_for(moves, portion->anchor, portion->self, offsets))
-            explained[portion->function].self += portion->self;
-        if (is_made_up_for(moves, portion->anchor, portion->inclusive, offsets))
-            explained[portion->function].inclusive += portion->inclusive;
+        explained[portion->function].self += made_up_for(moves, portion, portion->self);
+        explained[portion->function].inclusive += made_up_for(moves, portion, portion->inclusive);
     }
     for (uint32_t function = 1; function < self->count; function++) {
         struct change *change = &self->items[function];
-        bool is_anchor = is_made_up_for(moves, function, change->own, BY_OTHER_CALLS);
-        mark_if_explained(change, is_anchor ? change->own : explained[function].self);
-        mark_if_explained(&inclusive->items[function], explained[function].inclusive);
+        struct change *whole = &inclusive->items[function];
+        bool is_anchor = change_is_real(change) && holds(moves, function, change->own);
+        mark_if_explained(change, explained[function].self);
+        if (change->verdict == VERDICT_MOVED && is_one_sided(change))
+            mark_if_explained(whole, whole->own);
+        mark_if_explained(whole, explained[function].inclusive);
+        if (is_anchor)
+            mark_if_explained(change, -moves->shifted[function]);
     }
 }
 
@@ -133,10 +146,9 @@ static void mark_paths(const struct moves *moves)
         struct change *change = &event->changes[BY_PATH].items[path];
         uint32_t function = moves->matching->nodes.items[event->path_nodes.items[path]].function;
         const struct change *whole = &event->changes[BY_FUNCTION].items[function];
-        bool is_one_sided = change->verdict == VERDICT_NEW || change->verdict == VERDICT_GONE;
         if (whole->verdict == VERDICT_MOVED)
             mark_if_explained(change, change->own);
-        else if (is_one_sided)
+        else if (is_one_sided(change))
             mark_if_explained(change, change->own - whole->own);
     }
 }
@@ -148,7 +160,7 @@ void moves_mark(const struct matching *matching, struct compared_event *event)
         event,
         compared_inclusive_costs(matching, event),
         NEW_N(uint32_t, matching->nodes.count),
-        memory_zeroed(matching->functions.count, sizeof *moves.shifted),
+        NEW_N(double, matching->functions.count),
     };
     find_anchors(&moves);
     mark_functions(&moves);

@@ -13,7 +13,7 @@ static double normal_critical_value(double chance)
     return x;
 }
 
-/* Wallace's normalizing transformation, solved for t: within 3% from 3 degrees of freedom up. */
+/* Wallace's normalizing transformation, solved for t. With little freedom it is a few % high. */
 double statistics_critical_value(double chance, double freedom)
 {
     double z = normal_critical_value(chance);

@@ -70,6 +70,9 @@ static struct uncertainty uncertainty_of_runs(const double runs[SIDES],
         }
     }
     double scale = squares / freedom;
+    /* Among many items some look steady by luck, so a small spread is believed only halfway. */
+    if (scale < 1)
+        scale = sqrt(scale);
     return (struct uncertainty){MAX(least, scale * assumed),
                                 scale > 1 ? freedom * squared(scale / (scale - 1)) : INFINITY};
 }

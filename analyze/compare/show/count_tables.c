@@ -6,11 +6,16 @@
 
 #include <math.h>
 
+enum sighting {
+    SEEN_COUNTED = 1,
+    SEEN_UNAVAILABLE = 2,
+};
+
 struct counted_evidence {
     evidence_array rows;
     struct item_evidence total;
     double runs[SIDES];
-    uint32_t (*seen)[SIDES]; /* by row: in how many runs */
+    uint8_t (*seen)[SIDES]; /* by row: enum sighting flags */
 };
 
 bool count_table_is_on_both_sides(const struct comparison *comparison,
@@ -46,7 +51,8 @@ static void collect(struct counted_evidence *evidence, const struct comparison *
         }
         double factor = basis_factor(basis, &comparison->runs, run, total);
         for (; first < entry; first++) {
-            evidence->seen[first->row][side]++;
+            evidence->seen[first->row][side] |=
+                first->is_unavailable ? SEEN_UNAVAILABLE : SEEN_COUNTED;
             if (amounts[first->row])
                 add_cost(&evidence->rows.items[first->row].sides[side], table,
                          TAKE_LEAVING(amounts[first->row], 0), factor);
@@ -64,9 +70,11 @@ static change_array judge_rows(const struct counted_table *table,
         const struct item_evidence *item = &evidence->rows.items[row];
         struct change change = verdict_judge_count(evidence->runs, item, counted_noise(table, row),
                                                    chance / (double)evidence->rows.count);
-        /* An event that one side did not count has not gone. */
-        if (!table->adds_up && !(evidence->seen[row][BASE] && evidence->seen[row][NEW]))
-            change = (struct change){0};
+        /* What one side did not count has not gone. */
+        for (enum side side = BASE; side < SIDES; side++)
+            if (evidence->seen[row][side] == SEEN_UNAVAILABLE ||
+                (!table->adds_up && !evidence->seen[row][side]))
+                change = (struct change){0};
         ARRAY_PUSH(&changes, change);
     }
     return changes;
@@ -116,7 +124,7 @@ struct error *count_table_add(const struct comparison *comparison,
     struct basis basis;
     options.normalize &= table->adds_up;
     TRY(basis_choose(&options, &comparison->runs, NULL, &basis));
-    AUTO_FREE uint32_t(*seen)[SIDES] = memory_zeroed(counted_row_count(table), sizeof *seen);
+    AUTO_FREE uint8_t(*seen)[SIDES] = memory_zeroed(counted_row_count(table), sizeof *seen);
     struct counted_evidence evidence = {.seen = seen};
     ARRAY_EXTEND(&evidence.rows, counted_row_count(table));
     collect(&evidence, comparison, table, &basis);
