@@ -113,7 +113,7 @@ Test(compare, unlike_events_are_refused_and_another_cpu_is_pointed_out)
     assert_contains(run_ok("calrep diff zen.clt xeon.clt"), "different CPU models (Zen; Xeon)");
     struct synthetic *trace = trace_named("cycles");
     switch_event(trace, "cycles", TRACE_UNIT_EVENTS, 1000);
-    trace->tables.streams.items[1].measurement = 0;
+    trace->tables.streams.items[1].measurement = 0; /* so that it has no CPU clock */
     synthetic_save(with_samples(trace, "main;a 100"), "cycles.clt");
     assert_refused("calrep diff zen.clt cycles.clt", "unlike events cannot be compared");
 }

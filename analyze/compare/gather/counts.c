@@ -122,7 +122,6 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
                                 const report_array *reports, const char *path)
 {
     struct report_options options = *outer->options;
-    options.format = "json"; /* for people, reports leave out small rows */
     options.event = options.tables = NULL;
     options.per_thread = false;
     AUTO(analysis_deinit) struct analysis analysis;
