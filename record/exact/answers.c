@@ -1,6 +1,7 @@
 /* What calrec says to each request of an agent. */
 #include "common/text.h"
 #include "record/exact/service.h"
+#include "record/exact/snapshot.h"
 #include "record/pipeline/mapped_file.h"
 
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 
 enum {
     MAX_GAPS = 20, /* that are named */
-    EXEC_HOOKS = 1 << HOOK_EXECVE | 1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
+    USUAL_HOOKS = 1 << HOOK_SIGACTION | 1 << HOOK_EXECVE | 1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
     RESTORE_HOOKS = 1 << HOOK_MPROTECT | 1 << HOOK_PRCTL |
                     (ELF_HOST_MACHINE == EM_AARCH64 ? 1 << HOOK_PTHREAD_CREATE : 0),
 };
@@ -43,7 +44,7 @@ static uint32_t hooks_wanted(const struct exact_service *service, const char *na
 {
     if (!admission_is_c_library(name))
         return 0;
-    return EXEC_HOOKS | (service->counting == COUNTING_FIRST_CALLS ? RESTORE_HOOKS : 0);
+    return USUAL_HOOKS | (service->counting == COUNTING_FIRST_CALLS ? RESTORE_HOOKS : 0);
 }
 
 static char *real_path(int file, const char *name)
@@ -94,8 +95,7 @@ static uint32_t find_module(struct exact_service *service, int fd, const char *n
     uint32_t number = map_get(&service->module_of_file, key);
     if (number)
         return number;
-    struct elf_file *file;
-    error_free(elf_file_from_fd(fd, &file));
+    struct elf_file *file = exact_snapshot(fd);
     if (!file || file->header.e_machine != ELF_HOST_MACHINE) {
         elf_file_close(file);
         return 0;
@@ -119,8 +119,9 @@ static void describe_plan(const struct patch_plan *plan, struct agent_reply *rep
     reply->reach = plan->survey.cpu->reach;
     reply->patches_at = patches_offset(plan);
     reply->patch_count = plan->patch_count;
-    if (plan->patch_count)
-        reply->stubs_size = reply->patches_at + plan->patch_count * sizeof(struct code_patch);
+    reply->moved_at = reply->patches_at + plan->patch_count * sizeof(struct code_patch);
+    reply->moved_count = plan->moved.count;
+    reply->stubs_size = reply->moved_at + plan->moved.count * sizeof(struct moved_instruction);
 }
 
 static void answer_plan(struct exact_service *service, const struct agent_request *request,
@@ -151,6 +152,8 @@ static int answer_stubs(struct exact_service *service, const struct agent_reques
         ARRAY_EXTEND(&image.stubs, patches_offset(module->plan));
         ARRAY_APPEND(&image.stubs, image.patches.items,
                      image.patches.count * sizeof(struct code_patch));
+        ARRAY_APPEND(&image.stubs, module->plan->moved.items,
+                     module->plan->moved.count * sizeof(struct moved_instruction));
         AUTO_FREE char *name =
             text_format(STUBS_NAME "%" PRIx32 "-%" PRIx64, request->module, request->bias);
         error_free(exact_memory_file(name, image.stubs.items, image.stubs.count, &file));

@@ -41,6 +41,7 @@ enum agent_hook {
     HOOK_EXECVE,
     HOOK_EXECVEAT,
     HOOK_FEXECVE,
+    HOOK_SIGACTION,
     HOOK_MPROTECT,
     HOOK_PRCTL,
     HOOK_PTHREAD_CREATE,
@@ -63,7 +64,7 @@ struct stub_links {
 enum request_kind {
     REQUEST_JOIN,   /* the reply has the shared region */
     REQUEST_PLAN,   /* with a module's file */
-    REQUEST_STUBS,  /* the reply has a file of stubs, then patches */
+    REQUEST_STUBS,  /* the reply has a file of stubs, patches and moved instructions */
     REQUEST_EXEC,   /* with a program's file; the reply has the agent, if it can enter that */
     REQUEST_FAILED, /* a module was left as it was */
 };
@@ -103,14 +104,21 @@ struct agent_reply {
     struct code_range ranges[AGENT_MAX_CODE_RANGES];
     uint64_t static_tls_size;
     uint64_t reach;      /* how far from any of the code a stub may lie */
-    uint64_t stubs_size; /* with the patches; 0 if there are none */
+    uint64_t stubs_size; /* of the whole file; 0 if there is nothing to patch */
     uint64_t patches_at, patch_count;
+    uint64_t moved_at, moved_count;
 };
 
 struct code_patch {
     uint64_t address; /* link-time */
     uint8_t size;
     uint8_t before[7], after[8];
+};
+
+/* In order of `copy`. */
+struct moved_instruction {
+    uint32_t copy;     /* from the start of the stubs */
+    uint32_t original; /* from the start of the first code range */
 };
 
 /*

@@ -5,10 +5,12 @@
  */
 #pragma once
 
+#include "common/sorted.h"
 #include "record/exact/agent/system.h"
 #include "record/exact/protocol.h"
 
 #include <link.h>
+#include <signal.h>
 #include <string.h>
 
 #define OWN_PROGRAM "/proc/self/exe"
@@ -23,6 +25,8 @@ struct agent_module {
     uint64_t bias;
     void *stubs;
     size_t stubs_size;
+    const struct moved_instruction *moved;
+    size_t moved_count;
     uint32_t number; /* calrec's */
     bool is_closed;
 };
@@ -43,6 +47,11 @@ struct agent {
 
     struct cached_arc **arc_cache; /* ARC_BUCKETS chains, then MAX_ARCS entries for them */
     uint64_t cached_arcs;
+
+    struct fault_handler {
+        void (*handle)(int signal, siginfo_t *details, void *context);
+        bool wants_details;
+    } fault_handlers[SIGSEGV + 1];
 
     uint32_t module_count;
     struct agent_module modules[AGENT_MAX_MODULES];
@@ -70,6 +79,10 @@ void environment_exec(const struct exec *exec);
 void environment_make_room_for_tls(uint64_t size);
 
 void hooks_link(struct stub_links *links);
+
+bool faults_include(int signal);
+int faults_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,
+                     int (*real)(int, const struct sigaction *, struct sigaction *));
 
 enum agent_failure patch_module(struct agent_module *module, const struct agent_reply *plan);
 void patch_restore(uint64_t address, uint64_t bytes);

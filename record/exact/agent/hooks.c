@@ -31,6 +31,14 @@ static long hook_fexecve(long a, long b, long c, long d, long e, library_functio
     return real(a, b, c, d, e);
 }
 
+static int hook_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,
+                          UNUSED long d, UNUSED long e,
+                          int (*real)(int, const struct sigaction *, struct sigaction *))
+{
+    return faults_include(signal) ? faults_sigaction(signal, wanted, old, real)
+                                  : real(signal, wanted, old);
+}
+
 static void stop_restoring(void)
 {
     __atomic_store_n(&agent.may_restore, false, __ATOMIC_SEQ_CST);
@@ -68,6 +76,7 @@ void hooks_link(struct stub_links *links)
     links->hooks[HOOK_EXECVE] = (uint64_t)hook_execve;
     links->hooks[HOOK_EXECVEAT] = (uint64_t)hook_execveat;
     links->hooks[HOOK_FEXECVE] = (uint64_t)hook_fexecve;
+    links->hooks[HOOK_SIGACTION] = (uint64_t)hook_sigaction;
     links->hooks[HOOK_MPROTECT] = (uint64_t)hook_mprotect;
     links->hooks[HOOK_PRCTL] = (uint64_t)hook_prctl;
     links->hooks[HOOK_PTHREAD_CREATE] = (uint64_t)hook_pthread_create;

@@ -80,6 +80,8 @@ static enum agent_failure load_stubs(struct agent_module *module)
         return FAILURE_NO_ROOM;
     if (!map_memory(request.stubs, module->stubs_size, CODE, MAP_PRIVATE | MAP_FIXED, file))
         return FAILURE_PROTECTED;
+    module->moved = (void *)((char *)module->stubs + reply.moved_at);
+    module->moved_count = reply.moved_count;
     return apply(module, &reply);
 }
 

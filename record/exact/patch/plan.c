@@ -3,9 +3,13 @@
 #include "common/text.h"
 
 static const char *const HOOKED_NAMES[HOOK_COUNT] = {
-    [HOOK_EXECVE] = "execve",   [HOOK_EXECVEAT] = "execveat",
-    [HOOK_FEXECVE] = "fexecve", [HOOK_MPROTECT] = "mprotect",
-    [HOOK_PRCTL] = "prctl",     [HOOK_PTHREAD_CREATE] = "pthread_create",
+    [HOOK_EXECVE] = "execve",
+    [HOOK_EXECVEAT] = "execveat",
+    [HOOK_FEXECVE] = "fexecve",
+    [HOOK_SIGACTION] = "sigaction",
+    [HOOK_MPROTECT] = "mprotect",
+    [HOOK_PRCTL] = "prctl",
+    [HOOK_PTHREAD_CREATE] = "pthread_create",
 };
 
 /* Those of DT_FLAGS. */
@@ -157,5 +161,6 @@ void patch_plan_destroy(struct patch_plan *plan)
     map_deinit(&plan->copy_at);
     free(plan->count_offsets.items);
     free(plan->pieces.items);
+    free(plan->moved.items);
     free(plan);
 }

@@ -50,6 +50,7 @@ struct patch_plan {
     struct map copy_at;      /* from a moved instruction to its offset in the stubs */
     u32_array count_offsets; /* by site */
     ARRAY(struct stub_piece) pieces;
+    ARRAY(struct moved_instruction) moved;
     uint32_t hooked;     /* a bit for each enum agent_hook that is in place */
     uint32_t site_count; /* 0 if nothing is counted */
     size_t stubs_size, patch_count;

@@ -18,6 +18,15 @@ static void begin_piece(struct stub_writer *writer, uint64_t address, bool is_ov
         ARRAY_PUSH(&writer->layout->pieces, {address, writer->out.code.count, is_overhead});
 }
 
+static void note_copy(struct stub_writer *writer, uint64_t address)
+{
+    struct patch_plan *plan = writer->layout;
+    if (!plan)
+        return;
+    map_put(&plan->copy_at, address, writer->out.code.count);
+    ARRAY_PUSH(&plan->moved, {writer->out.code.count, address - plan->ranges.items[0].start});
+}
+
 static uint64_t copy_of(const struct stub_writer *writer, uint64_t address)
 {
     uint32_t offset = map_get(&writer->plan->copy_at, address);
@@ -88,8 +97,7 @@ static void write_detour(struct stub_writer *writer, const struct detour *detour
         survey_decode(&writer->plan->survey, address, &moved);
         bool is_call = instruction_is_call(&moved);
         begin_piece(writer, is_call ? 0 : address, is_call);
-        if (writer->layout)
-            map_put(&writer->layout->copy_at, address, out->code.count);
+        note_copy(writer, address);
         writer->cpu->move(out, &moved, destination(writer, &moved));
     }
     if (!instruction_stops(&moved) && !instruction_is_call(&moved)) {
