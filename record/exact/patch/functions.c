@@ -18,6 +18,7 @@ const char *obstacle_text(enum obstacle obstacle)
         [OBSTACLE_TEXT_RELOCATIONS] = "the loader rewrites the module's code (text relocations)",
         [OBSTACLE_ODD_PROTECTION] = "the module's code is writable or unreadable",
         [OBSTACLE_GO] = "Go's runtime must know every address that runs",
+        [OBSTACLE_V8] = "V8 runs a copy of its builtins",
         [OBSTACLE_TOO_LARGE] = "over the limit on code size or on functions",
     };
     return texts[obstacle];

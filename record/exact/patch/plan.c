@@ -80,6 +80,10 @@ static void plan_entry(struct patch_plan *plan, struct function *function, uint3
     uint8_t hook = hook_of(function, hooks);
     if (function->obstacle == OBSTACLE_TABLE_TO_START && plan->counting < COUNTING_CALLS)
         function->obstacle = OBSTACLE_NONE;
+    if (!function->has_rules && function->name && text_starts_with(function->name, "Builtins_")) {
+        function->obstacle = OBSTACLE_V8;
+        function->holds_data = true; /* so that none of its jumps is patched either */
+    }
     if (function->obstacle || (!plan->counting && !hook))
         return;
     size_t first = plan->detours.count;
