@@ -31,16 +31,16 @@ static const struct moved_instruction *moved_at(uint64_t pc, const struct agent_
     return NULL;
 }
 
-static void on_fault(int signal, siginfo_t *details, void *context)
+/* False unless the fault is in a moved instruction. Not inlined, so that on_fault ends in a jump.
+ */
+static __attribute__((noinline)) bool handle_moved(int signal, siginfo_t *details, void *context)
 {
     ucontext_t *interrupted = context;
     const struct agent_module *module;
     uint64_t pc = PC_OF(interrupted);
     const struct moved_instruction *moved = moved_at(pc, &module);
-    if (!moved) {
-        agent.fault_handlers[signal].handle(signal, details, context);
-        return;
-    }
+    if (!moved)
+        return false;
     uint64_t original = PC_OF(interrupted) = module->start + moved->original;
     if (details->si_code > 0 && (uint64_t)details->si_addr == pc)
         details->si_addr = (void *)original;
@@ -51,6 +51,13 @@ static void on_fault(int signal, siginfo_t *details, void *context)
         (moved + 1 < module->moved + module->moved_count &&
          step == moved[1].original - moved->original && step == moved[1].copy - moved->copy))
         PC_OF(interrupted) = pc + step;
+    return true;
+}
+
+static void on_fault(int signal, siginfo_t *details, void *context)
+{
+    if (!handle_moved(signal, details, context))
+        agent.fault_handlers[signal].handle(signal, details, context);
 }
 
 int faults_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,

@@ -44,8 +44,9 @@ static void note_reference(struct sweep *sweep, struct run *run,
         return;
     }
     survey_mark(sweep->survey, target, MARK_PINNED);
+    bool reads_pc = target - instruction->address <= instruction->size;
     run->refers_to_itself |= is_own && instruction->reference == REFERENCE_ADDRESS &&
-                             target != run->function->start && target != instruction->address;
+                             target != run->function->start && !reads_pc;
     if (is_own || instruction->reference == REFERENCE_ADDRESS)
         ARRAY_PUSH(&sweep->references.spans, {target});
 }
