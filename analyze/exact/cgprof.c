@@ -65,9 +65,9 @@ static void extend_functions(const struct cgprof *cgprof, const struct view *vie
                              struct table *table)
 {
     const struct column columns[] = {
-        {"calls", "Calls", COLUMN_INTEGER},
+        {"calls", "Calls", COLUMN_INTEGER, COLUMN_COMPARED | COLUMN_EXACT},
         {"self_per_call", per_call_title(view, "Self"), COLUMN_REAL},
-        {"inclusive_per_call", per_call_title(view, "In or Under"), COLUMN_REAL},
+        {"inclusive_per_call", per_call_title(view, "In or Under"), COLUMN_REAL, COLUMN_OPTIONAL},
     };
     size_t at = insert_columns(table, columns, LENGTH_OF(columns));
     for (size_t row = 0; row < table->rows.count; row++) {

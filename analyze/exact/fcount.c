@@ -43,7 +43,7 @@ static void add_functions(const struct exact_counts *counts, struct analysis *an
                           const char *order_by, struct document *document)
 {
     struct table *table = document_add_table(document, "functions", "Function Counts");
-    TABLE_COLUMNS(table, {"calls", "Calls", COLUMN_INTEGER},
+    TABLE_COLUMNS(table, {"calls", "Calls", COLUMN_INTEGER, COLUMN_COMPARED | COLUMN_EXACT},
                   {"not_counted", "Not Counted", .flags = COLUMN_DATA_ONLY});
     exact_add_name_columns(table, order_by);
     ARRAY_EACH (function, &counts->listed) {

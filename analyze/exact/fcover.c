@@ -132,7 +132,7 @@ static void add_functions(const struct fcover *fcover, struct analysis *analysis
 {
     struct profile *profile = analysis->profile;
     struct table *table = document_add_table(document, "functions", "Functions, Unreached First");
-    TABLE_COLUMNS(table, {"reached", "Reached", COLUMN_BOOLEAN},
+    TABLE_COLUMNS(table, {"reached", "Reached", COLUMN_BOOLEAN, COLUMN_COMPARED | COLUMN_EXACT},
                   {"not_counted", "Not Counted", .flags = COLUMN_DATA_ONLY});
     exact_add_name_columns(table, NULL);
     ARRAY_EACH (function, &fcover->counts.listed) {

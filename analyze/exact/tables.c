@@ -24,7 +24,8 @@ void exact_add_name_columns(struct table *table, const char *order_by)
     bool shows_address = order_by && text_equal(order_by, "address");
     TABLE_COLUMNS(table,
                   {"address", "Address", COLUMN_ADDRESS, shows_address ? 0 : COLUMN_DATA_ONLY},
-                  {"module", "Module"}, {"function", "Function"});
+                  {"module", "Module", .flags = COLUMN_IDENTITY},
+                  {"function", "Function", .flags = COLUMN_IDENTITY});
 }
 
 void exact_set_names(struct table *table, const struct profile *profile, uint32_t function)

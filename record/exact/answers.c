@@ -72,6 +72,8 @@ static uint32_t add_module(struct exact_service *service, struct elf_file *file,
     };
     module->is.symbols[SYMBOLS_OF_CODE] = module->plan->survey.symbols;
     service->site_count += module->plan->site_count;
+    if (request.counting && module->plan->obstacle)
+        note_gap(service, "%s is not counted: %s", path, obstacle_text(module->plan->obstacle));
     if (text_starts_with(basename(name), "libc.") && request.hooks &&
         !(module->plan->hooked & 1 << HOOK_EXECVE))
         note_gap(service,

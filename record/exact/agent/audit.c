@@ -72,18 +72,30 @@ EXPORTED unsigned la_version(unsigned version)
     return MIN(version, LAV_CURRENT);
 }
 
+static void release(struct agent_module *module)
+{
+    __atomic_store_n(&module->end, 0, __ATOMIC_RELEASE);
+    arcs_forget();
+    if (module->stubs)
+        SYSTEM(munmap, module->stubs, module->stubs_size);
+}
+
 static struct agent_module *add_module(const struct link_map *map, const struct agent_reply *plan)
 {
-    uint32_t at = 0;
-    while (at < agent.module_count && agent.modules[at].end)
-        at++;
+    uint64_t start = map->l_addr + plan->ranges[0].start;
+    uint64_t end = map->l_addr + plan->ranges[plan->range_count - 1].end;
+    uint32_t at = agent.module_count;
+    for (uint32_t i = at; i--;) {
+        if (agent.modules[i].start < end && start < agent.modules[i].end)
+            release(&agent.modules[i]); /* it has gone unnoticed */
+        if (!agent.modules[i].end)
+            at = i;
+    }
     if (at == AGENT_MAX_MODULES)
         return NULL;
     struct agent_module *module = &agent.modules[at];
-    *module = (struct agent_module){map->l_addr + plan->ranges[0].start, .bias = map->l_addr,
-                                    .number = plan->module};
-    __atomic_store_n(&module->end, map->l_addr + plan->ranges[plan->range_count - 1].end,
-                     __ATOMIC_RELEASE);
+    *module = (struct agent_module){start, .bias = map->l_addr, .number = plan->module};
+    __atomic_store_n(&module->end, end, __ATOMIC_RELEASE);
     agent.module_count = MAX(agent.module_count, at + 1);
     return module;
 }
@@ -129,15 +141,10 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
     return 0;
 }
 
-static void release_unloaded(struct agent_module *module)
+static bool is_unloaded(const struct agent_module *module)
 {
-    if (!module->is_closed || !module->end ||
-        SYSTEM(msync, module->start & -agent.page_size, 1, MS_ASYNC) != -ENOMEM)
-        return;
-    __atomic_store_n(&module->end, 0, __ATOMIC_RELEASE);
-    arcs_forget();
-    if (module->stubs)
-        SYSTEM(munmap, module->stubs, module->stubs_size);
+    return module->is_closed && module->end &&
+           SYSTEM(msync, module->start & -agent.page_size, 1, MS_ASYNC) == -ENOMEM;
 }
 
 EXPORTED void la_activity(UNUSED uintptr_t *cookie, unsigned flag)
@@ -146,7 +153,8 @@ EXPORTED void la_activity(UNUSED uintptr_t *cookie, unsigned flag)
         return;
     agent.has_started = true;
     for (uint32_t i = 0; i < agent.module_count; i++)
-        release_unloaded(&agent.modules[i]);
+        if (is_unloaded(&agent.modules[i]))
+            release(&agent.modules[i]);
 }
 
 uint64_t *agent_slow_path(uint64_t first, uint64_t second)

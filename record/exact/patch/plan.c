@@ -135,10 +135,10 @@ struct patch_plan *patch_plan_create(const struct elf_file *file, struct patch_r
             ARRAY_PUSH(&plan->ranges, {segment->p_vaddr, segment->p_vaddr + segment->p_memsz});
     if (!request.counting && !request.hooks)
         return plan;
-    enum obstacle obstacle = obstacle_of_module(plan, request.max_sites);
-    if (obstacle) {
+    plan->obstacle = obstacle_of_module(plan, request.max_sites);
+    if (plan->obstacle) {
         ARRAY_EACH (function, &plan->survey.functions)
-            function->obstacle = obstacle;
+            function->obstacle = plan->obstacle;
         return plan;
     }
     survey_read_code(&plan->survey);

@@ -43,6 +43,7 @@ struct patch_plan {
     struct loading loading;
     struct survey survey;
     enum counting counting;
+    enum obstacle obstacle;          /* of the whole module */
     ARRAY(struct code_range) ranges; /* the segments of code */
     ARRAY(struct detour) detours;
     ARRAY(struct tail_call) tail_calls;
