@@ -1,0 +1,2 @@
+TEST_PACKAGES += valgrind lcov rustc
+BENCH_PACKAGES += uftrace
