@@ -11,7 +11,7 @@ test-browser:
 	$(call install_packages,$(BUILD_PACKAGES) $(BROWSER_PACKAGES))
 	+@$(PARALLEL_MAKE) -s run-browser-tests
 
-run-browser-tests: all
+run-browser-tests: all $(BUILD)/big_trace
 	BUILD=$(abspath $(BUILD)) python3 -B -m unittest discover -s tests/html $(if $(ONLY),-k '$(ONLY)')
 
 # Only Debian's own build of node looks in Debian's folder of modules unasked.
@@ -19,5 +19,6 @@ lint-page: export NODE_PATH := /usr/share/nodejs
 lint-page:
 	tsc --project analyze/html
 	eslint --format unix analyze/html/script
+	eslint --format unix --config analyze/html/.eslintrc.json analyze/export/flame.js
 	eslint --format unix --config analyze/html/.eslintrc.json --env node tests/html/lint_styles.js
 	node tests/html/lint_styles.js $(PAGE_STYLES)
