@@ -42,8 +42,9 @@
             element.classList.remove("above");
         }
         place(target, 0, 100);
-        for (let at = position + 1; at < boxes.length && boxes[at].y > target.y; at++)
+        for (let at = position + 1; at < boxes.length && boxes[at].y > target.y; at++) {
             place(boxes[at], (boxes[at].x - target.x) * scale, boxes[at].width * scale);
+        }
         for (let at = position - 1, y = target.y; at >= 0; at--) {
             if (boxes[at].y >= y) continue;
             y = boxes[at].y;

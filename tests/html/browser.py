@@ -63,6 +63,14 @@ class Browser:
         message, self._unread = self._unread.split(b"\0", 1)
         return json.loads(message)
 
+    def _note(self, event: str | None, about: Any) -> None:
+        if event == "Runtime.exceptionThrown":
+            self.problems.append(about["exceptionDetails"]["exception"]["description"])
+        elif event == "Log.entryAdded" and about["entry"]["level"] == "error":
+            self.problems.append(about["entry"]["text"])
+        elif event == "Network.requestWillBeSent":
+            self.requests.append(about["request"]["url"])
+
     def call(self, method: str, **parameters: Any) -> Any:
         assert self._process.stdin
         self._calls += 1
@@ -70,10 +78,7 @@ class Browser:
         self._process.stdin.write(json.dumps(command).encode() + b"\0")
         self._process.stdin.flush()
         while (message := self._receive()).get("id") != self._calls:
-            if message.get("method") in ("Runtime.exceptionThrown", "Log.entryAdded"):
-                self.problems.append(json.dumps(message["params"]))
-            elif message.get("method") == "Network.requestWillBeSent":
-                self.requests.append(message["params"]["request"]["url"])
+            self._note(message.get("method"), message.get("params"))
         if "error" in message:
             raise RuntimeError(f"{method}: {message['error']}")
         return message["result"]

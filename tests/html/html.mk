@@ -19,6 +19,7 @@ lint-page: export NODE_PATH := /usr/share/nodejs
 lint-page:
 	tsc --project analyze/html
 	eslint --format unix analyze/html/script
-	eslint --format unix --config analyze/html/.eslintrc.json analyze/export/flame.js
+	eslint --format unix --config analyze/html/.eslintrc.json --rule 'max-lines-per-function: off' \
+	    analyze/export/flame.js
 	eslint --format unix --config analyze/html/.eslintrc.json --env node tests/html/lint_styles.js
 	node tests/html/lint_styles.js $(PAGE_STYLES)

@@ -52,13 +52,13 @@ class Use(PageTest):
         self.browser.press("z", "i", "n", "d")
         self.browser.click(self.box(1, 0.01), times=2)
         self.browser.press("/", *"le&f=,#é")
-        state = ("[app.innerText, document.querySelector('.chart canvas').toDataURL(), search.value, "
+        state = ("[app.innerText, document.querySelector('.track canvas').toDataURL(), search.value, "
                  "invert.checked, inlines.checked, ticks.toDataURL(), document.documentElement.className]")
         self.assertEqual(set(self.fragment()), {"threads", "range", "window", "invert", "inlines", "theme",
                                                 "zoom", "function", "search"})
-        before = self.browser.evaluate(state)
+        before = self.tooltip(2, 0.9), self.browser.evaluate(state)
         self.open(self.browser.evaluate("location.hash"))
-        self.assertEqual(self.browser.evaluate(state), before)
+        self.assertEqual((self.tooltip(2, 0.9), self.browser.evaluate(state)), before)
 
     def test_an_address_of_another_page_does_no_harm(self) -> None:
         self.open()
@@ -66,8 +66,8 @@ class Use(PageTest):
         self.open("#tab=__proto__&measure=9&function=1e9&focus=-4&module=x&threads=77,,a&zoom=5,0.5&range=3,1"
                   "&window=1&sort=-&theme=%ff&%")
         self.assertEqual(self.text("#summary"), whole)
+        self.open("#range=1e5,1e300&window=1e-300,1e-299&focus=0&zoom=1")
         for tab in "123456":
-            self.open("#range=1e5,1e300&window=1e-300,1e-299&focus=0&zoom=1")
             self.browser.press(tab, "ArrowDown", "Enter", "ArrowRight", "i", "f")
             self.assertIn(" 0 samples", self.text("#summary"))
 

@@ -49,7 +49,7 @@ export function fragmentOf(view, first) {
  * @param {unknown} usual
  */
 function parseLike(text, usual) {
-  if (Array.isArray(usual)) return text ? text.split(",").map(Number).filter(Number.isFinite) : [];
+  if (Array.isArray(usual)) return text.split(",").map(parseFloat).filter(Number.isFinite);
   if (typeof usual === "boolean") return text === "true";
   return typeof usual === "number" ? Number(text) : text;
 }

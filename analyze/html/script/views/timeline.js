@@ -218,8 +218,8 @@ export class Timeline {
   }
 
   draw() {
+    if (!this.element.offsetParent) return;
     const { list, lanes } = this;
-    if (this.element.hidden) return;
     list.count = lanes.length;
     list.rowHeight = lanes.length === 1 ? 48 : 25;
     this.session.remember("timeline's height", [lanes.length], () => {
