@@ -1,12 +1,33 @@
 #include "analyze/command/report.h"
 #include "analyze/html/documents.h"
+#include "analyze/html/listings.h"
 #include "analyze/html/measures.h"
 #include "analyze/reports/flat.h"
-#include "common/text.h"
+
+enum {
+    KEY_NO_SOURCE = 0xa10
+};
 
 struct html {
+    bool lacks_source;
     struct page page;
     ARRAY(struct timed_samples) measures;
+};
+
+static error_t parse_option(int key, UNUSED char *text, struct argp_state *state)
+{
+    if (key != KEY_NO_SOURCE)
+        return ARGP_ERR_UNKNOWN;
+    ((struct html *)state->input)->lacks_source = true;
+    return 0;
+}
+
+static const struct argp html_argp = {
+    (const struct argp_option[]){
+        {"no-source", KEY_NO_SOURCE, NULL, 0, "Keep source text and machine code out of the page"},
+        {0},
+    },
+    parse_option,
 };
 
 static void deinit(void *state)
@@ -55,27 +76,40 @@ static struct error *add_measures(struct analysis *analysis, struct html *html,
     TRY(view_init(&view, analysis, chosen.items[0], NULL, document));
     TRY(view_add_sections(&view, SECTION_HEAD));
     flat_add_tasks(&view);
+    if (!html->lacks_source)
+        html_add_listings(&html->page, &view);
     return NULL;
 }
 
-static void add_part(struct analysis *analysis, const struct report *report, struct page *page)
+static void hide_code(struct document *document)
+{
+    ARRAY_EACH (table, &document->tables)
+        ARRAY_EACH (column, &(*table)->columns)
+            if (column->is.flags & COLUMN_CODE)
+                column->is.flags |= COLUMN_DATA_ONLY;
+}
+
+static void add_part(struct analysis *analysis, const struct report *report, struct html *html)
 {
     /* With a name it gets no header, which the page has once. */
     AUTO(document_deinit) struct document document = {.report = report->name};
     struct error *error = analysis_build(analysis, report, &document);
+    if (html->lacks_source)
+        hide_code(&document);
     if (!warnings_take(analysis->warnings, error_context(error, "the page lacks %s", report->name)))
-        page_append(page, "documents", html_document(&document, report->name, report->summary));
+        page_append(&html->page, "documents",
+                    html_document(&document, report->name, report->summary));
 }
 
-static void add_parts(struct analysis *analysis, struct page *page)
+static void add_parts(struct analysis *analysis, struct html *html)
 {
     const struct report *advise = report_find("advise");
     if (analysis_can_build(analysis, advise))
-        add_part(analysis, advise, page);
+        add_part(analysis, advise, html);
     AUTO_ARRAY report_array reports = report_list();
     ARRAY_EACH (report, &reports)
         if ((*report)->measurement && analysis_can_build(analysis, *report))
-            add_part(analysis, *report, page);
+            add_part(analysis, *report, html);
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
@@ -84,7 +118,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     const struct profile *profile = analysis->profile;
     page_init(&html->page);
     TRY(add_measures(analysis, html, document));
-    add_parts(analysis, &html->page);
+    add_parts(analysis, html);
     TRY(analysis_build(analysis, report_find("show"), document));
     html_add_names(&html->page, profile);
     page_set(&html->page, "inlines", json_boolean(analysis->options->profile.inlines));
@@ -108,6 +142,7 @@ static const struct report html_report = {
     .examples = "  calrep html -o report.html run.clt\n"
                 "  calrep html -o slow.html --process postgres --time 60-90 run.clt\n",
     .flags = REPORT_FLAT | REPORT_OWN_FORMATS,
+    .argp = &html_argp,
     .state_size = sizeof(struct html),
     .formats = (const struct report_format[]){{"html", "html", true, write_html}, {0}},
     .parts = (const char *const[]){"*", "advise", "show", NULL},

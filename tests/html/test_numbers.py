@@ -109,6 +109,17 @@ class Numbers(PageTest):
         self.assertRegex(self.text("#matches"), f"^2 functions: .*, {samples} samples$")
         self.assertEqual([row[-2] for row in self.rows()], ["leaf", "descend"])
 
+    def test_source_and_assembly(self) -> None:
+        judge = report("fprof", "-r", "all", recorded())["tables"]
+        self.open()
+        self.choose("leaf")
+        self.click("#panel button", "Source")
+        self.assertIn("/* the hot line */", self.text(".listing tr.hot"))
+        for key, button in [("statements", "Source"), ("instructions", "Assembly")]:
+            self.click(".caption button", button)
+            self.assertEqual([number(row[1]) for row in self.browser.cells(".listing tr.hot")],
+                             [row["samples"] for row in judge[key] if row["function"] == "leaf" and row["samples"]])
+
     def test_wall_time(self) -> None:
         self.open("#tab=functions")
         judge = report("cstack", recorded())

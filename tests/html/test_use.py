@@ -174,6 +174,19 @@ class Use(PageTest):
         self.click("#quality")
         self.assertIn("Quality", self.browser.texts(".sheet dt"))
 
+    def test_an_inlined_function_leads_to_its_holder(self) -> None:
+        self.open("#inlines=true")
+        self.choose("polish")
+        self.browser.press("s")
+        self.assertEqual(self.text(".caption .name"), "solve")
+
+    def test_no_source(self) -> None:
+        for options, has_source in [([], True), (["--no-source"], False)]:
+            self.browser.open(page_of("html", *options, recorded()))
+            for tab in self.browser.texts("#tabs button"):
+                self.click("#tabs button", tab)
+            self.assertEqual("SPIN_MS" in self.browser.evaluate("app.textContent"), has_source)
+
     def test_counts_without_samples(self) -> None:
         self.browser.open(page_of("html", recorded("fcount")))
         self.assertNotIn("Flame graph", self.browser.texts("#tabs button"))

@@ -173,6 +173,24 @@ export class Session {
     });
   }
 
+  /**
+   * The function's own listing, or else one that has it inlined.
+   * @param {number} chosen
+   */
+  listingOf(chosen) {
+    const { listings } = this.profile;
+    const own = listings.find((listing) => listing.function === chosen);
+    if (own || !this.view.inlines) return own;
+    const { fn, parent, isInlined } = this.tree;
+    const holders = new Set();
+    for (let node = fn.indexOf(chosen); node > 0; node = fn.indexOf(chosen, node + 1)) {
+      let holder = node;
+      while (isInlined[holder]) holder = parent[holder];
+      holders.add(fn[holder]);
+    }
+    return listings.find((listing) => holders.has(listing.function));
+  }
+
   /** @param {number} fn */
   nameOf(fn) {
     return fn === NONE ? "All" : this.profile.functions[fn].name;

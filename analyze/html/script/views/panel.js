@@ -64,7 +64,7 @@ function aboutFunction(colours, fn) {
     withAttributes(button("", focus(false), "Focus"), { title: "All its calls as one graph (f)" }),
     withAttributes(button("", focus(true), "Paths to it"), { title: "All its callers as one graph" }),
   ];
-  if (profile.listings.some((listing) => listing.function === fn)) {
+  if (session.listingOf(fn)) {
     actions.push(button("", () => session.go({ tab: "source" }), "Source"));
   }
   const close = button("close", () => session.go({ function: NONE }), "×");

@@ -84,12 +84,12 @@ export function sourceTab(session) {
   const caption = element("div", "caption");
   const fill = () => {
     const chosen = session.view.function;
-    const listing = chosen === NONE ? listings[0] : listings.find((each) => each.function === chosen);
+    const listing = chosen === NONE ? listings[0] : session.listingOf(chosen);
     if (!listing) {
       refill(caption, [element("span", "name", session.nameOf(chosen))]);
       page.replaceChildren(
-        element("p", "note", "The page has no listing of this function. It holds those of the functions " +
-          "with the most samples of their own; inlined code is listed in the function that holds it."),
+        element("p", "note", "The page has no listing of this function. It has those of the functions with " +
+          "the most self cost, where their files were at hand:"),
         ...listings.map((each) => element("div", "",
           button("link", () => session.go({ function: each.function }), session.nameOf(each.function)))),
       );
@@ -102,9 +102,9 @@ export function sourceTab(session) {
       return withAttributes(choice, { "aria-pressed": showsAssembly === (i === 1) });
     });
     const name = element("span", "name", session.nameOf(listing.function));
-    refill(caption, [element("span", "choices", ...choices), name]);
+    refill(caption, [element("span", "choices", ...choices), name, session.measures[0].title]);
     const tables = (showsAssembly ? listing.assembly : listing.source).map(
-      (table) => new ReportTable(table, linkerOf(session)),
+      (table) => new ReportTable(table, linkerOf(session), Infinity),
     );
     page.replaceChildren(...tables.map((table) => table.element));
     page.scrollTop = 0;

@@ -43,13 +43,14 @@ export class ReportTable {
   /**
    * @param {TableEntry} entry
    * @param {Linker} linker
+   * @param {number} limit
    */
-  constructor(entry, linker) {
+  constructor(entry, linker, limit = ROWS_AT_ONCE) {
     this.entry = entry;
     this.linker = linker;
     this.rows = entry.rows;
     this.showsCut = false;
-    this.limit = ROWS_AT_ONCE;
+    this.limit = limit;
     this.body = element("tbody");
     this.more = button("link", () => this.showMore());
     // Rows that stand in an order of their own, as in a tree or a listing, must keep it.
