@@ -1,15 +1,12 @@
 #include "analyze/html/page.h"
 
+#include "common/embed.h"
 #include "format/layout.h"
 
 #include <libdeflate.h>
 
 /* The page up to its data, with the styles and the script; html.mk puts it together. */
-extern const char page_shell[];
-__asm__(".pushsection .rodata\n"
-        "page_shell: .incbin \"" PAGE_SHELL_FILE "\"\n"
-        ".byte 0\n"
-        ".popsection");
+EMBED(page_shell, PAGE_SHELL_FILE);
 
 void page_init(struct page *page)
 {

@@ -181,8 +181,8 @@ class Use(PageTest):
         self.assertEqual(self.text(".caption .name"), "solve")
 
     def test_no_source(self) -> None:
-        for options, has_source in [([], True), (["--no-source"], False)]:
-            self.browser.open(page_of("html", *options, recorded()))
+        for option, has_source in [("--inlines", True), ("--no-source", False)]:
+            self.browser.open(page_of("html", option, recorded()))
             for tab in self.browser.texts("#tabs button"):
                 self.click("#tabs button", tab)
             self.assertEqual("SPIN_MS" in self.browser.evaluate("app.textContent"), has_source)

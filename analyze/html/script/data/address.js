@@ -25,7 +25,8 @@ export function firstView(inlines) {
     zoom: [],
     /** A column's key, after a minus for the reverse of its usual order. */
     sort: "",
-    assembly: false,
+    /** "source" or "assembly"; empty for whichever says more. */
+    code: "",
     timeline: true,
     panel: true,
     theme: "",

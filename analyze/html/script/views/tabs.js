@@ -2,7 +2,8 @@ import { button, byId, dispatchKey, withAttributes } from "../widgets/dom.js";
 import { CallsTab } from "./calls.js";
 import { flameTab } from "./flame.js";
 import { orderTab } from "./order.js";
-import { documentTab, sourceTab } from "./reports.js";
+import { documentTab } from "./reports.js";
+import { SourceTab } from "./source.js";
 import { functionsTab, modulesTab } from "./totals.js";
 
 /**
@@ -30,7 +31,7 @@ function tabsOf(colours) {
     new CallsTab(colours),
     functionsTab(colours),
     modulesTab(colours),
-    ...(profile.listings.length ? [sourceTab(session)] : []),
+    ...(profile.listings.length ? [new SourceTab(session)] : []),
     ...documents,
   ];
 }
