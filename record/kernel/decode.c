@@ -64,6 +64,7 @@ static void read_user_state(struct cursor *in, const struct perf_event_attr *att
         sample->stack = cursor_bytes(in, reserved);
         uint64_t valid = cursor_u64(in);
         sample->stack_size = MIN(valid, reserved);
+        sample->stack_room = reserved;
     }
 }
 

@@ -27,6 +27,7 @@ struct sample {
     const uint64_t *registers;
     const uint8_t *stack;
     size_t stack_size; /* the valid part */
+    size_t stack_room;
 };
 
 bool decode_sample(const struct perf_event_attr *attr, const struct perf_event_header *record,

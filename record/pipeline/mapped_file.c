@@ -25,7 +25,16 @@ int open_regular_file(int folder, const char *path, int flags, struct stat *stat
         (accept && !accept(status, context)))
         return -1;
     AUTO_FREE char *same_file = text_format("/proc/self/fd/%d", handle);
-    return open(same_file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(same_file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    /* There is no /proc, as in an empty chroot. The path must still lead to the same file. */
+    struct stat again;
+    AUTO_CLOSE int by_path =
+        openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags);
+    bool is_same = by_path >= 0 && fstat(by_path, &again) == 0 && again.st_dev == status->st_dev &&
+                   again.st_ino == status->st_ino;
+    return is_same ? TAKE_FD(by_path) : -1;
 }
 
 bool is_identified_file(const struct stat *status, const void *identity)

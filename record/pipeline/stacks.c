@@ -164,6 +164,9 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct site_view *view,
     enum trace_truncation ending = add_user_frames(stacks, view, sample, &is_overhead);
     if (is_overhead)
         return 0;
+    /* The copy is made in an interrupt, where it cannot fault a page in. */
+    if (ending == TRACE_TRUNCATED_SNAPSHOT_END && sample->stack_size < sample->stack_room)
+        ending = TRACE_TRUNCATED_ABSENT_PAGE;
     if ((sample->misc & PERF_RECORD_MISC_EXACT_IP) && sample->ip) {
         uint32_t leaf = (is_in_kernel ? sites_kernel_frame : sites_user_frame)(view, sample->ip);
         ending = put_precise_leaf(stacks, &spool->tables, leaf, ending);

@@ -187,6 +187,7 @@ static void apply_exec(struct tasks *tasks, const struct task_event *event)
     }
     struct process *process = add_process(tasks, event->pid, before ? before->serial : 0,
                                           TRACE_ORIGIN_EXEC, event->time_ns);
+    tasks->exec_count++;
     if (before) {
         before->has_execed = true;
         process->parent_pid = before->parent_pid;

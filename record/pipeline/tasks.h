@@ -50,6 +50,7 @@ struct tasks {
     struct task_index processes, threads;
     ARRAY(struct thread *) ended;
     uint64_t serial, ended_count;
+    uint64_t exec_count; /* after that of a launched program */
     bool tracks_data;
     /* The events cover more than the target: a process that no known one forked is not ours. */
     bool ignores_strangers;

@@ -3,6 +3,7 @@
 MINUTES (default 10) sets the length of the long run. PARTS chooses among kill, attach, steady, long.
 """
 
+import atexit
 import json
 import os
 import random
@@ -53,6 +54,7 @@ def kills() -> list[object]:
 
 def attaches() -> list[object]:
     target = subprocess.Popen(["./scenarios", "churn", "1"], cwd=WORK)
+    atexit.register(target.kill)
     failures = 0
     for _ in range(200):
         done = subprocess.run([CALREC, "-q", "-o", "attach.clt", "-F", "5000", "-d", "50ms", "-p",
@@ -83,7 +85,7 @@ def long_run(seconds: float) -> list[list[object]]:
     if os.geteuid() != 0:
         return [["a whole-system run", "left out: it needs root"]]
     loop = f'while :; do for f in "{SOURCE}"/format/*.c; do gcc -O2 -D_GNU_SOURCE -I"{SOURCE}" -c "$f" -o /dev/null; done; done'
-    compiles = subprocess.Popen(["sh", "-c", loop], start_new_session=True)
+    compiles = subprocess.Popen(["timeout", str(seconds + 5), "sh", "-c", loop], start_new_session=True)
     recorder = subprocess.Popen([CALREC, "-q", "-o", "long.clt", "-a"], cwd=WORK)
     readings = []
     for _ in range(20):

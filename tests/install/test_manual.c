@@ -1,0 +1,23 @@
+#include "tests/support/support.h"
+
+Test(manual, the_walk_through_runs_and_shows_what_it_says)
+{
+    need_perf_events();
+    const char *shown = run_ok("ln -s \"$SRC/samples\" . && sed -n '/^```sh/,/^```$/{/^```/!p}' "
+                               "\"$SRC/docs/walkthrough.md\" | sed 's|/tmp/|./|g' | bash -e");
+    assert_contains(shown, "One function, find,");
+    assert_contains(shown, "1,500,000");
+    json_t *before = find_row(run_json("calrep fprof --format json before.clt"), "functions",
+                              "function", "find");
+    assert_between(number_at(before, "percent"), 70, 100);
+    cr_assert_eq(run("calrep diff --fail-above 50 after.clt before.clt").status, 1);
+    run_ok("test -s before.html");
+}
+
+Test(manual, links_lead_to_pages)
+{
+    cr_assert_str_eq(run_ok("cd \"$SRC\" && for page in README.md docs/*.md; do "
+                            "for link in $(grep -o '](\\([^)#]*\\)' $page | cut -c3-); do "
+                            "test -e $(dirname $page)/$link || echo $page: $link; done; done"),
+                     "");
+}
