@@ -48,6 +48,13 @@ struct trace_batch {
 /* A column by name and type, as in "address:frame"; NULL if the stream has none. */
 const uint64_t *trace_batch_column(const struct trace_batch *batch, const char *column);
 
+/* `row` has room for TRACE_MAX_COLUMNS. */
+static inline void trace_batch_row(const struct trace_batch *batch, size_t at, uint64_t *row)
+{
+    for (size_t column = 0; column < batch->schema.count; column++)
+        row[column] = batch->columns[column][at];
+}
+
 /* A stream that is not of samples. */
 struct trace_stream_type {
     const char *name;

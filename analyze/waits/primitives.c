@@ -156,11 +156,11 @@ static void add_primitives(const struct primitives *primitives)
         has_programs |= primitive->program != primitives->all.items->program;
     struct table *table =
         document_add_table(view->document, "primitives", "Blocking Primitives Summary");
-    TABLE_COLUMNS(table, {"wait_seconds", "Seconds\nWaited", COLUMN_SECONDS},
+    TABLE_COLUMNS(table, {"wait_seconds", "Seconds\nWaited", COLUMN_SECONDS, COLUMN_COMPARED},
                   {"waiters", "Waiting\nThreads", COLUMN_INTEGER},
                   {"process", "Process", .flags = has_programs ? 0 : COLUMN_DATA_ONLY},
-                  {"kind", "Kind", .flags = COLUMN_WHOLE},
-                  {"name", "Name", .flags = COLUMN_DATA_ONLY},
+                  {"kind", "Kind", .flags = COLUMN_IDENTITY | COLUMN_WHOLE},
+                  {"name", "Name", .flags = COLUMN_IDENTITY | COLUMN_DATA_ONLY},
                   {"label", "Name", .flags = COLUMN_DISPLAY_ONLY},
                   {"members", "Members", .flags = COLUMN_DATA_ONLY},
                   {"holder", "Holder", .flags = COLUMN_DATA_ONLY},

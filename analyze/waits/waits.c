@@ -119,9 +119,8 @@ void waits_take_batch(struct waits *waits, struct analysis *analysis,
         waits->wall->period = stream->period;
     wall_parts_take_batch(&waits->parts, analysis->profile, batch);
     for (size_t at = 0; at < batch->rows; at++) {
-        uint64_t row[TRACE_MAX_COLUMNS] = {0};
-        for (size_t column = 0; column < batch->schema.count; column++)
-            row[column] = batch->columns[column][at];
+        uint64_t row[TRACE_MAX_COLUMNS];
+        trace_batch_row(batch, at, row);
         (is_wall ? take_share : take_deadlocked)(waits, profile, row);
     }
 }

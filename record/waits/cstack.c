@@ -6,6 +6,7 @@
 #include "record/session.h"
 
 #include "common/clock.h"
+#include "record/usage/readings.h"
 #include "record/waits/pace.h"
 #include "record/waits/rows.h"
 
@@ -17,6 +18,7 @@ enum {
     SAMPLES_PER_INTERVAL = 4,
     SHORTEST_SAMPLE_PERIOD_US = 250,
     MS_BETWEEN_DRAINS = 2,
+    MS_BETWEEN_DEADLOCK_SEARCHES = 100,
     SNAPSHOT_PATIENCE_MS = 250,
 };
 
@@ -26,14 +28,9 @@ struct cstack {
     struct wall_rows rows;
     struct pace pace;
     uint64_t newest_serial, ended_count; /* of the tasks that have been taken in */
-    uint64_t on_since_ns;
+    uint64_t on_since_ns, deadlock_search_ns;
     bool is_on, is_snapshot, has_warned;
 };
-
-static bool covers_part_of_system(const struct session *session)
-{
-    return session->options->cgroup || session->options->cpus.count;
-}
 
 static bool is_wanted(UNUSED const void *state, const struct session *session)
 {
@@ -94,7 +91,7 @@ static struct watch *watch_of(struct cstack *cstack, struct thread *thread)
     if (thread->start_ns >= cstack->on_since_ns && is_known)
         begin_at_birth(cstack, watch, thread, before);
     else
-        watch_begin(watches, watch);
+        watch_begin(watches, watch, monotonic_ns());
     return watch;
 }
 
@@ -141,7 +138,7 @@ static void visit(struct cstack *cstack, struct watch *watch)
     }
     bool is_let_in = recording_wants(watches->recording, thread);
     if (is_let_in && !watch->is_counted && !thread->end_ns)
-        watch_begin(watches, watch);
+        watch_begin(watches, watch, monotonic_ns());
     if (watch->is_counted)
         watch_look(watches, watch);
     if (watch->is_counted && !is_let_in) {
@@ -179,20 +176,28 @@ static void look_at_all(struct cstack *cstack, bool may_drain)
     pace_end_round(&cstack->pace);
 }
 
+/* Going through many threads takes a while. Their accounts still open and close together. */
 static void begin(struct cstack *cstack, uint64_t now_ns)
 {
+    follow_tasks(cstack);
     cstack->is_on = true;
     cstack->on_since_ns = now_ns;
-    follow_tasks(cstack);
-    ARRAY_EACH (watch, &cstack->watches.all)
-        (*watch)->due_ns = 0;
     cstack->pace.next_ns = 0;
+    ARRAY_EACH (watch, &cstack->watches.all) {
+        struct thread *thread = watch_thread(&cstack->watches, *watch);
+        if (thread && !thread->end_ns && recording_wants(cstack->watches.recording, thread))
+            watch_begin(&cstack->watches, *watch, MAX(now_ns, thread->start_ns));
+    }
 }
 
-static void stop(struct cstack *cstack)
+static void stop(struct cstack *cstack, uint64_t now_ns)
 {
     look_at_all(cstack, false);
-    wall_rows_deadlocks(&cstack->watches);
+    wall_rows_deadlocks(&cstack->watches, false);
+    ARRAY_EACH (watch, &cstack->watches.all) {
+        struct ledger *ledger = &(*watch)->ledger;
+        ledger->looked_ns = MAX(MIN(ledger->looked_ns, now_ns), ledger->settled_ns);
+    }
     wall_rows_settle_all(&cstack->rows, true);
     ARRAY_EACH (watch, &cstack->watches.all)
         (*watch)->is_counted = false;
@@ -218,7 +223,7 @@ static void take_snapshot(struct cstack *cstack)
             is_whole = false;
         }
     }
-    wall_rows_deadlocks(&cstack->watches);
+    wall_rows_deadlocks(&cstack->watches, false);
     wall_rows_snapshot(&cstack->rows);
     cstack->is_on = false;
 }
@@ -227,10 +232,7 @@ static struct error *prepare(void *state, struct session *session)
 {
     struct cstack *cstack = state;
     const struct plan *plan = &session->plan;
-    if (covers_part_of_system(session))
-        return error_new(ERROR_USAGE,
-                         "cstack cannot keep to --cgroup or --cpu, since a blocked thread is on no "
-                         "CPU; choose processes with -p, or with -a --process");
+    TRY(readings_check_scope(session, CSTACK_NAME));
     if (plan->interval_ns && plan->interval_ns < SHORTEST_INTERVAL_US * NS_PER_US)
         return error_new(ERROR_USAGE, "-s: cstack cannot look that often; give %dus or more",
                          SHORTEST_INTERVAL_US);
@@ -271,9 +273,10 @@ static struct error *prepare(void *state, struct session *session)
 static struct error *start(void *state, struct session *session)
 {
     struct cstack *cstack = state;
+    uint64_t now_ns = monotonic_ns();
     cstack->watches.spare_descriptors = glance_spare_descriptors() / 2;
     if (session->probes.is_on)
-        begin(cstack, monotonic_ns());
+        begin(cstack, now_ns);
     return NULL;
 }
 
@@ -291,9 +294,15 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
     if (cstack->watches.all.count != known)
         pace_ask_by(&cstack->pace, pace_first_look(&cstack->pace, now_ns));
     if (now_ns >= cstack->pace.next_ns) {
-        look_around(cstack, pace_begin_round(&cstack->pace, now_ns), true);
+        pace_begin_round(&cstack->pace, now_ns);
+        look_around(cstack, now_ns, true);
         pace_end_round(&cstack->pace);
         follow_tasks(cstack);
+    }
+    /* A program that hangs may be killed before the next checkpoint. */
+    if (now_ns >= cstack->deadlock_search_ns) {
+        cstack->deadlock_search_ns = now_ns + MS_BETWEEN_DEADLOCK_SEARCHES * NS_PER_MS;
+        wall_rows_deadlocks(&cstack->watches, true);
     }
     session_wake_at(session, cstack->pace.next_ns);
     return NULL;
@@ -306,7 +315,7 @@ static void switched(void *state, struct session *session, uint64_t now_ns)
         begin(cstack, now_ns);
     } else if (cstack->is_on) {
         drain_rings(&session->drain);
-        stop(cstack);
+        stop(cstack, now_ns);
     }
 }
 
@@ -338,7 +347,7 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
     if (cstack->is_on && !cstack->is_snapshot) {
         if (ends_segment)
             look_at_all(cstack, false);
-        wall_rows_deadlocks(&cstack->watches);
+        wall_rows_deadlocks(&cstack->watches, false);
         wall_rows_settle_all(&cstack->rows, ends_segment);
     }
     watches_sweep(&cstack->watches);
@@ -346,11 +355,11 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
     explain_gaps(cstack, session);
 }
 
-static void finish(void *state, UNUSED struct session *session, UNUSED uint64_t now_ns)
+static void finish(void *state, UNUSED struct session *session, uint64_t now_ns)
 {
     struct cstack *cstack = state;
     if (cstack->is_on)
-        stop(cstack);
+        stop(cstack, now_ns);
 }
 
 static void deinit(void *state)

@@ -36,6 +36,7 @@ static void write_cycle(struct watches *watches, struct watch *first)
     struct watch *at = first;
     do {
         const struct wait *wait = &at->wait;
+        at->deadlock_written_ns = monotonic_ns();
         spool_record(recording->spool, TRACE_DEADLOCKS,
                      (uint64_t[DEADLOCK_COLUMN_COUNT]){
                          now, recording_thread(recording, watch_thread(watches, at)),
@@ -45,7 +46,7 @@ static void write_cycle(struct watches *watches, struct watch *first)
 }
 
 /* A thread waits for at most one other, so a walk that meets its own trail has found a cycle. */
-void wall_rows_deadlocks(struct watches *watches)
+void wall_rows_deadlocks(struct watches *watches, bool only_new)
 {
     uint64_t earlier_visits = watches->visits;
     ARRAY_EACH (start, &watches->all) {
@@ -53,7 +54,10 @@ void wall_rows_deadlocks(struct watches *watches)
         struct watch *at = *start;
         for (; at && at->visit <= earlier_visits; at = awaited_by(watches, at))
             at->visit = visit;
-        if (at && at->visit == visit && is_proven(watches, at))
+        if (!at || at->visit != visit ||
+            (only_new && at->deadlock_written_ns > at->blocked_since_ns))
+            continue;
+        if (is_proven(watches, at))
             write_cycle(watches, at);
     }
 }

@@ -7,11 +7,6 @@ enum {
     OWED_PERIODS = 3
 };
 
-static uint64_t excess(uint64_t amount, uint64_t over)
-{
-    return amount - MIN(amount, over);
-}
-
 void ledger_begin(struct ledger *ledger, uint64_t now_ns, struct sched_counters counters,
                   struct switch_counts switches)
 {

@@ -1,7 +1,5 @@
 #include "record/waits/pace.h"
 
-#include "common/clock.h"
-
 enum {
     DEFAULT_CPU_PERCENT = 5,
     CHOSEN_CPU_PERCENT = 33,
@@ -15,7 +13,7 @@ enum {
 
 struct pace pace_of(uint64_t interval_ns, bool is_chosen)
 {
-    return (struct pace){interval_ns, 100 / (is_chosen ? CHOSEN_CPU_PERCENT : DEFAULT_CPU_PERCENT)};
+    return (struct pace){interval_ns, is_chosen ? CHOSEN_CPU_PERCENT : DEFAULT_CPU_PERCENT};
 }
 
 /* From a half to one and a half times the mean, so that no period of the target's is in step. */
@@ -24,16 +22,15 @@ static uint64_t varied(const struct pace *pace, uint64_t mean_ns)
     return mean_ns / 2 + hash_u64(pace->rounds) % 1024 * mean_ns / 1024;
 }
 
-uint64_t pace_begin_round(struct pace *pace, uint64_t now_ns)
+void pace_begin_round(struct pace *pace, uint64_t now_ns)
 {
     pace->rounds++;
     pace->round_ns = now_ns;
-    pace->round_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    cpu_budget_start(&pace->budget);
     pace->counted_idle = 0;
     if (now_ns >= pace->regular_ns)
         pace->regular_ns = now_ns + varied(pace, pace->interval_ns);
     pace->next_ns = pace->regular_ns;
-    return now_ns;
 }
 
 void pace_schedule(struct pace *pace, struct watch *watch, uint64_t now_ns)
@@ -62,14 +59,12 @@ void pace_count(struct pace *pace, const struct watch *watch)
 
 void pace_end_round(struct pace *pace)
 {
-    uint64_t cost_ns = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - pace->round_cpu_ns) * pace->rest_factor;
-    uint64_t saved_ns = MIN(SAVED_CPU_MS * NS_PER_MS * pace->rest_factor, pace->round_ns);
+    cpu_budget_stop(&pace->budget, pace->round_ns, pace->cpu_percent, SAVED_CPU_MS);
     pace->idle_count = pace->counted_idle;
-    pace->paid_ns = MAX(pace->paid_ns, pace->round_ns - saved_ns) + cost_ns;
-    if (pace->paid_ns <= pace->next_ns)
+    if (pace->budget.paid_ns <= pace->next_ns)
         return;
-    pace->next_ns = pace->paid_ns;
-    pace->longest_gap_ns = MAX(pace->longest_gap_ns, pace->paid_ns - pace->round_ns);
+    pace->next_ns = pace->budget.paid_ns;
+    pace->longest_gap_ns = MAX(pace->longest_gap_ns, pace->next_ns - pace->round_ns);
 }
 
 uint64_t pace_first_look(const struct pace *pace, uint64_t birth_ns)
@@ -79,7 +74,7 @@ uint64_t pace_first_look(const struct pace *pace, uint64_t birth_ns)
 
 void pace_ask_by(struct pace *pace, uint64_t time_ns)
 {
-    pace->next_ns = MIN(pace->next_ns, MAX(time_ns, pace->paid_ns));
+    pace->next_ns = MIN(pace->next_ns, MAX(time_ns, pace->budget.paid_ns));
 }
 
 uint64_t pace_news_of_gap(struct pace *pace)

@@ -5,16 +5,17 @@
  */
 #pragma once
 
+#include "record/usage/cpu_budget.h"
 #include "record/waits/watch.h"
 
 struct pace {
     uint64_t interval_ns;
-    uint64_t rest_factor; /* the time that must pass for each unit of CPU time spent */
-    uint64_t next_ns;     /* of the next round */
+    unsigned cpu_percent;
+    uint64_t next_ns; /* of the next round */
 
-    uint64_t rounds, round_ns, round_cpu_ns;
+    uint64_t rounds, round_ns;
     uint64_t regular_ns; /* the next round for all that are neither young nor idle */
-    uint64_t paid_ns;    /* when the CPU time spent so far will have been rested for */
+    struct cpu_budget budget;
     size_t idle_count, counted_idle;
     uint64_t longest_gap_ns, told_gap_ns;
 };
@@ -22,8 +23,7 @@ struct pace {
 /* An interval that the user chose may cost more. */
 struct pace pace_of(uint64_t interval_ns, bool is_chosen);
 
-/* Gives the time up to which looks count as due. */
-uint64_t pace_begin_round(struct pace *pace, uint64_t now_ns);
+void pace_begin_round(struct pace *pace, uint64_t now_ns);
 /* After a look. */
 void pace_schedule(struct pace *pace, struct watch *watch, uint64_t now_ns);
 /* For every watch of a round, looked at or not. */

@@ -109,14 +109,14 @@ void watch_count_switches(struct watches *watches, struct watch *watch)
         ledger->looked_ns + MIN(ledger->looked_ns - watch->begun_ns, STATUS_MS * NS_PER_MS);
 }
 
-void watch_begin(struct watches *watches, struct watch *watch)
+void watch_begin(struct watches *watches, struct watch *watch, uint64_t since_ns)
 {
     struct sched_counters counters;
     struct switch_counts switches = {0};
     read_status(watches, watch, &switches);
     if (!glance_counters(&watch->glance, &counters))
         return;
-    watch->begun_ns = watch->due_ns = monotonic_ns();
+    watch->begun_ns = watch->due_ns = since_ns;
     watch->status_arrivals = counters.arrivals;
     watch->is_counted = true;
     ledger_begin(&watch->ledger, watch->begun_ns, counters, switches);

@@ -16,7 +16,7 @@ struct watch {
     /* Of the present wait, while the ledger says that it is blocked. */
     struct wait wait;
     struct holding holding;
-    uint64_t blocked_since_ns;
+    uint64_t blocked_since_ns, deadlock_written_ns;
     uint32_t generation;    /* of the numbers in `wait` */
     uint32_t mapping_count; /* that its stack was unwound with */
 
@@ -48,8 +48,8 @@ void watches_deinit(struct watches *watches);
 
 /* NULL once the recording has forgotten it. */
 struct thread *watch_thread(const struct watches *watches, const struct watch *watch);
-/* Opens its ledger now. It stays closed if the thread has gone. */
-void watch_begin(struct watches *watches, struct watch *watch);
+/* Opens its ledger, as of a moment ago. It stays closed if the thread has gone. */
+void watch_begin(struct watches *watches, struct watch *watch, uint64_t since_ns);
 void watch_look(struct watches *watches, struct watch *watch);
 /* Brings the counts of switches up to date, if it has run since they were read. */
 void watch_count_switches(struct watches *watches, struct watch *watch);

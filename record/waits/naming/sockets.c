@@ -12,7 +12,8 @@
 
 enum {
     MAX_REMEMBERED = 1 << 18,
-    REST_FACTOR = 200, /* times as long as a reading took */
+    CPU_PERCENT = 1,
+    SAVED_CPU_MS = 20,
 };
 
 struct internet_socket {
@@ -99,18 +100,15 @@ void sockets_learn(struct sockets *sockets, uint32_t tid, const char *link, uint
     for (char *at = protocol; *at; at++)
         *at = (char)tolower(*at);
     uint64_t now = monotonic_ns();
-    for (size_t i = 0; i < LENGTH_OF(tables) && now >= sockets->next_reading_ns; i++) {
+    for (size_t i = 0; i < LENGTH_OF(tables) && now >= sockets->budget.paid_ns; i++) {
         if (!text_equal(protocol, tables[i][0]))
             continue;
         if (sockets->name_by_inode.count > MAX_REMEMBERED)
             sockets_deinit(sockets);
-        uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        cpu_budget_start(&sockets->budget);
         AUTO_FREE char *text = proc_read("/proc/%u/net/%s", tid, tables[i][1]);
         sockets_parse(sockets, tables[i][1], text);
-        cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-        /* What was saved up in a quiet second may be spent at once. */
-        sockets->next_reading_ns =
-            MAX(sockets->next_reading_ns, now - MIN(now, NS_PER_SECOND)) + REST_FACTOR * cpu_ns;
+        cpu_budget_stop(&sockets->budget, now, CPU_PERCENT, SAVED_CPU_MS);
         if (!sockets_name(sockets, inode))
             remember(sockets, inode, protocol);
     }

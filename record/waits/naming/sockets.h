@@ -5,11 +5,12 @@
 #pragma once
 
 #include "common/string_pool.h"
+#include "record/usage/cpu_budget.h"
 
 struct sockets {
     struct string_pool names;
     struct map name_by_inode;
-    uint64_t next_reading_ns; /* the tables can be huge, so they are not read for each new socket */
+    struct cpu_budget budget; /* the tables can be huge, so they are not read for each new socket */
 };
 
 /* `link` is the descriptor's path in /proc. Gives the protocol, in `protocol`, in any case. */

@@ -1,0 +1,204 @@
+#include "record/usage/activity.h"
+
+#include "common/clock.h"
+#include "common/proc.h"
+
+static bool parse_io(char *text, uint64_t *amounts)
+{
+    static const char *const keys[IO_USAGE_AMOUNTS] = {"rchar", "wchar",      "syscr",
+                                                       "syscw", "read_bytes", "write_bytes"};
+    AUTO_FREE char *owned = text;
+    for (size_t i = 0; owned && i < IO_USAGE_AMOUNTS; i++)
+        amounts[i] = proc_number(owned, keys[i]);
+    return owned;
+}
+
+/* The kernel adds a child's I/O to the parent that waits for it, beside that of its own threads. */
+static void read_reaped_io(uint64_t *amounts)
+{
+    AUTO_ARRAY u32_array tids = {0};
+    proc_list(&tids, "/proc/self/task");
+    parse_io(proc_read("/proc/self/io"), amounts);
+    ARRAY_EACH (tid, &tids) {
+        uint64_t own[IO_USAGE_AMOUNTS] = {0};
+        parse_io(proc_read("/proc/self/task/%u/io", *tid), own);
+        for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
+            amounts[i] -= own[i]; /* our own reading makes it wrap, by the same amount each time */
+    }
+}
+
+static struct thread_activity *find(const struct activity *activity, const struct thread *thread)
+{
+    uint32_t position = thread ? map_get(&activity->positions, thread->serial) : 0;
+    return position ? &activity->threads.items[position - 1] : NULL;
+}
+
+static void read_thread(struct activity *activity, struct thread_activity *seen, bool counts)
+{
+    struct sched_counters now;
+    uint64_t io[IO_USAGE_AMOUNTS], now_ns = monotonic_ns(), span = now_ns - seen->read_ns;
+    if (!glance_counters(&seen->glance, &now))
+        return;
+    uint64_t run = excess(now.run_ns, seen->counters.run_ns);
+    uint64_t ready = excess(now.ready_ns, seen->counters.ready_ns);
+    bool has_io =
+        activity->has_io && (run || !counts) &&
+        parse_io(proc_read("/proc/%u/task/%u/io", seen->glance.pid, seen->glance.tid), io);
+    for (size_t i = 0; has_io && i < IO_USAGE_AMOUNTS; i++)
+        seen->owed_io[i] += counts * excess(io[i], seen->io[i]);
+    if (has_io)
+        memcpy(seen->io, io, sizeof io);
+    seen->counters = now;
+    seen->read_ns = now_ns;
+    if (!counts)
+        return;
+    seen->owed_ns += span;
+    seen->owed_run_ns += run;
+    seen->owed_ready_ns += ready;
+    seen->run_share = (double)run / (double)MAX(span, run + ready + 1);
+    seen->ready_share = (double)ready / (double)MAX(span, run + ready + 1);
+}
+
+static struct thread_activity *meet(struct activity *activity, const struct thread *thread)
+{
+    struct thread_activity seen = {
+        thread->serial, thread->start_ns,
+        glance_at(thread->process->pid, thread->tid, &activity->spare_descriptors), .run_share = 1};
+    bool is_exec = thread->process->origin == TRACE_ORIGIN_EXEC &&
+                   thread->start_ns == thread->process->start_ns;
+    const struct thread_activity *before = is_exec ? find(activity, thread->earlier) : NULL;
+    if (before) {
+        seen.counters = before->counters;
+        memcpy(seen.io, before->io, sizeof seen.io);
+    } else if (thread->start_ns < activity->on_since_ns || is_exec) {
+        seen.read_ns = monotonic_ns();
+        read_thread(activity, &seen, false);
+    }
+    if (!activity->first_process)
+        activity->first_process = thread->process->serial;
+    activity->has_other_processes |= thread->process->serial != activity->first_process;
+    ARRAY_PUSH(&activity->threads, seen);
+    map_put(&activity->positions, thread->serial, activity->threads.count);
+    return &ARRAY_LAST(&activity->threads);
+}
+
+static void close_account(struct activity *activity, struct session *session, struct thread *thread)
+{
+    struct thread_activity *seen = find(activity, thread);
+    if (!seen &&
+        (thread->start_ns < activity->on_since_ns || !recording_wants(&session->recording, thread)))
+        return;
+    seen = seen ? seen : meet(activity, thread);
+    uint64_t tail = excess(thread->end_ns, seen->read_ns);
+    uint64_t run = (uint64_t)((double)tail * seen->run_share);
+    seen->owed_ns += tail;
+    seen->owed_run_ns += run;
+    seen->counters.run_ns += run;
+    seen->owed_ready_ns += (uint64_t)((double)tail * seen->ready_share);
+    seen->trace_thread = recording_thread(&session->recording, thread);
+    seen->has_ended = true;
+    glance_close(&seen->glance);
+    if (thread->process->has_execed) {
+        struct thread *next = tasks_find(&session->recording.tasks, thread->tid, thread->end_ns);
+        if (next && next->earlier == thread && !find(activity, next))
+            meet(activity, next);
+    }
+}
+
+void activity_follow(struct activity *activity, struct session *session)
+{
+    const struct tasks *tasks = &session->recording.tasks;
+    size_t fresh = MIN(tasks->ended_count - activity->ended_count, tasks->ended.count);
+    activity->ended_count = tasks->ended_count;
+    for (size_t i = tasks->ended.count - fresh; activity->on_since_ns && i < tasks->ended.count;
+         i++)
+        close_account(activity, session, tasks->ended.items[i]);
+}
+
+void activity_read(struct activity *activity, struct session *session)
+{
+    activity_follow(activity, session);
+    ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {
+        struct thread *thread = slot->task;
+        struct thread_activity *seen = find(activity, thread);
+        bool is_let_in = readings_want(session, thread);
+        if (thread->end_ns || (!seen && !is_let_in))
+            continue;
+        seen = seen ? seen : meet(activity, thread);
+        read_thread(activity, seen, is_let_in || !thread->process->code.current.count);
+        seen->trace_thread = recording_thread(&session->recording, thread);
+    }
+}
+
+void activity_begin(struct activity *activity, struct session *session)
+{
+    activity_follow(activity, session);
+    activity_deinit(activity);
+    activity->spare_descriptors = glance_spare_descriptors() / 4;
+    activity->on_since_ns = monotonic_ns();
+    read_reaped_io(activity->reaped_io);
+    ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {
+        struct thread *thread = slot->task;
+        if (readings_want(session, thread) || thread->process->origin == TRACE_ORIGIN_LAUNCH)
+            meet(activity, thread);
+    }
+}
+
+/* The counters lag, so what does not fit in the time that has passed stays owed. */
+static void write_thread(struct activity *activity, struct spool *spool,
+                         struct thread_activity *seen)
+{
+    uint64_t span = TAKE_LEAVING(seen->owed_ns, 0), run = MIN(seen->owed_run_ns, span);
+    uint64_t ready = MIN(seen->owed_ready_ns, span - run), amounts = 0;
+    seen->owed_run_ns -= run;
+    seen->owed_ready_ns -= ready;
+    if (activity->has_run_status && span)
+        spool_record(spool, TRACE_RUN_STATUS,
+                     (uint64_t[]){seen->trace_thread, run, ready, span - run - ready});
+    uint64_t row[IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS] = {seen->trace_thread};
+    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++) {
+        amounts |= row[IO_USAGE_FIRST_AMOUNT + i] = TAKE_LEAVING(seen->owed_io[i], 0);
+        activity->io_so_far[i] += row[IO_USAGE_FIRST_AMOUNT + i];
+    }
+    if (activity->has_io && (amounts || seen->glance.pid == seen->glance.tid))
+        spool_record(spool, TRACE_IO_USAGE, row);
+    activity->last_trace_thread = TAKE_LEAVING(seen->trace_thread, 0);
+}
+
+void activity_write(struct activity *activity, struct session *session)
+{
+    size_t kept = 0;
+    map_clear(&activity->positions);
+    ARRAY_EACH (seen, &activity->threads) {
+        if (seen->trace_thread)
+            write_thread(activity, &session->spool, seen);
+        if (seen->has_ended)
+            continue;
+        activity->threads.items[kept++] = *seen;
+        map_put(&activity->positions, seen->serial, kept);
+    }
+    activity->threads.count = kept;
+}
+
+void activity_write_remainder(struct activity *activity, struct session *session)
+{
+    uint64_t row[IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS] = {
+        activity->has_other_processes ? 0 : activity->last_trace_thread};
+    uint64_t reaped[IO_USAGE_AMOUNTS] = {0}, amounts = 0;
+    read_reaped_io(reaped);
+    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++) {
+        int64_t missed = (int64_t)(reaped[i] - activity->reaped_io[i] - activity->io_so_far[i]);
+        amounts |= row[IO_USAGE_FIRST_AMOUNT + i] = MAX(missed, 0);
+    }
+    if (activity->has_io && amounts)
+        spool_record(&session->spool, TRACE_IO_USAGE, row);
+}
+
+void activity_deinit(struct activity *activity)
+{
+    ARRAY_EACH (seen, &activity->threads)
+        glance_close(&seen->glance);
+    ARRAY_FREE(&activity->threads);
+    map_deinit(&activity->positions);
+    activity->on_since_ns = 0;
+}

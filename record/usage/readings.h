@@ -1,0 +1,21 @@
+/* What the collectors that read /proc on a timer share. */
+#pragma once
+
+#include "record/session.h"
+#include "record/usage/cpu_budget.h"
+
+/* Readings start close together, for short runs, and then keep to an interval and a cost. */
+struct reading_timer {
+    uint64_t interval_ns;
+    uint64_t started_ns, next_ns;
+    struct cpu_budget budget;
+};
+
+/* Whether a reading is due, in which case reading_timer_rest must follow it. */
+bool reading_timer_is_due(struct reading_timer *timer, struct session *session, uint64_t now_ns);
+void reading_timer_rest(struct reading_timer *timer, struct session *session, uint64_t now_ns);
+
+/* Whether the thread is a live one of a program that is to be measured. */
+bool readings_want(const struct session *session, const struct thread *thread);
+/* Refuses --cgroup and --cpu, which do not say which processes are meant. */
+MUST_USE struct error *readings_check_scope(const struct session *session, const char *option);

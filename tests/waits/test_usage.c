@@ -1,0 +1,61 @@
+#include "tests/waits/checks.h"
+
+TestSuite(waits_usage, .init = need_perf_events);
+
+#define REPORT "calrep usage --format json"
+
+Test(waits_usage, run_status_and_io_need_no_privilege)
+{
+    build_program("app", "waits/grow.c", "");
+    run_ok("%s calrec --system-usage ./app", as_ordinary_user());
+    json_t *report = run_json("calrep fprof --format json");
+    json_t *status = find_row(report, "run_status", "process", "app");
+    json_t *io = find_row(report, "io", "process", "app");
+    assert_between(number_at(status, "blocked_seconds"), 0.55, 0.75);
+    assert_between(number_at(status, "running_seconds"), 0.001, 0.3);
+    /* These writes come after the last reading. */
+    assert_between(number_at(io, "written_bytes"), 1000000, 1000100);
+    assert_between(number_at(io, "writes"), 100, 103);
+}
+
+Test(waits_usage, system_calls_are_counted_and_timed)
+{
+    need_root();
+    build_program("app", "waits/grow.c", "");
+    if (strstr(run("calrec --system-usage=syscalls ./app").err, "tracepoints"))
+        cr_skip_test("the raw_syscalls tracepoints cannot be opened");
+    json_t *report = run_json(REPORT);
+    json_t *sleeps = find_row(report, "syscalls", "call", "clock_nanosleep");
+    cr_assert_eq(number_at(find_row(report, "syscalls", "call", "getppid"), "calls"), 3000);
+    cr_assert_eq(number_at(find_row(report, "syscalls", "call", "fchdir"), "errors"), 7);
+    cr_assert_eq(number_at(sleeps, "calls"), 3);
+    assert_between(number_at(sleeps, "min_us"), 150000, 300000);
+    assert_between(number_at(sleeps, "max_us"), 300000, 900000);
+    cr_assert_null(find_row(report, "io", "process", "app"));
+}
+
+Test(waits_usage, memory_is_followed_as_it_grows)
+{
+    build_program("app", "waits/grow.c", "");
+    run_ok("%s calrec -m cstack --memory-usage=all:50ms ./app", as_ordinary_user());
+    json_t *report = run_json(REPORT), *end = find_row(report, "memory", "moment", "end");
+    assert_between(number_at(find_row(report, "memory", "moment", "begin"), "resident_kib"), 1,
+                   30000);
+    assert_between(number_at(end, "private_kib"), 40960, 46000);
+    cr_assert_eq(number_at(end, "resident_kib"),
+                 number_at(end, "private_kib") + number_at(end, "shared_kib"));
+    assert_between(number_at(end, "weighted_kib"), number_at(end, "private_kib"),
+                   number_at(end, "resident_kib"));
+    cr_assert_not_null(find_row(report, "memory", "moment", "timed"));
+    cr_assert_gt(number_at(json_array_get(rows_of(report, "memory_nodes"), 0), "total_kib"), 0);
+
+    run_ok("calrec --memory-usage=EXIT sleep 0.2");
+    cr_assert_eq(json_array_size(rows_of(run_json(REPORT), "memory")), 1);
+}
+
+Test(waits_usage, bad_values_are_refused)
+{
+    assert_contains(run("calrec --memory-usage=sometimes true").err, "--memory-usage");
+    assert_contains(run("calrec --memory-usage=1ms true").err, "too short");
+    assert_contains(run("calrec --system-usage=io:disks true").err, "--system-usage");
+}
