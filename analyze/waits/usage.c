@@ -49,7 +49,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     usage->run_status.width = RUN_STATUS_COLUMN_COUNT;
     usage->io.width = IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS;
     for (size_t at = 0; type < TYPES && at < batch->rows; at++) {
-        uint64_t row[TRACE_MAX_COLUMNS];
+        uint64_t row[TRACE_MAX_COLUMNS] = {0};
         trace_batch_row(batch, at, row);
         uint64_t *thread = &row[type == MEMORY ? MEMORY_USAGE_THREAD : 0];
         if (type != NODES && !profile_keeps_thread(profile, *thread))

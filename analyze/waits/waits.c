@@ -119,7 +119,7 @@ void waits_take_batch(struct waits *waits, struct analysis *analysis,
         waits->wall->period = stream->period;
     wall_parts_take_batch(&waits->parts, analysis->profile, batch);
     for (size_t at = 0; at < batch->rows; at++) {
-        uint64_t row[TRACE_MAX_COLUMNS];
+        uint64_t row[TRACE_MAX_COLUMNS] = {0};
         trace_batch_row(batch, at, row);
         (is_wall ? take_share : take_deadlocked)(waits, profile, row);
     }
