@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -234,4 +235,14 @@ struct error *trace_read(const char *path, struct trace_tables *tables,
     if (reader.read_errno)
         return error_os(reader.read_errno, "cannot read %s", reader.name);
     return reader.first_fault ? report_fault(&reader, warnings) : NULL;
+}
+
+bool trace_is_at(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode))
+        return false;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO(reader_deinit) struct reader reader = {.fd = fd};
+    return fd >= 0 && is_at(&reader, TRACE_MAGIC);
 }

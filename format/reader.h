@@ -29,3 +29,6 @@ struct trace_health {
 MUST_USE struct error *trace_read(const char *path, struct trace_tables *tables,
                                   const struct trace_visitor *visitor, struct warnings *warnings,
                                   struct trace_health *health);
+
+/* Whether the path is a regular file that starts as a trace does. */
+bool trace_is_at(const char *path);

@@ -2,6 +2,10 @@
 
 #include "common/text.h"
 
+enum {
+    STACK_BLOCK = 256
+};
+
 void segment_init(struct segment *segment, struct trace_tables *tables,
                   const struct trace_visitor *visitor)
 {
@@ -99,6 +103,48 @@ static bool add_stack(struct segment *segment, uint64_t distance, uint64_t rank,
     return true;
 }
 
+/* Some stacks that lie ahead. A stack at distance 1 continues the chain of the one before. */
+struct chain {
+    size_t next;
+    uint32_t caller_frame;
+};
+
+/*
+ * Adding a stack misses the cache several times, each waiting on the last, and so does its callee.
+ * This only warms the cache: it follows all the chains of a block side by side.
+ */
+static void warm_up(const struct segment *segment, const uint64_t *distances, const uint64_t *ranks,
+                    size_t count)
+{
+    struct chain chains[STACK_BLOCK];
+    size_t known = segment->stack_frames.count, active = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t caller = known + i - distances[i];
+        if (caller >= known)
+            continue;
+        __builtin_prefetch(&segment->stack_depths.items[caller]);
+        __builtin_prefetch(&segment->numbers[TRACE_STACKS].items[caller]);
+        chains[active++] = (struct chain){i, segment->stack_frames.items[caller]};
+    }
+    const u32_array *callees = segment->callees.items;
+    while (active > 1) {
+        for (size_t i = 0; i < active; i++)
+            __builtin_prefetch(callees[chains[i].caller_frame].items);
+        size_t kept = 0;
+        for (size_t i = 0; i < active; i++) {
+            const u32_array *ranked = &callees[chains[i].caller_frame];
+            size_t at = chains[i].next;
+            if (!ranks[at] || ranks[at] > ranked->count)
+                continue;
+            uint32_t frame = ranked->items[ranks[at] - 1];
+            __builtin_prefetch(&segment->numbers[TRACE_FRAMES].items[frame]);
+            if (at + 1 < count && distances[at + 1] == 1)
+                chains[kept++] = (struct chain){at + 1, frame};
+        }
+        active = kept;
+    }
+}
+
 static void read_stacks(struct segment *segment, struct cursor *in, uint64_t count)
 {
     uint64_t *distances = room_for(segment, in, count, 3);
@@ -111,9 +157,12 @@ static void read_stacks(struct segment *segment, struct cursor *in, uint64_t cou
         unranked += !ranks[i];
     column_decode(in, TRACE_FRAMES, frames, unranked);
     ARRAY_EXTEND(&segment->callees, segment->numbers[TRACE_FRAMES].count);
-    for (size_t i = 0; i < count && !in->failed; i++)
+    for (size_t i = 0; i < count && !in->failed; i++) {
+        if (i % STACK_BLOCK == 0)
+            warm_up(segment, distances + i, ranks + i, MIN(count - i, STACK_BLOCK));
         if (!add_stack(segment, distances[i], ranks[i], ranks[i] ? 0 : *frames++))
             cursor_fail(in);
+    }
 }
 
 union entry {

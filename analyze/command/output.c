@@ -1,7 +1,7 @@
 #include "analyze/command/output.h"
 
 #include "common/text.h"
-#include "format/layout.h"
+#include "format/reader.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -92,15 +92,8 @@ void output_deinit(struct output *output)
 
 struct error *output_spare_trace(const char *path)
 {
-    struct stat status;
-    if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
+    if (!path || !trace_is_at(path))
         return NULL;
-    char magic[MAGIC_BYTES];
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (read(fd, magic, sizeof magic) == sizeof magic &&
-        memcmp(magic, TRACE_MAGIC, sizeof magic) == 0)
-        return error_new(ERROR_USAGE,
-                         "-o: %s is a trace, and the report would replace it; name another file",
-                         path);
-    return NULL;
+    return error_new(ERROR_USAGE,
+                     "-o: %s is a trace, and the report would replace it; name another file", path);
 }

@@ -1,5 +1,6 @@
 #include "analyze/export/flame.h"
 
+#include "common/embed.h"
 #include "common/text.h"
 
 enum {
@@ -10,11 +11,7 @@ enum {
     NARROWEST_PART = 5000,
 };
 
-__asm__(".pushsection .rodata\n"
-        "flame_script: .incbin \"analyze/export/flame.js\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char flame_script[] __attribute__((visibility("hidden")));
+EMBED(flame_script, "analyze/export/flame.js");
 
 bool flame_is_visible(const struct flame *flame, double size)
 {

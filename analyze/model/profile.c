@@ -4,8 +4,6 @@
 #include "analyze/model/functions.h"
 #include "common/text.h"
 
-#include <sys/stat.h>
-
 enum {
     MAX_SERIES = 4096,
     MAX_FACTS = 4096,
@@ -222,20 +220,23 @@ static void take_progress(void *context, uint64_t bytes)
         loading->visitor.progress(loading->visitor.context, loading->bytes_before + bytes);
 }
 
-static struct error *pass_over_batch(UNUSED void *context, UNUSED const struct trace_batch *batch)
+static struct error *take_names(void *profile, const struct trace_batch *batch)
 {
+    symbolizer_take_batch(((struct profile *)profile)->symbolizer, batch);
     return NULL;
 }
 
-/* A thread gets its name after its first samples, so a filter on names needs a look ahead. */
+/* Threads and JIT code can get their names after their samples, so a filter on names looks ahead.
+ */
 static struct error *read_names_ahead(struct profile *profile, const char *path)
 {
-    struct stat status;
-    if (!profile->options.filter.threads.count || text_equal(path, "-") || stat(path, &status) ||
-        !S_ISREG(status.st_mode))
+    const struct filter_options *filter = &profile->options.filter;
+    if (!(filter->threads.count || filter->focus.count || filter->ignore.count) ||
+        text_equal(path, "-") || !trace_is_at(path))
         return NULL;
-    return trace_read(path, &profile->tables, &(struct trace_visitor){pass_over_batch},
-                      profile->warnings, &(struct trace_health){0});
+    return trace_read(path, &profile->tables,
+                      &(struct trace_visitor){take_names, .context = profile}, profile->warnings,
+                      &(struct trace_health){0});
 }
 
 struct error *profile_load(struct profile *profile, const char *const *paths, size_t count,

@@ -28,6 +28,8 @@ static struct error *choose_order(struct view *view, const char *sort_by)
     ARRAY_EACH (key, &keys)
         ARRAY_PUSH(&names, as_option_value(view->document, *key));
     ARRAY_PUSH(&names, NULL);
+    if (strcasecmp(sort_by, "function") == 0)
+        sort_by = "name";
     int chosen = 0;
     TRY(parse_choice("--sort-by", as_option_value(view->document, sort_by), names.items, &chosen));
     if ((size_t)chosen < type->metric_count && !type->metrics[chosen].is_ratio)
@@ -88,6 +90,15 @@ struct error *view_add_sections(const struct view *view, enum section_place plac
     return NULL;
 }
 
+/* Where the header lists several events and the tables have one, nothing else would name it. */
+static void add_shown_line(const struct view *view, size_t shown)
+{
+    const struct report *report =
+        view->document->report ? report_find(view->document->report) : NULL;
+    if (shown == 1 && view->profile->series.count > 1 && report && !report->parts)
+        document_add_heading(view->document, "Shown", "%s", view->series->is.event);
+}
+
 struct error *view_each_series(struct analysis *analysis, const series_array *series,
                                const struct view_extension *extension, struct document *document,
                                view_builder *build, void *context)
@@ -95,8 +106,10 @@ struct error *view_each_series(struct analysis *analysis, const series_array *se
     for (size_t i = 0; i < series->count; i++) {
         struct view view;
         TRY(view_init(&view, analysis, series->items[i], extension, document));
-        if (!i && !document->tables.count)
+        if (!i && !document->tables.count) {
+            add_shown_line(&view, series->count);
             TRY(view_add_sections(&view, SECTION_HEAD));
+        }
         size_t first = document->tables.count;
         TRY(build(&view, context));
         if (series->count > 1) {

@@ -57,6 +57,14 @@ u32_array render_column_order(const struct table *table)
     return order;
 }
 
+size_t render_indent(const struct column *column, const struct row *row)
+{
+    enum {
+        DEEPEST = 48
+    };
+    return column->flags & COLUMN_INDENTED ? MIN(row->depth, DEEPEST) : 0;
+}
+
 bool render_wants_row(const struct table *table, size_t row, enum audience audience)
 {
     unsigned flags = table->rows.items[row].flags;

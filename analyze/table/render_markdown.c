@@ -42,7 +42,7 @@ static void write_cell(const struct table *table, size_t row, size_t position, F
     AUTO_FREE char *text = render_value(value, column, FOR_PEOPLE, "\n");
     const char *strong = *text && table->rows.items[row].flags & ROW_STRONG ? "**" : "";
     fputc(' ', out);
-    for (int i = 0; column->flags & COLUMN_INDENTED && i < table->rows.items[row].depth; i++)
+    for (size_t i = render_indent(column, &table->rows.items[row]); i; i--)
         fputs("&ensp;", out);
     fputs(strong, out);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {

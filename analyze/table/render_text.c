@@ -54,7 +54,7 @@ static size_t widest_line(char *text)
 
 static size_t indent_of(const struct placed_column *column, const struct row *row)
 {
-    return column->is->flags & COLUMN_INDENTED ? row->depth * INDENT : 0;
+    return render_indent(column->is, row) * INDENT;
 }
 
 static char *cell_text(const struct table *table, size_t row, const struct placed_column *column)

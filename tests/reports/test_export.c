@@ -47,3 +47,20 @@ Test(export, go_pprof_reads_the_same_figures)
         run_ok("%s -top -sample_index=samples -tagfocus=thread=worker cpu.pb.gz", pprof),
         "accounting for 400, 40.00% of 1000 total");
 }
+
+Test(export, inlined_frames_and_lines_reach_every_format)
+{
+    need_perf_events();
+    need_program("go");
+    run_ok("cc -O2 -g -o shares \"$SRC/samples/shares.c\" && calrec ./shares");
+    assert_between(folded_percent(run_ok("calrep export"), "main;solve;churn"), 40, 60);
+    assert_between(folded_percent(run_ok("calrep export --no-inlines"), "churn"), 0, 0);
+    assert_between(
+        function_number(run_json("calrep scgprof --inlines --format json"), "churn", "percent"), 85,
+        100);
+    assert_contains(run_ok("calrep export --format perf-script"), " churn+0x");
+    const char *top =
+        run_ok("calrep export -o p.pprof && HOME=$PWD go tool pprof -top -lines p.pprof");
+    assert_contains(top, "File: shares");
+    assert_contains(top, "samples/shares.c:13 (inline)");
+}

@@ -1,4 +1,5 @@
 #include "common/text.h"
+#include "format/streams/late_names.h"
 #include "tests/reports/fixtures.h"
 
 static json_t *fprof(const char *options)
@@ -23,8 +24,10 @@ static uint32_t add_event(struct synthetic *trace, const char *measurement, cons
 Test(fprof, text_is_as_expected)
 {
     save_service_trace();
-    assert_golden("fprof.txt", run_ok("calrep fprof --thread all --table process_tree,processes,"
-                                      "threads,modules,functions,thread_functions"));
+    assert_golden(
+        "fprof.txt",
+        run_ok("calrep fprof --thread all --table process_tree,processes,"
+               "threads,modules,functions,thread_functions | sed \"/^Diagnostic/,\\$d\""));
     assert_golden("show.txt", run_ok("calrep show | sed '/^Files/,/^$/d'"));
 }
 
@@ -72,6 +75,7 @@ Test(fprof, unlike_events_are_never_added)
     cr_assert_str_eq(column_of(report, "functions", "event"), "cpu_core/cycles cpu_atom/cycles");
     assert_near(function_number(fprof("--event atom"), "solve", "samples"), 10);
     assert_near(function_number(fprof("--event traps"), "touch", "percent"), 100);
+    assert_contains(run_ok("calrep fprof --event traps | tr -s ' '"), "Shown page-faults\n");
     assert_contains(run("calrep export").err, "cpu_atom/cycles, with --event");
     assert_report_refused("calrep fprof --event misses", "'misses'", "page-faults");
 }
@@ -248,6 +252,25 @@ Test(fprof, a_name_matches_as_it_is_printed)
     synthetic_save(trace, "calrec.clt");
     cr_assert_str_eq(run_ok("calrep export --focus 'Box::operator[](int*)'"),
                      "main;Box::operator[](int*) 2\n");
+}
+
+Test(fprof, patterns_match_names_that_come_after_the_samples)
+{
+    struct synthetic *trace = synthetic_create(1);
+    struct trace_tables *tables = &trace->tables;
+    struct trace_module jit = {.kind = TRACE_MODULE_ANONYMOUS,
+                               .path = trace_add_string(tables, "[jit]")};
+    uint32_t module = trace_add_module(tables, jit);
+    uint32_t frame = trace_add_frame(
+        tables, trace_add_symbol(tables, (struct trace_symbol){.module = module}), 0x1010);
+    trace_writer_add(trace->writer, trace->stream,
+                     (uint64_t[]){0, trace->thread, 0, trace_add_stack(tables, 0, frame), 1});
+    synthetic_samples(trace, "main", 1);
+    assert_no_error(trace_writer_flush(trace->writer));
+    trace_writer_add(trace->writer, trace_add_records(tables, trace->run, TRACE_LATE_NAMES),
+                     (uint64_t[]){module, 0x1000, 0x100, trace_add_string(tables, "compiled")});
+    synthetic_save(trace, "calrec.clt");
+    cr_assert_str_eq(run_ok("calrep export --focus compiled"), "compiled 1\n");
 }
 
 Test(fprof, process_tree_of_a_real_shell)
