@@ -129,7 +129,7 @@ const struct event_set event_sets[] = {
      "itlb_served_by_walker itlb_l1_mpki itlb_l2_mpki itlb_mpki itlb_stall stalled front_end"},
     {"fp", "Floating point", "fp_density mflops fp_assist_pki fpu divider"},
     {"dspec", "Load speculation", "ordering_clears ordering_clear_pki loads_failed"},
-    {"kernel", "The kernel's own events, which need no PMU",
+    {"kernel", "Kernel events",
      "cpus_used minor_fault_rate major_fault_rate switch_rate migration_rate"},
     {0},
 };

@@ -49,6 +49,7 @@ enum {
 /* Names of streams of samples whose events are not what their measurement is about. */
 #define STREAM_DCACHE_HITS "dcache_hits"     /* accesses that did not miss */
 #define STREAM_BRANCH_STACKS "branch_stacks" /* samples that were taken for their branch stack */
+#define DCACHE_HITS_SUFFIX " (no miss)"      /* after the name of the event of those */
 
 /*
  * One taken branch of a sample's branch stack. `from` is a stack of the one frame. `block` is where

@@ -43,6 +43,19 @@ static bool holds_stack_pointer(const struct site_view *view, const struct sampl
     return registers_sp(&registers) - mapping->start < mapping->end - mapping->start;
 }
 
+/* The kernel calls it [heap] only from its second growth. It begins within 1 GiB of the program. */
+static bool is_first_heap(const struct process *process, const struct mapping *mapping)
+{
+    const struct mapping *lowest = process->code.current.items;
+    if (!process->code.current.count || !lowest->module || !lowest->module->file ||
+        !lowest->module->file->segments.count || !process->path ||
+        !text_equal(lowest->module->path, process->path))
+        return false;
+    const GElf_Phdr *last = &ARRAY_LAST(&lowest->module->file->segments);
+    return mapping->end - (lowest->bias + last->p_vaddr + last->p_memsz) <=
+           1025 * MIB + (mapping->end - mapping->start);
+}
+
 static const char *region_of(const struct site_view *view, const struct sample *sample)
 {
     if (is_kernel_address(view, sample->data_address))
@@ -56,6 +69,8 @@ static const char *region_of(const struct site_view *view, const struct sample *
         return "[unknown]";
     if (mapping->module && !text_starts_with(mapping->module->path, "//"))
         return mapping->module->path;
+    if (is_first_heap(process, mapping))
+        return "[heap]";
     /* To the kernel, the stack of any thread but the first is anonymous memory. */
     return holds_stack_pointer(view, sample, mapping) ? "[stack]" : "[anonymous]";
 }

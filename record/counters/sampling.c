@@ -48,16 +48,17 @@ static bool is_wanted(UNUSED const void *state, const struct session *session)
 }
 
 /* signal:signal_deliver. A positive code means that the kernel raised it, and no process. */
-static struct sample_stream *stream_of_signal(struct followed_event *event, struct cursor raw)
+static void take_signal(struct followed_event *event, struct sample sample)
 {
-    cursor_u64(&raw); /* what every tracepoint begins with */
-    int signal = (int)cursor_u32(&raw);
-    cursor_u32(&raw); /* errno */
-    int code = (int)cursor_u32(&raw);
+    cursor_u64(&sample.raw); /* what every tracepoint begins with */
+    int signal = (int)cursor_u32(&sample.raw);
+    cursor_u32(&sample.raw); /* errno */
+    int code = (int)cursor_u32(&sample.raw);
+    /* It is charged to the instruction that caused it, where the user's registers still point. */
+    sample.misc = PERF_RECORD_MISC_USER;
     for (size_t i = 0; code > 0 && i < LENGTH_OF(exceptions); i++)
         if (exceptions[i].signal == signal)
-            return &event->exception_streams[i];
-    return NULL;
+            recording_add_sample(event->sampled->recording, &event->exception_streams[i], &sample);
 }
 
 static void take(void *context, const struct perf_event_header *record, const struct sample *sample)
@@ -67,11 +68,10 @@ static void take(void *context, const struct perf_event_header *record, const st
     if (record->type != PERF_RECORD_SAMPLE)
         return;
     event->samples_at_this_period++;
-    struct sample_stream *stream = attr->sample_type & PERF_SAMPLE_RAW
-                                       ? stream_of_signal(event, sample->raw)
-                                       : &event->sampled->stream;
-    if (stream && !sample_is_no_miss(attr, sample))
-        recording_add_sample(event->sampled->recording, stream, sample);
+    if (attr->sample_type & PERF_SAMPLE_RAW)
+        take_signal(event, *sample);
+    else if (!sample_is_no_miss(attr, sample))
+        recording_add_sample(event->sampled->recording, &event->sampled->stream, sample);
 }
 
 static const char *counter_name(void *context, size_t position, UNUSED uint64_t id)
@@ -84,6 +84,7 @@ static void follow(struct followed_event *event, struct session *session)
 {
     const struct planned_event *planned = event->planned;
     struct sample_stream *stream = &event->sampled->stream;
+    struct probe *probe = event->sampled->probe;
     event->detail =
         (struct sample_detail){&session->recording, planned->attr, counter_name, event,
                                planned->event_leads ? 1 + planned->companion_names.count : 0};
@@ -96,10 +97,10 @@ static void follow(struct followed_event *event, struct session *session)
         event->exception_streams[i].event = exceptions[i].event;
     }
     /* The stream that is declared ahead stands for the commonest exception. */
-    if (planned->attr.sample_type & PERF_SAMPLE_RAW)
+    if (planned->attr.sample_type & PERF_SAMPLE_RAW) {
         stream->event = exceptions[0].event;
-
-    struct probe *probe = event->sampled->probe;
+        probe->attrs.items->exclude_callchain_kernel = 1;
+    }
     probe->take = take;
     probe->context = event;
     if (planned->event_leads)

@@ -97,7 +97,7 @@ struct import_event *import_event_create(struct recording *recording,
     sample_detail_attach(&event->detail, &event->stream);
     event->hits = event->stream;
     event->hits.name = STREAM_DCACHE_HITS;
-    event->hits.event = keep_text(event, text_format("%s (no miss)", name));
+    event->hits.event = keep_text(event, text_format("%s" DCACHE_HITS_SUFFIX, name));
     add_measurements(event, measurements);
     return event;
 }

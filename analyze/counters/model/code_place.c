@@ -1,0 +1,47 @@
+#include "analyze/counters/model/code_place.h"
+
+#include <inttypes.h>
+
+static const struct column columns[] = {
+    {"address", "Address", COLUMN_ADDRESS},
+    {"module", "Module"},
+    {"function", "Function"},
+    {"source", "Source", .flags = COLUMN_DATA_ONLY},
+};
+
+const char *code_place_text(struct profile *profile, uint32_t frame, struct document *document)
+{
+    struct named_function function = symbolizer_function(profile->symbolizer, frame);
+    uint64_t address = trace_frame_address(&profile->tables, frame);
+    const char *module = profile_module(profile, profile_module_of(profile, function.module))->name;
+    return document_text(document, "%s+0x%" PRIx64,
+                         function.raw_name ? profile_text(profile, function.name) : module,
+                         function.raw_name ? address - function.start : address);
+}
+
+void code_place_add_columns(struct table *table)
+{
+    table_add_columns(table, columns, LENGTH_OF(columns));
+}
+
+void code_place_fill(struct table *table, struct profile *profile, uint32_t frame)
+{
+    const struct source_location *location = NULL;
+    bool has_line = symbolizer_locations(profile->symbolizer, frame, &location) && location->file;
+    const char *source =
+        has_line ? document_text(table->document, "%s:%u",
+                                 basename(profile_text(profile, location->file)), location->line)
+                 : NULL;
+    uint32_t function = profile_frame_function(profile, frame);
+    const struct value values[] = {
+        integer_value((int64_t)trace_frame_address(&profile->tables, frame)),
+        text_value(profile_function_module(profile, function)->name),
+        text_value(profile_function(profile, function)->name),
+        text_value(source),
+    };
+    size_t first = table->columns.count - LENGTH_OF(columns);
+    for (size_t i = 0; i < LENGTH_OF(columns); i++)
+        table_set(table, table->rows.count - 1, first + i, values[i]);
+    if (has_line)
+        ARRAY_LAST(&table->columns).is.flags = 0;
+}
