@@ -48,6 +48,7 @@ SAME_COUNT = {
     "TOPDOWN.MEMORY_BOUND_SLOTS": "TOPDOWN-MEM-BOUND", "ICACHE_TAG.STALLS": "ICACHE_64B.IFTAG_STALL",
     "TOPDOWN_RETIRING.ALL": "TOPDOWN_RETIRING.ALL_P", "TOPDOWN_FE_BOUND.ALL": "TOPDOWN_FE_BOUND.ALL_P",
     "TOPDOWN_BE_BOUND.ALL": "TOPDOWN_BE_BOUND.ALL_P", "TOPDOWN_BAD_SPECULATION.ALL": "TOPDOWN_BAD_SPECULATION.ALL_P",
+    "TOPDOWN_FE_BOUND.ITLB": "TOPDOWN_FE_BOUND.ITLB_MISS",
     "BP_L1_TLB_FETCH_HIT.ALL": "BP_L1_TLB_FETCH_HIT", "BP_L1_TLB_MISS_L2_TLB_HIT": "BP_L1_TLB_MISS_L2_HIT",
     "BP_L1_TLB_MISS_L2_TLB_MISS.ALL": "BP_L1_TLB_MISS_L2_TLB_MISS",
 }
@@ -83,6 +84,9 @@ def info(family: str, *arguments: str) -> dict[str, list[Entry]]:
 
 def check_events(family: str, theirs: dict[str, Entry]) -> int:
     encodings = {name: encoding_of(entry, "neoverse" in family) for name, entry in theirs.items()}
+    if family == "skylake":  # Intel's list repeats the mask of 4_FLOPS; this is the sum that it describes.
+        encodings["FP_ARITH_INST_RETIRED.8_FLOPS"] = (encodings["FP_ARITH_INST_RETIRED.256B_PACKED_SINGLE"][0]
+                                                      | encodings["FP_ARITH_INST_RETIRED.512B_PACKED_DOUBLE"][0], 0)
     ours = [row for row in info(family, "-d", "all")["counters"] if row["source"] == family]
     for row in ours:
         terms = dict(term.split("=") for term in row["encoding"].split(","))

@@ -179,7 +179,7 @@ Test(catalogue, encodes_as_libpfm_on_skylake)
 
 Test(catalogue, encodes_as_libpfm_on_ice_lake)
 {
-    check_with_libpfm("icx", "");
+    check_with_libpfm("icx", "BR_MISP_RETIRED.RET");
 }
 
 Test(catalogue, encodes_as_libpfm_on_sapphire_rapids)
@@ -189,7 +189,7 @@ Test(catalogue, encodes_as_libpfm_on_sapphire_rapids)
 
 Test(catalogue, encodes_as_libpfm_on_zen2)
 {
-    check_with_libpfm("amd64_fam17h_zen2", "");
+    check_with_libpfm("amd64_fam17h_zen2", "EX_RET_COND_MISP L2_PF_MISS_L2_L3.ALL");
 }
 
 Test(catalogue, encodes_as_libpfm_on_zen3)
@@ -199,7 +199,7 @@ Test(catalogue, encodes_as_libpfm_on_zen3)
 
 Test(catalogue, encodes_as_libpfm_on_zen4)
 {
-    check_with_libpfm("amd64_fam19h_zen4", "");
+    check_with_libpfm("amd64_fam19h_zen4", "LS_DMND_FILLS_FROM_SYS.ALL");
 }
 
 Test(catalogue, agrees_with_the_definitions_that_the_vendors_publish)

@@ -59,7 +59,7 @@ Test(import, takes_no_name_from_another_build)
     run_ok(PERF_RECORD "--call-graph dwarf -o cached.data ./nested");
     run_ok(PERF_RECORD "-N -B --call-graph dwarf -o bare.data ./nested; sleep 0.02");
     build_program("other", "counters/nested.c", "-DRENAMED");
-    run_ok("cat other >nested; calrec --import cached.data");
+    run_ok("cp other copy; mv copy nested; calrec --import cached.data");
     assert_between(percent_in("main;outer;inner"), 80, 100);
     run_ok("rm -r .debug; calrec --import cached.data");
     cr_assert_eq(percent_in("inner|renamed"), 0);

@@ -298,7 +298,7 @@ Test(counter_info, describes_counters_by_a_part_of_their_name)
     cr_assert(find_row(report, "counters", "name", "major-faults") &&
               !find_row(report, "counters", "name", "cycles"));
 #ifdef __x86_64__
-    assert_contains(run_ok("calrep info --pmu icx walk_completed_1g"), "Umask Descr");
+    assert_contains(run_ok("calrep info --pmu icx walk_completed_4k"), "Umask Descr");
     cr_assert_gt(
         json_array_size(table_of(run_json("calrep info --pmu spr --format json all"), "counters")),
         300);

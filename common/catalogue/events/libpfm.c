@@ -59,6 +59,9 @@ struct error *libpfm_encode(const char *name, struct perf_event_attr *attr)
     /* libpfm4 leaves out guests, which some PMUs refuse to do. */
     attr->exclude_guest = attr->exclude_hv = 0;
     attr->size = sizeof *attr;
+    /* Release 4.13 gives Intel's TOPDOWN.*_SLOTS no event number, which makes them other events. */
+    if (strcasestr(name, "TOPDOWN") && strcasestr(name, "_SLOTS") && !(attr->config & 0x80ff))
+        attr->config |= 0xa4;
     if (status == PFM_SUCCESS)
         return NULL;
     return error_new(status == PFM_ERR_NOTFOUND || status == PFM_ERR_ATTR ? ERROR_MISSING
