@@ -124,12 +124,13 @@ static void choose_metrics(const struct dcache_report *dcache, struct misses *mi
     ARRAY_APPEND(&misses->metrics, timed, series->total[SUM_TIMED] ? LENGTH_OF(timed) : 0);
     for (unsigned sum = SUM_CONTENDED; sum < LENGTH_OF(shares); sum++)
         if (shares[sum].key && series->total[sum])
-            ARRAY_PUSH(&misses->metrics, {{shares[sum].key, shares[sum].title, COLUMN_PERCENT,
-                                           dcache->hides_buckets ? COLUMN_DATA_ONLY : 0},
-                                          sum,
-                                          true,
-                                          SUM_SAMPLES,
-                                          100});
+            ARRAY_PUSH(&misses->metrics,
+                       {{shares[sum].key, shares[sum].title, COLUMN_PERCENT,
+                         dcache->hides_buckets ? COLUMN_DATA_ONLY : COLUMN_OPTIONAL},
+                        sum,
+                        true,
+                        SUM_SAMPLES,
+                        100});
     series->is.metrics = misses->metrics.items;
     series->is.metric_count = misses->metrics.count;
     series->is.cost = series->total[SUM_TIMED] ? SUM_LATENCY : SUM_WEIGHT;

@@ -28,12 +28,13 @@ void totals_add_counts(const struct counts *counts, struct document *document)
     }
     struct table *table = document_add_table(document, "counts", "Counts for the Entire Run");
     unsigned if_scaled = is_scaled ? 0 : COLUMN_DATA_ONLY;
-    TABLE_COLUMNS(table, {"count", "Count", COLUMN_INTEGER},
+    TABLE_COLUMNS(table, {"count", "Count", COLUMN_INTEGER, COLUMN_COMPARED},
                   {"raw_count", "Raw Count", COLUMN_INTEGER, COLUMN_DATA_ONLY},
                   {"scaled", "Scaled", COLUMN_BOOLEAN, if_scaled},
                   {"counted_percent", "% of Time\nCounted", COLUMN_PERCENT, if_scaled},
-                  {"level", "Level"}, {"pmu", "PMU", .flags = is_labelled ? 0 : COLUMN_DATA_ONLY},
-                  {"event", "Event"});
+                  {"level", "Level", .flags = COLUMN_IDENTITY},
+                  {"pmu", "PMU", .flags = COLUMN_IDENTITY | (is_labelled ? 0 : COLUMN_DATA_ONLY)},
+                  {"event", "Event", .flags = COLUMN_IDENTITY});
     for (size_t i = 0; i < counts->counters.count; i++) {
         const struct counter *counter = &counts->counters.items[i];
         struct count_sum sum = counts->totals.items[i];

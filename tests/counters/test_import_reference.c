@@ -53,14 +53,13 @@ Test(import_reference, each_has_its_sample_count_as_a_file_and_down_a_pipe)
 static const char *sums_by_perf(const char *name)
 {
     /* perf calls a kernel sample unknown where the file has no mapping for it. */
-    return run_ok(
-        "perf script -f -i %s -G -F misc,period,event,ip,dso 2>/dev/null | awk '{\n"
-        "  m = $NF; gsub(/[()]/, \"\", m); sub(/.*\\//, \"\", m); sub(/:$/, \"\", $3)\n"
-        "  if (sub(/\\.ko$/, \"\", m)) { gsub(/-/, \"_\", m); m = \"[\" m \"]\" }\n"
-        "  else if ($1 == \"K\" && m ~ /kallsyms|vmlinux|unknown/) m = \"[kernel]\"\n"
-        "  n[$3 \" \" m]++; p[$3 \" \" m] += $2 }\n"
-        "END { for (k in n) printf \"%%s %%d %%.0f\\n\", k, n[k], p[k] }' | sort",
-        reference_recording(name));
+    return run_ok("perf script -f -i %s -G -F misc,period,event,ip,dso 2>/dev/null | awk '{\n"
+                  "  m = $NF; gsub(/[()]/, \"\", m); sub(/.*\\//, \"\", m); sub(/:$/, \"\", $3)\n"
+                  "  if (sub(/\\.ko$/, \"\", m)) { gsub(/-/, \"_\", m); m = \"[\" m \"]\" }\n"
+                  "  else if ($1 == \"K\" && m ~ /kallsyms|vmlinux|unknown/) m = \"[kernel]\"\n"
+                  "  n[$3 \" \" m]++; p[$3 \" \" m] += $2 }\n"
+                  "END { for (k in n) printf \"%%s %%d %%.0f\\n\", k, n[k], p[k] }' | sort",
+                  reference_recording(name));
 }
 
 static void compare_modules(const char *name)

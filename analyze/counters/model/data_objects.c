@@ -64,7 +64,9 @@ static void add_objects(const struct data_objects *data, const struct view *view
             ARRAY_PUSH(&names, name);
     }
     struct table *table = view_add_table(view, "data", "Data Summary");
-    TABLE_COLUMNS(table, {"kind", "Kind"}, {"module", "Module"}, {"data", "Data"});
+    table->columns.items[SUM_WEIGHT].is.flags |= COLUMN_COMPARED;
+    TABLE_COLUMNS(table, {"kind", "Kind"}, {"module", "Module", .flags = COLUMN_IDENTITY},
+                  {"data", "Data", .flags = COLUMN_IDENTITY});
     for (size_t i = 0; i < names.count; i++)
         VIEW_ROW(view, table, i, sums_at(&pooled, i), text_value(names.items[i].kind),
                  text_value(*names.items[i].module ? names.items[i].module : NULL),
