@@ -21,11 +21,13 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     blocks->width = BLOCK_SUMS;
     for (size_t row = 0; row < batch->rows; row++) {
         uint32_t end = profile->tables.stacks.items[columns[BRANCH_FROM][row]].frame;
-        if (columns[BRANCH_BLOCK][row] && columns[BRANCH_CYCLES][row] &&
-            profile_keeps(profile, columns[BRANCH_TIME][row], columns[BRANCH_THREAD][row],
-                          columns[BRANCH_FROM][row]))
-            sums_add(blocks, map_pair(columns[BRANCH_BLOCK][row], end),
-                     (uint64_t[BLOCK_SUMS]){1, columns[BRANCH_CYCLES][row]});
+        if (!columns[BRANCH_BLOCK][row] || !columns[BRANCH_CYCLES][row] ||
+            !profile_keeps(profile, columns[BRANCH_TIME][row], columns[BRANCH_THREAD][row],
+                           columns[BRANCH_FROM][row]))
+            continue;
+        size_t block = sums_row(blocks, map_pair(columns[BRANCH_BLOCK][row], end));
+        sums_at(blocks, block)[BLOCK_RUNS]++;
+        sums_at(blocks, block)[BLOCK_CYCLES] += columns[BRANCH_CYCLES][row];
     }
     return NULL;
 }

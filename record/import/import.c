@@ -85,7 +85,6 @@ static void begin(struct importer *importer, struct spool *spool)
     recording_init(recording, spool, machine, false);
     recording->keeps_idle = true;
     recording->process_names = importer->options->process_names;
-    importer->kernel = (struct import_kernel){importer->file, machine};
     recording->sites.kernel_frame = import_kernel_frame;
     recording->sites.kernel_context = &importer->kernel;
 
@@ -93,6 +92,7 @@ static void begin(struct importer *importer, struct spool *spool)
     importer->build_id_folder = cache  ? text_copy(cache)
                                 : home ? text_format("%s/.debug", home)
                                        : NULL;
+    importer->kernel = (struct import_kernel){importer->file, machine, importer->build_id_folder};
     recording->tasks.modules.build_id_folder = importer->build_id_folder;
     recording->tasks.modules.recorded_at = importer->file->written_at;
     ARRAY_EACH (event, &header->events) {
@@ -115,8 +115,17 @@ static struct timespec latest_date_of(uint64_t time_ns)
 /* The trace begins at the first exec or sample: earlier records may carry made-up times. */
 static void start_clock(struct importer *importer)
 {
-    if (!importer->recording->start_ns)
-        importer->recording->start_ns = importer->now_ns;
+    struct recording *recording = importer->recording;
+    if (recording->start_ns)
+        return;
+    recording->start_ns = importer->now_ns;
+    /* A program that perf launched is no older than the recording; any other, than the boot. */
+    uint64_t drift_ns = CLOCK_DRIFT_SECONDS * NS_PER_SECOND;
+    uint64_t launch_ns =
+        importer->has_program ? importer->now_ns - MIN(importer->now_ns, drift_ns) : 0;
+    if (perf_file_is_of_this_boot(importer->file))
+        recording->tasks.modules.jit_maps_since_ns =
+            clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + launch_ns;
 }
 
 static void take_task_event(struct importer *importer, const struct perf_event_header *record,

@@ -1,10 +1,8 @@
 #include "record/import/import_kernel.h"
 
-#include "common/clock.h"
 #include "common/text.h"
 
 #include <inttypes.h>
-#include <sys/utsname.h>
 
 #define KERNEL_MAPPING "[kernel.kallsyms]"
 
@@ -54,9 +52,9 @@ void import_kernel_add_mapping(struct import_kernel *kernel, const struct task_e
 }
 
 /* 0 if the symbol is absent or addresses are hidden. */
-static uint64_t running_address(const char *symbol)
+static uint64_t address_in(const char *path, const char *symbol)
 {
-    AUTO_FCLOSE FILE *file = fopen("/proc/kallsyms", "re");
+    AUTO_FCLOSE FILE *file = fopen(path, "re");
     uint64_t address;
     char name[64];
     while (file && fscanf(file, "%" SCNx64 " %*c %63s%*[^\n]", &address, name) == 2)
@@ -75,21 +73,12 @@ static bool has_build_id(struct kernel_names *running, uint64_t address, const c
 }
 
 /* Without a build-id, only a recording of this very boot is known to be of this kernel. */
-static void compare_with_running(struct import_kernel *kernel, const char *build_id)
+static void find_symbols(struct import_kernel *kernel, const char *build_id)
 {
-    kernel->has_compared = true;
-    struct utsname system;
-    const struct perf_header *header = &kernel->file->header;
-    const char *release = header->texts[PERF_TEXT_KERNEL], *host = header->texts[PERF_TEXT_HOST];
-    if (uname(&system) != 0 || !release || !text_equal(release, system.release) ||
-        !kernel->anchor_address)
-        return;
-    uint64_t anchor = running_address(kernel->anchor);
-    uint64_t booted_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+    uint64_t anchor = address_in("/proc/kallsyms", kernel->anchor);
     kernel->shift = anchor - kernel->anchor_address;
     kernel->running = kernel_names_create();
-    bool may_be_this_boot = !kernel->shift && host && text_equal(host, system.nodename) &&
-                            timespec_ns(kernel->file->written_at) > booted_ns;
+    bool may_be_this_boot = !kernel->shift && perf_file_is_of_this_boot(kernel->file);
     kernel->is_same_build =
         anchor && (*build_id ? has_build_id(kernel->running, anchor, build_id) : may_be_this_boot);
     kernel->is_same_boot = kernel->is_same_build && may_be_this_boot;
@@ -123,8 +112,8 @@ static const struct kernel_range *range_of(const struct import_kernel *kernel, u
 uint32_t import_kernel_frame(void *context, struct trace_tables *tables, uint64_t address)
 {
     struct import_kernel *kernel = context;
-    if (!kernel->has_compared && kernel->anchor)
-        compare_with_running(kernel, core_of(kernel)->build_id);
+    if (kernel->anchor_address && !kernel->running)
+        find_symbols(kernel, core_of(kernel)->build_id);
     const struct kernel_range *range = range_of(kernel, address);
     if (kernel->is_same_boot || (kernel->is_same_build && range && range->is_core))
         return kernel_names_frame(kernel->running, tables, address + kernel->shift);
@@ -133,6 +122,15 @@ uint32_t import_kernel_frame(void *context, struct trace_tables *tables, uint64_
     module.path = trace_add_string(tables, range ? range->name : "[kernel]");
     module.build_id = trace_add_string(tables, range ? range->build_id : NULL);
     struct trace_symbol symbol = {.module = trace_add_module(tables, module)};
+    struct kernel_symbol found;
+    if (kernel->saved && range && range->is_core &&
+        kallsyms_find(kernel->saved, address + kernel->shift, &found) && !*found.module) {
+        symbol.start = found.symbol.start - found.base;
+        symbol.size = found.symbol.size;
+        symbol.name = trace_add_string(tables, found.symbol.name);
+        return trace_add_frame(tables, trace_add_symbol(tables, symbol),
+                               address + kernel->shift - found.base);
+    }
     return trace_add_frame(tables, trace_add_symbol(tables, symbol),
                            range && address >= range->base ? address - range->base : 0);
 }
@@ -146,4 +144,6 @@ void import_kernel_deinit(struct import_kernel *kernel)
     ARRAY_FREE(&kernel->ranges);
     free(TAKE(kernel->anchor));
     kernel_names_destroy(TAKE(kernel->running));
+    kallsyms_destroy(TAKE(kernel->saved));
+    free(TAKE(kernel->saved_path));
 }

@@ -1,10 +1,12 @@
 #include "record/import/perf_file.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 enum {
     MAGIC_BYTES = 8,
@@ -268,4 +270,14 @@ const struct perf_record *perf_file_next(struct perf_file *file)
         }
     }
     return held;
+}
+
+bool perf_file_is_of_this_boot(const struct perf_file *file)
+{
+    struct utsname system;
+    const char *host = file->header.texts[PERF_TEXT_HOST],
+               *kernel = file->header.texts[PERF_TEXT_KERNEL];
+    return uname(&system) == 0 && host && text_equal(host, system.nodename) && kernel &&
+           text_equal(kernel, system.release) &&
+           timespec_ns(file->written_at) > clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
 }

@@ -38,3 +38,6 @@ void perf_file_deinit(struct perf_file *file);
  * any damage is given.
  */
 const struct perf_record *perf_file_next(struct perf_file *file);
+
+/* Whether it was written on this host since it booted, as far as its name and date tell. */
+bool perf_file_is_of_this_boot(const struct perf_file *file);

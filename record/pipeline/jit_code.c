@@ -13,6 +13,8 @@ enum {
     LOOK_AGAIN_MS = 20,
     /* A process's start and a file's time are both known only to a clock tick. */
     CLOCK_SLACK_MS = 50,
+    /* Users have a JVM write its map just after they have recorded it. */
+    LATE_MAP_SECONDS = 60,
     MAX_UNNAMED = 1 << 18,
 };
 
@@ -22,6 +24,7 @@ struct jit_code {
     uint32_t own_pid; /* as it knows it */
     uid_t owner;
     uint64_t born_ns; /* since 1970 */
+    uint64_t gone_ns; /* likewise; 0 while it may live */
 
     struct jit_map *map;
     int map_fd; /* belongs to `map` */
@@ -44,6 +47,21 @@ static void locate(struct jit_code *jit, uint32_t pid, uint32_t tid)
     jit->own_pid = proc_field(status, "NStgid") ? proc_last_number(status, "NStgid") : pid;
 }
 
+/* A process that is older than the recording is the recorded one, and may still be writing. */
+static void locate_imported(struct jit_code *jit, const struct modules *modules, uint32_t pid)
+{
+    uint64_t recorded_ns = timespec_ns(modules->recorded_at);
+    locate(jit, pid, pid);
+    if (jit->folder >= 0 && jit->born_ns < recorded_ns)
+        return;
+    close_at_exit(&jit->folder);
+    jit->folder = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    jit->own_pid = pid;
+    jit->owner = geteuid();
+    jit->born_ns = modules->jit_maps_since_ns;
+    jit->gone_ns = recorded_ns + LATE_MAP_SECONDS * NS_PER_SECOND;
+}
+
 struct jit_code *jit_code_create(struct modules *modules, uint64_t serial, uint32_t pid,
                                  uint32_t tid)
 {
@@ -51,6 +69,8 @@ struct jit_code *jit_code_create(struct modules *modules, uint64_t serial, uint3
     *jit = (struct jit_code){serial, modules_new_salt(modules), .folder = -1};
     if (modules->is_live)
         locate(jit, pid, tid);
+    else if (modules->jit_maps_since_ns)
+        locate_imported(jit, modules, pid);
     return jit;
 }
 
@@ -70,6 +90,7 @@ static bool is_own_map(const struct stat *status, const void *context)
 {
     const struct jit_code *jit = context;
     return status->st_uid == jit->owner &&
+           (!jit->gone_ns || timespec_ns(status->st_mtim) <= jit->gone_ns) &&
            timespec_ns(status->st_mtim) + CLOCK_SLACK_MS * NS_PER_MS >= jit->born_ns;
 }
 

@@ -39,6 +39,8 @@ struct modules {
      */
     const char *build_id_folder;
     struct timespec recorded_at;
+    /* For an import from this boot: a JIT's map counts if written since then (from 1970). Or 0. */
+    uint64_t jit_maps_since_ns;
 
     ARRAY(struct module *) all;
     struct map by_key; /* positions in `all`, from 1 */

@@ -77,6 +77,18 @@ Test(import, names_kernel_frames_of_this_boot)
     assert_between(percent_in("vfs_read"), 50, 100);
 }
 
+Test(import, names_jit_code_from_a_map_of_the_recordings_time)
+{
+    build_program("generated", "counters/generated.c", "");
+    int pid = atoi(run_ok(PERF_RECORD "-N -B ./generated"));
+    run_ok("calrec --import perf.data");
+    double named = percent_in("generated_loop");
+    run_ok("touch -d '+1 hour' /tmp/perf-%d.map; calrec --import perf.data; rm /tmp/perf-%d.map",
+           pid, pid);
+    assert_between(named, 50, 100);
+    cr_assert_eq(percent_in("generated_loop"), 0);
+}
+
 Test(import, says_what_is_wrong_and_keeps_the_earlier_trace)
 {
     run_ok(PERF_RECORD "-N -B ./nested; calrec --import perf.data; cp calrec.clt kept\n"
@@ -106,6 +118,7 @@ static byte_array read_bytes(const char *path)
 {
     AUTO_FCLOSE FILE *file = fopen(path, "re");
     byte_array bytes = {0};
+    ARRAY_RESERVE(&bytes, 1);
     for (int byte; (byte = getc(file)) != EOF;)
         ARRAY_PUSH(&bytes, (uint8_t)byte);
     return bytes;
