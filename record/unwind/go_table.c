@@ -75,10 +75,15 @@ struct go_table go_table_of(const struct elf_file *file)
     return table;
 }
 
+static bool begins_with(struct cursor name, const char *wanted, size_t size)
+{
+    const char *found = cursor_bytes(&name, size);
+    return found && memcmp(found, wanted, size) == 0;
+}
+
 static bool is_named(struct cursor name, const char *wanted)
 {
-    const char *found = cursor_bytes(&name, strlen(wanted) + 1);
-    return found && memcmp(found, wanted, strlen(wanted) + 1) == 0;
+    return begins_with(name, wanted, strlen(wanted) + 1);
 }
 
 bool go_table_function_at(const struct go_table *table, size_t index, struct go_function *function)
@@ -96,7 +101,7 @@ bool go_table_function_at(const struct go_table *table, size_t index, struct go_
     *function = (struct go_function){
         .range = {table->text_address + item->start, item[1].start - item->start},
         .frame_sizes = from_offset(table->values, frame_sizes),
-        .is_root = (flags & FLAG_TOP_FRAME) || is_scheduler,
+        .is_root = (flags & FLAG_TOP_FRAME) || is_scheduler || begins_with(name, "_rt0_", 5),
         .switches_stack = flags & FLAG_WRITES_SP,
         .is_injected =
             is_named(name, "runtime.asyncPreempt") || is_named(name, "runtime.sigpanic0")};

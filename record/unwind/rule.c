@@ -79,18 +79,24 @@ static enum rule_kind kind_of_row(const struct cpu *cpu, const struct cfi_row *r
 
 bool rule_infer(struct inferrer *inferrer, const struct inference *inference, struct rule *rule)
 {
+    static const uint8_t kinds[] = {[INFERRED_IF_ALIGNED] = RULE_IF_ALIGNED,
+                                    [INFERRED_IF_TAIL_CALL] = RULE_IF_TAIL_CALL,
+                                    [INFERRED_RECORD] = RULE_RECORD,
+                                    [INFERRED_ROW] = RULE_COMPACT};
     struct cfi_row row;
-    struct rule made = *rule;
     enum inferred outcome = infer_row(inferrer, inference, &row);
-    if (outcome == INFERRED_RECORD || outcome == INFERRED_REALIGNED) {
-        rule->kind = outcome == INFERRED_RECORD ? RULE_RECORD : RULE_NONE;
-        rule->is_inferred = true;
-        return true;
-    }
-    if (!outcome || kind_of_row(inference->cpu, &row, &made) != RULE_COMPACT)
+    struct rule made = {
+        .role = rule->role, .kind = kinds[outcome], .call = rule->call, .is_inferred = true};
+    if (!outcome ||
+        (outcome != INFERRED_RECORD && kind_of_row(inference->cpu, &row, &made) != RULE_COMPACT))
         return false;
-    made.kind = outcome == INFERRED_ROW ? RULE_COMPACT : RULE_IF_TAIL_CALL;
-    made.is_inferred = true;
+    if (outcome != INFERRED_RECORD && row.is_frame_saved) {
+        if (outcome != INFERRED_ROW || made.return_offset != -WORD_BYTES)
+            return false;
+        made.kind = RULE_SAVED_FRAME;
+        made.return_offset += row.saved_frame_addend;
+        made.has_frame_record = false;
+    }
     *rule = made;
     return true;
 }
@@ -124,9 +130,10 @@ static const struct landmarks *landmarks_of(const struct making *making)
     table->landmarks.are_known = true;
     uint64_t entry = table->file->header.e_entry;
     struct code code = unwind_table_code(table, entry);
-    if (entry)
-        table->landmarks.entry_code =
-            infer_straight_run(making->inferrer, making->cpu, &code, entry).range;
+    /* Old linkers give a library its first function as the entry point. */
+    struct straight_run run = infer_straight_run(making->inferrer, making->cpu, &code, entry);
+    if (entry && !run.returns && (run.calls || run.moves_stack))
+        table->landmarks.entry_code = run.range;
     /* Of all stubs, only the header of a lazy PLT pushes and then jumps. */
     GElf_Shdr plt;
     if (elf_file_section(table->file, ".plt", &plt)) {
@@ -142,7 +149,7 @@ static bool infer_from_file(const struct making *making, struct rule *rule)
 {
     struct inference inference = {making->cpu, unwind_table_code(making->table, making->pc),
                                   making->pc, rule->role == ROLE_CALLER,
-                                  landmarks_of(making)->resolver_jump};
+                                  .resolver_jump = landmarks_of(making)->resolver_jump};
     return rule_infer(making->inferrer, &inference, rule);
 }
 
@@ -152,7 +159,9 @@ static bool is_in_signal_return(const struct making *making)
     struct code code = unwind_table_code(making->table, making->pc);
     size_t first_size = cpu->signal_return.size - cpu->system_call.size;
     return code_matches(&code, making->pc, cpu->signal_return) ||
-           code_matches(&code, making->pc - first_size, cpu->signal_return);
+           code_matches(&code, making->pc - first_size, cpu->signal_return) ||
+           (!making->has_row &&
+            code_matches(&code, making->pc - cpu->signal_return.size, cpu->signal_return));
 }
 
 /* Whether the pc is what makecontext or its like gives a coroutine as its return address. */
@@ -204,15 +213,11 @@ static enum rule_kind kind_by_table(const struct making *making)
 static enum rule_kind kind_by_code(const struct making *making)
 {
     struct code code = unwind_table_code(making->table, making->pc);
-    if (code_matches(&code, making->pc, making->cpu->thread_exit))
+    uint64_t address = making->pc - (making->rule->role == ROLE_CALLER);
+    if (code_matches(&code, making->pc, making->cpu->thread_exit) ||
+        address_range_covers(landmarks_of(making)->entry_code, address))
         return RULE_ROOT;
-    bool is_inferred = infer_from_file(making, making->rule);
-    if (is_inferred && making->rule->kind == RULE_COMPACT)
-        return RULE_COMPACT;
-    /* Second, as old linkers give a library its first function as the entry point. */
-    if (address_range_covers(landmarks_of(making)->entry_code, making->pc))
-        return RULE_ROOT;
-    return is_inferred ? making->rule->kind : RULE_FRAME_POINTER;
+    return infer_from_file(making, making->rule) ? making->rule->kind : RULE_FRAME_POINTER;
 }
 
 static enum rule_kind kind_in_file(struct making *making, struct code_site *site)
@@ -267,4 +272,25 @@ enum call_kind rule_call_kind(struct code_site *site)
     if (rule->call == CALL_UNCHECKED)
         rule->call = find_call_kind(site->table, site->address + 1);
     return rule->call;
+}
+
+uint32_t rule_frame_size(struct inferrer *inferrer, const struct code_site *site)
+{
+    struct unwind_table *table = site->table;
+    uint32_t *known = map_entry(&table->frame_size_at, site->address);
+    if (*known)
+        return *known - 1;
+    *known = 1;
+    struct table_row found;
+    if (!unwind_table_row(table, site->address, &found))
+        return 0;
+    /* A call that never returns may be the function's last instruction, and is reached all the
+     * same. */
+    bool is_caller = ((const struct rule *)site->rule)->role == ROLE_CALLER;
+    struct inference inference = {table->cpu, unwind_table_code(table, site->address),
+                                  site->address + is_caller, .entry = found.function.start};
+    int32_t size;
+    if (inference.entry && infer_frame_size(inferrer, &inference, &size) && size > 0)
+        *known += size;
+    return *known - 1;
 }

@@ -15,6 +15,7 @@ void unwind_table_destroy(struct unwind_table *table)
     for (enum cfi_kind kind = 0; kind < CFI_KINDS; kind++)
         cfi_entries_destroy(table->entries[kind]);
     cfi_bookmarks_deinit(&table->bookmarks);
+    map_deinit(&table->frame_size_at);
     free(table->functions.items);
     free(table);
 }

@@ -12,6 +12,7 @@ struct unwind_table {
     struct go_table go;
     bool has_looked_for_go;
     ARRAY(struct address_range) functions;
+    struct map frame_size_at; /* see rule_frame_size; the size plus 1 */
     struct landmarks {
         bool are_known;
         struct address_range entry_code;

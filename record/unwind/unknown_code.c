@@ -5,13 +5,14 @@
 
 enum {
     CODE_PAGE_BYTES = 4096,
+    CODE_PAGES = 8,
+    STACK_ALIGNMENT = 16,
     LARGEST_STACK_BYTES = 8 << 20,
     MAX_SEARCHED_BYTES = 16384,
     MAX_SEARCHED_SITES = 256, /* in one unwind: each takes room in the cache */
 };
 
-struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address,
-                                      enum evidence evidence)
+struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address)
 {
     struct code_site *site = walk->input->find_site(walk->input->context, return_address - 1);
     if (!site)
@@ -21,8 +22,7 @@ struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_a
         return NULL;
     if (!site->table || rule->kind == RULE_UNREAD || rule->kind == RULE_ROOT || rule->is_planted)
         return site;
-    enum call_kind call = rule_call_kind(site);
-    return call == CALL_INDIRECT || (call == CALL_DIRECT && evidence != BY_TAIL_CALL) ? site : NULL;
+    return rule_call_kind(site) != CALL_NONE ? site : NULL;
 }
 
 /* The position in the chain of the return address that the present frame record holds, or 0. */
@@ -70,7 +70,7 @@ enum trace_truncation walk_by_record(struct walk *walk)
     }
     walk->pending_count = 0;
     walk->role = ROLE_CALLER;
-    walk->evidence = BY_INFERENCE;
+    walk->is_in_doubt = true;
     return TRACE_STACK_WHOLE;
 }
 
@@ -87,33 +87,62 @@ static bool may_have_no_record(const struct walk *walk)
     snapshot_read(&walk->snapshot, sp, &word);
     if (word == fp) /* just pushed */
         snapshot_read(&walk->snapshot, sp + WORD_BYTES, &word);
-    return sp != fp && walk_checked_caller(walk, word, BY_INFERENCE);
+    return sp != fp && walk_checked_caller(walk, word);
 }
 
-/* JIT code changes, so the rule serves this sample alone. */
-static bool infer_from_process(const struct walk *walk, struct rule *rule)
+/* Once for each site. The code may change later, so the rule is always tried with checks. */
+static void read_jit_code(const struct walk *walk, struct rule *rule)
 {
-    uint8_t bytes[2 * CODE_PAGE_BYTES];
+    uint8_t bytes[CODE_PAGES * CODE_PAGE_BYTES];
     uint64_t start = walk->registers.pc & -(uint64_t)CODE_PAGE_BYTES;
-    struct iovec local = {bytes, sizeof bytes};
-    struct iovec pages[] = {{(void *)start, CODE_PAGE_BYTES},
-                            {(void *)(start + CODE_PAGE_BYTES), CODE_PAGE_BYTES}};
-    ssize_t size = walk->input->pid
-                       ? process_vm_readv(walk->input->pid, &local, 1, pages, LENGTH_OF(pages), 0)
-                       : 0;
-    struct inference inference = {walk->cpu, {bytes, start, MAX(size, 0)}, walk->registers.pc};
-    *rule = (struct rule){.role = ROLE_INTERRUPTED};
-    return rule_infer(walk->inferrer, &inference, rule);
+    /* One at a time, as a read stops at the first piece that is not wholly mapped. */
+    struct iovec local = {bytes, sizeof bytes}, pages[CODE_PAGES];
+    for (size_t i = 0; i < CODE_PAGES; i++)
+        pages[i] = (struct iovec){(void *)(start + i * CODE_PAGE_BYTES), CODE_PAGE_BYTES};
+    ssize_t size =
+        walk->input->pid ? process_vm_readv(walk->input->pid, &local, 1, pages, CODE_PAGES, 0) : 0;
+    struct inference inference = {
+        walk->cpu, {bytes, start, MAX(size, 0)}, walk->registers.pc, walk->role == ROLE_CALLER};
+    rule_infer(walk->inferrer, &inference, rule);
+    rule->jit_kind = rule->kind + 1;
+    rule->kind = RULE_FRAME_POINTER;
 }
 
-/* Takes the step only if its return address passes the checks. */
-static bool try_rule(struct walk *walk, const struct rule *rule)
+/*
+ * The word that a tail call would return to could also be a stale one, in the frame of a function
+ * that is at a switch. A function that was called directly shows which, from its start.
+ */
+static bool confirms_tail_call(const struct walk *walk, struct code_site *site,
+                               struct code_site *caller)
+{
+    struct rule *rule = (struct rule *)site->rule;
+    if (!caller->table || rule_call_kind(caller) != CALL_DIRECT)
+        return true;
+    if (caller->table != site->table)
+        return false;
+    struct inference inference = {walk->cpu, unwind_table_code(site->table, site->address),
+                                  site->address + (walk->role == ROLE_CALLER)};
+    walk->cpu->follows_call(&inference.code, caller->address + 1, &inference.entry);
+    struct rule from_start = *rule;
+    if (!inference.entry || !rule_infer(walk->inferrer, &inference, &from_start) ||
+        from_start.frame_register != rule->frame_register ||
+        from_start.frame_offset != rule->frame_offset)
+        return false;
+    rule->kind = RULE_COMPACT;
+    return true;
+}
+
+/* Takes the step only if it passes the checks. */
+static bool try_rule(struct walk *walk, struct code_site *site, enum rule_kind kind)
 {
     struct walk trial = *walk;
-    enum evidence evidence = rule->kind == RULE_IF_TAIL_CALL ? BY_TAIL_CALL : BY_INFERENCE;
-    if (rule->kind == RULE_NONE ||
-        (rule->kind == RULE_RECORD ? walk_by_record(&trial) : walk_by_rule(&trial, rule)) ||
-        !walk_checked_caller(walk, trial.registers.pc & walk->cpu->address_mask, evidence))
+    if (kind == RULE_FRAME_POINTER || walk_by_rule(&trial, (const struct rule *)site->rule, kind))
+        return false;
+    struct code_site *caller =
+        walk_checked_caller(walk, trial.registers.pc & walk->cpu->address_mask);
+    if (!caller ||
+        (kind == RULE_IF_ALIGNED && trial.registers.value[walk->cpu->sp] % STACK_ALIGNMENT) ||
+        (kind == RULE_IF_TAIL_CALL && !confirms_tail_call(walk, site, caller)))
         return false;
     *walk = trial;
     return true;
@@ -128,7 +157,7 @@ static bool may_hold_return_address(struct walk *walk, uint64_t start, uint64_t 
         word &= walk->cpu->address_mask;
         const struct code_site *site = walk->input->find_site(walk->input->context, word - 1);
         if (site && (++walk->searched_sites > MAX_SEARCHED_SITES ||
-                     (site->table && walk_checked_caller(walk, word, BY_INFERENCE))))
+                     (site->table && walk_checked_caller(walk, word))))
             return true;
     }
     return false;
@@ -144,8 +173,7 @@ static enum trace_truncation walk_by_frame_pointer(struct walk *walk, const stru
     enum trace_truncation failure = walk_by_record(&trial);
     if (failure)
         return failure;
-    struct code_site *caller =
-        walk_checked_caller(walk, trial.registers.pc & cpu->address_mask, BY_INFERENCE);
+    struct code_site *caller = walk_checked_caller(walk, trial.registers.pc & cpu->address_mask);
     if (!caller)
         return TRACE_TRUNCATED_NO_RULE;
     /* A runtime's JIT code and stubs keep frame pointers among themselves, or none at all. */
@@ -158,15 +186,17 @@ static enum trace_truncation walk_by_frame_pointer(struct walk *walk, const stru
     return TRACE_STACK_WHOLE;
 }
 
-enum trace_truncation walk_without_rule(struct walk *walk, const struct code_site *site)
+enum trace_truncation walk_without_rule(struct walk *walk, struct code_site *site)
 {
-    const struct rule *rule = (const struct rule *)site->rule;
-    if (rule->kind == RULE_IF_TAIL_CALL && try_rule(walk, rule))
+    struct rule *rule = (struct rule *)site->rule;
+    if (try_rule(walk, site, rule->kind))
         return TRACE_STACK_WHOLE;
-    if (walk->role == ROLE_CALLER || !may_have_no_record(walk))
-        return walk_by_frame_pointer(walk, site);
-    return !site->table && infer_from_process(walk, walk->passing_rule) &&
-                   try_rule(walk, walk->passing_rule)
-               ? TRACE_STACK_WHOLE
-               : TRACE_TRUNCATED_NO_RULE;
+    enum trace_truncation failure = walk->role == ROLE_INTERRUPTED && may_have_no_record(walk)
+                                        ? TRACE_TRUNCATED_NO_RULE
+                                        : walk_by_frame_pointer(walk, site);
+    if (!failure || site->table)
+        return failure;
+    if (!rule->jit_kind)
+        read_jit_code(walk, rule);
+    return try_rule(walk, site, rule->jit_kind - 1) ? TRACE_STACK_WHOLE : failure;
 }

@@ -52,7 +52,7 @@ static inline void finish_step(struct walk *walk, const struct rule *rule, uint6
     registers_set(&walk->registers, walk->cpu->sp, return_slot - rule->return_offset);
     walk->pending[walk->pending_count++] = (struct pending_step){rule, return_slot};
     walk->role = ROLE_CALLER;
-    walk->evidence = rule->is_inferred ? BY_INFERENCE : BY_TABLE;
+    walk->is_in_doubt = rule->is_inferred;
 }
 
 /* Where the register that the rule starts from is not known. */
@@ -64,7 +64,7 @@ static enum trace_truncation step_without_frame_address(struct walk *walk, const
     enum trace_truncation failure = walk_by_record(walk);
     if (!failure && !walk->chain_next) {
         finish_step(walk, rule, return_slot);
-        walk->evidence = BY_INFERENCE;
+        walk->is_in_doubt = true;
     }
     return failure;
 }
@@ -95,9 +95,44 @@ static inline enum trace_truncation step_compact(struct walk *walk, const struct
     return TRACE_STACK_WHOLE;
 }
 
-enum trace_truncation walk_by_rule(struct walk *walk, const struct rule *rule)
+static enum trace_truncation step_by_saved_frame(struct walk *walk, const struct rule *rule)
 {
-    return step_compact(walk, rule);
+    struct registers *registers = &walk->registers;
+    uint64_t frame;
+    catch_up(walk);
+    if (!registers_have(registers, rule->frame_register))
+        return TRACE_TRUNCATED_NO_REGISTER;
+    if (!snapshot_read(&walk->snapshot, registers->value[rule->frame_register] + rule->frame_offset,
+                       &frame) ||
+        !snapshot_read(&walk->snapshot, frame + rule->return_offset, &registers->pc))
+        return TRACE_TRUNCATED_SNAPSHOT_END;
+    finish_step(walk, rule, frame + rule->return_offset);
+    registers->value[walk->cpu->sp] = frame + rule->return_offset + WORD_BYTES;
+    return TRACE_STACK_WHOLE;
+}
+
+enum trace_truncation walk_by_rule(struct walk *walk, const struct rule *rule, enum rule_kind kind)
+{
+    return kind == RULE_RECORD        ? walk_by_record(walk)
+           : kind == RULE_SAVED_FRAME ? step_by_saved_frame(walk, rule)
+                                      : step_compact(walk, rule);
+}
+
+/* A blocked thread shows only its pc and stack pointer. One step brings back the frame pointer. */
+static enum trace_truncation step_by_frame_size(struct walk *walk, const struct code_site *site,
+                                                const struct rule *rule)
+{
+    const struct cpu *cpu = walk->cpu;
+    if (rule->frame_register != cpu->fp || !registers_have(&walk->registers, cpu->sp))
+        return TRACE_TRUNCATED_NO_REGISTER;
+    uint32_t size = rule_frame_size(walk->inferrer, site);
+    if (!size)
+        return TRACE_TRUNCATED_NO_REGISTER;
+    registers_set(&walk->registers, cpu->fp,
+                  walk->registers.value[cpu->sp] + size - rule->frame_offset);
+    enum trace_truncation failure = walk_by_rule(walk, rule, RULE_COMPACT);
+    walk->is_in_doubt = true;
+    return failure;
 }
 
 static enum trace_truncation step_by_row(struct walk *walk, const struct cfi_row *row)
@@ -106,11 +141,11 @@ static enum trace_truncation step_by_row(struct walk *walk, const struct cfi_row
         return TRACE_TRUNCATED_SNAPSHOT_END;
     catch_up(walk);
     walk->role = row->is_signal_frame ? ROLE_INTERRUPTED : ROLE_CALLER;
-    walk->evidence = BY_TABLE;
+    walk->is_in_doubt = false;
     return cfi_evaluate(walk->cpu, row, &walk->snapshot, &walk->registers);
 }
 
-static enum trace_truncation step_uncommon(struct walk *walk, const struct code_site *site,
+static enum trace_truncation step_uncommon(struct walk *walk, struct code_site *site,
                                            const struct rule *rule)
 {
     struct table_row found;
@@ -122,7 +157,9 @@ static enum trace_truncation step_uncommon(struct walk *walk, const struct code_
         rule_signal_row(walk->cpu, &found.row);
         return step_by_row(walk, &found.row);
     case RULE_AFTER_CLONE:
-        return walk_by_rule(walk, rule);
+    case RULE_SAVED_FRAME:
+        return walk_by_rule(walk, rule, rule->kind);
+    case RULE_IF_ALIGNED:
     case RULE_IF_TAIL_CALL:
     case RULE_FRAME_POINTER:
         return walk_without_rule(walk, site);
@@ -156,8 +193,8 @@ static struct code_site *skipped_caller(const struct walk *walk)
 
 static inline struct code_site *present_site(struct walk *walk)
 {
-    if (walk->evidence != BY_TABLE)
-        return walk_checked_caller(walk, walk->registers.pc, walk->evidence);
+    if (walk->is_in_doubt)
+        return walk_checked_caller(walk, walk->registers.pc);
     return site_at(walk, walk->registers.pc - (walk->role == ROLE_CALLER));
 }
 
@@ -168,7 +205,7 @@ static struct code_site *site_under_wider_signature(struct walk *walk)
     struct code_site *site = NULL;
     for (size_t i = 0; !site && i < LENGTH_OF(address_bits); i++) {
         walk->registers.pc &= (UINT64_C(1) << address_bits[i]) - 1;
-        site = walk_checked_caller(walk, walk->registers.pc, BY_INFERENCE);
+        site = walk_checked_caller(walk, walk->registers.pc);
     }
     return site;
 }
@@ -189,13 +226,14 @@ static enum trace_truncation walk_to_root(struct walk *walk, uint32_t *frames, s
         if (!site && rule && rule->is_signed)
             site = site_under_wider_signature(walk);
         if (!site)
-            return walk->evidence == BY_TABLE ? TRACE_TRUNCATED_UNMAPPED
-                                              : TRACE_TRUNCATED_BAD_FRAME;
+            return !walk->is_in_doubt ? TRACE_TRUNCATED_UNMAPPED : TRACE_TRUNCATED_BAD_FRAME;
         rule = rule_of(walk->inferrer, walk->cpu, site, walk->role);
         enum trace_truncation failure;
         if (__builtin_expect(rule->kind == RULE_COMPACT, true)) {
             frames[(*count)++] = site->frame;
             failure = step_compact(walk, rule);
+            if (failure == TRACE_TRUNCATED_NO_REGISTER)
+                failure = step_by_frame_size(walk, site, rule);
         } else {
             const struct code_site *shown =
                 rule->is_planted ? site_at(walk, walk->registers.pc) : site;
@@ -222,7 +260,6 @@ enum trace_truncation unwind_stack(struct unwinder *unwinder, const struct unwin
                                    uint32_t *frames, size_t capacity, size_t *count)
 {
     ARRAY_RESERVE(&unwinder->pending, capacity);
-    struct rule passing_rule;
     struct walk walk = {
         .cpu = cpu_of_machine(input->registers->machine),
         .input = input,
@@ -230,8 +267,7 @@ enum trace_truncation unwind_stack(struct unwinder *unwinder, const struct unwin
         .snapshot = snapshot_over(input->stack, input->stack_size, registers_sp(input->registers)),
         .registers = *input->registers,
         .role = ROLE_INTERRUPTED,
-        .pending = unwinder->pending.items,
-        .passing_rule = &passing_rule};
+        .pending = unwinder->pending.items};
     *count = 0;
     if (!walk.cpu) {
         const struct code_site *site = capacity ? site_at(&walk, walk.registers.pc) : NULL;

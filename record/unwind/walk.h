@@ -10,13 +10,6 @@ struct pending_step {
     uint64_t return_slot;
 };
 
-/* What the last step rests on, and so what the code before its return address must be. */
-enum evidence {
-    BY_TABLE,
-    BY_INFERENCE, /* a call */
-    BY_TAIL_CALL, /* an indirect call */
-};
-
 struct walk {
     const struct cpu *cpu;
     const struct unwind_input *input;
@@ -24,21 +17,19 @@ struct walk {
     struct snapshot snapshot;
     struct registers registers; /* of the present frame */
     enum rule_role role;
-    enum evidence evidence;
+    bool is_in_doubt; /* no table vouches for the last step, so a call must come before the pc */
     struct pending_step *pending;
     size_t pending_count;
-    struct rule *passing_rule; /* room for one that no site holds */
     size_t searched_sites;
     size_t chain_next; /* not 0 once the walk has joined the kernel's chain */
 };
 
 /* A step gives TRACE_STACK_WHOLE on success, and leaves the frame as it was on failure. */
-enum trace_truncation walk_by_rule(struct walk *walk, const struct rule *rule);
+enum trace_truncation walk_by_rule(struct walk *walk, const struct rule *rule, enum rule_kind kind);
 /* Through the record at the frame pointer, in the snapshot or else in the kernel's chain. */
 enum trace_truncation walk_by_record(struct walk *walk);
-/* For RULE_FRAME_POINTER and RULE_IF_TAIL_CALL. */
-enum trace_truncation walk_without_rule(struct walk *walk, const struct code_site *site);
+/* For RULE_FRAME_POINTER and the rules with a condition. */
+enum trace_truncation walk_without_rule(struct walk *walk, struct code_site *site);
 
-/* The site of a return address that meets the evidence, with its rule made; else NULL. */
-struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address,
-                                      enum evidence evidence);
+/* The site of a return address, with its rule made; NULL if nothing returns there. */
+struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address);

@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 
-static void need_vm(void)
+void vm_need(void)
 {
     if (!getenv("VM_INITRAMFS"))
         cr_skip_test("it needs the emulated machine of `make test-vm`");
@@ -10,7 +10,7 @@ static void need_vm(void)
 
 void vm_build_program(const char *output, const char *source, const char *flags)
 {
-    need_vm();
+    vm_need();
     run_ok("aarch64-linux-gnu-%s -O2 -g -pthread -D_GNU_SOURCE -I\"$SRC\" -o '%s' "
            "\"$SRC/tests/programs/%s\" %s",
            text_ends_with(source, ".cc") ? "g++" : "gcc", output, source, flags);
@@ -18,7 +18,7 @@ void vm_build_program(const char *output, const char *source, const char *flags)
 
 static const char *boot(const char *cpu, const char *script)
 {
-    need_vm();
+    vm_need();
     write_file("vm.script", script, strlen(script));
     run_ok("\"$SRC/tests/vm/boot.sh\" \"$VM_KERNEL\" \"$VM_INITRAMFS\" -cpu %s", cpu);
     struct outcome outcome = run("cat vm.out; cat vm.err >&2; exit $(cat vm.status)");

@@ -27,6 +27,10 @@ struct cfi_row {
     uint8_t return_column;
     bool is_signal_frame, is_signed;
     bool has_frame_record; /* known by other means: the frame pointer points into this frame */
+    /* Of an inferred row: the frame address is the word at register plus offset, plus the addend.
+     */
+    bool is_frame_saved;
+    int32_t saved_frame_addend;
     struct cfi_place places[PC_COLUMN + 1];
     const uint8_t *program; /* expressions are relative to it */
 };

@@ -41,20 +41,16 @@ static const uint8_t context_switch[] = {0x48, 0x8b, 0xa2, 0xa0, 0, 0, 0};
 static const uint8_t signal_context[] = {R8,  R9,  R10, R11, R12, R13, R14, R15,      RDI,
                                          RSI, RBP, RBX, RDX, RAX, RCX, RSP, PC_COLUMN};
 
-/* Of `ff /2`, from its opcode on; 0 for any other instruction. */
-static size_t indirect_call_size(const uint8_t *code, size_t available)
+/* Of a ModRM byte and what it brings with it. At least that byte is available. */
+static size_t operand_size(const uint8_t *code, size_t available)
 {
-    unsigned mode = code[1] >> 6, operation = code[1] >> 3 & 7, base = code[1] & 7;
-    if (code[0] != 0xff || operation != 2)
-        return 0;
-    size_t size = 2;
+    unsigned mode = code[0] >> 6, base = code[0] & 7;
     if (mode == 3)
-        return size;
-    if (base == 4 && available > size)
-        base = code[size++] & 7;
-    else if (base == 4)
-        return 0;
-    return size + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
+        return 1;
+    bool has_index = base == 4;
+    if (has_index && available > 1)
+        base = code[1] & 7;
+    return 1 + has_index + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
 }
 
 static bool follows_call(const struct code *code, uint64_t address, uint64_t *target)
@@ -68,7 +64,8 @@ static bool follows_call(const struct code *code, uint64_t address, uint64_t *ta
         return true;
     }
     for (size_t size = 2; size <= 7 && (bytes = code_at(code, address - size, size)); size++)
-        if (indirect_call_size(bytes, size) == size)
+        if (bytes[0] == 0xff && (bytes[1] >> 3 & 7) == 2 &&
+            operand_size(bytes + 1, size - 1) == size - 1)
             return true;
     return false;
 }
@@ -145,7 +142,7 @@ static bool describe_moves(const cs_insn *decoded, struct instruction *instructi
         if (target == NO_REGISTER || from->type != X86_OP_IMM)
             return false;
         instruction_add_move(instruction, MOVE_ADD, target, target,
-                             decoded->id == X86_INS_ADD ? from->imm : -from->imm);
+                             decoded->id == X86_INS_ADD ? from->imm : -(int64_t)(int32_t)from->imm);
         return true;
     case X86_INS_LEA:
         instruction_add_move(instruction, MOVE_ADD, target, base_register(from), from->mem.disp);
@@ -191,6 +188,25 @@ static enum flow flow_of(csh capstone, const cs_insn *decoded)
     }
 }
 
+/*
+ * The size of an instruction with a VEX or EVEX prefix, or 0. Capstone 4 knows only some of them,
+ * and none touches the stack pointer.
+ */
+static size_t vector_instruction_size(const uint8_t *code, size_t available)
+{
+    size_t prefix = code[0] == 0xc5 ? 2 : code[0] == 0xc4 ? 3 : code[0] == 0x62 ? 4 : 0;
+    if (!prefix || available <= prefix + 1)
+        return 0;
+    unsigned map = prefix == 2 ? 1 : code[1] & 7, opcode = code[prefix];
+    if (map == 1 && opcode == 0x77) /* vzeroupper */
+        return prefix + 1;
+    bool has_constant = map == 3 || (map == 1 && ((opcode & 0xfc) == 0x70 || opcode == 0xc2 ||
+                                                  (opcode >= 0xc4 && opcode <= 0xc6)));
+    size_t size =
+        prefix + 1 + operand_size(code + prefix + 1, available - prefix - 1) + has_constant;
+    return size <= available ? size : 0;
+}
+
 static bool decode(struct decoder *decoder, const struct code *code, uint64_t address,
                    struct instruction *instruction)
 {
@@ -198,6 +214,9 @@ static bool decode(struct decoder *decoder, const struct code *code, uint64_t ad
     size_t left = code->address + code->size - address;
     if (!bytes)
         return false;
+    *instruction = (struct instruction){.size = vector_instruction_size(bytes, left)};
+    if (instruction->size)
+        return true;
     if (!decoder->decoded) {
         if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->capstone) != CS_ERR_OK)
             return false;

@@ -1,8 +1,9 @@
 /*
- * Usage: stepper [-l] [-s BYTES] PROGRAM [ARG...]
+ * Usage: stepper [-l] [-p] [-s BYTES] PROGRAM [ARG...]
  * Single-steps a program, and compares at every instruction the unwound stack with the true one,
  * which it knows from watching calls, returns and signals. Prints the tally as JSON.
  *   -l  begin at the loader's first instruction, not the program's
+ *   -p  give the unwinder only the pc and the stack pointer, as for a blocked thread
  *   -s  cut the snapshot to BYTES, and supply a frame-pointer chain as the kernel does
  */
 #include "common/text.h"
@@ -55,6 +56,7 @@ struct stepper {
     struct stepped_space space;
     struct unwinder *unwinder;
     size_t snapshot_size;
+    bool hides_registers;
     ARRAY(struct thread) threads;
     size_t whole, truncated, wrong, joined;
 };
@@ -160,6 +162,8 @@ static void check(struct stepper *stepper, struct thread *thread)
         stepped_space_read(&stepper->space, registers_sp(&now), stack, stepper->snapshot_size);
     track(stepper, thread, &now, word_at(stepper, registers_sp(&now)));
 
+    if (stepper->hides_registers)
+        registers_from_pc_and_sp(&now, HOST, now.pc, registers_sp(&now));
     uint64_t chain[MAX_FRAMES];
     bool is_cut = stepper->snapshot_size < MAX_SNAPSHOT_BYTES;
     struct unwind_input input = {&now,
@@ -249,9 +253,11 @@ int main(int argc, char **argv)
     struct stepper stepper = {cpu_of_machine(HOST), .unwinder = unwinder_create(),
                               .snapshot_size = MAX_SNAPSHOT_BYTES};
     bool steps_loader = false;
-    for (int option; (option = getopt(argc, argv, "+ls:")) != -1;)
+    for (int option; (option = getopt(argc, argv, "+lps:")) != -1;)
         if (option == 's')
             stepper.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
+        else if (option == 'p')
+            stepper.hides_registers = true;
         else
             steps_loader = true;
     /* Both take turns, which is quickest on one CPU. */

@@ -12,6 +12,7 @@ struct inference {
     struct code code;
     uint64_t address;
     bool follows_call;
+    uint64_t entry; /* if not 0, the code is followed from this function's start to the address */
     uint64_t resolver_jump; /* where a PLT leaves for the lazy binder, with two more words on the
                                stack */
 };
@@ -19,9 +20,13 @@ struct inference {
 /* From the weakest finding to the strongest. */
 enum inferred {
     INFERRED_NOTHING,
+    /*
+     * The code calls without a frame. Assembly does so, but a call that never returns looks the
+     * same when the next function follows it. Only the former leaves the frame address aligned.
+     */
+    INFERRED_IF_ALIGNED,
     INFERRED_IF_TAIL_CALL, /* the row holds if an indirect jump leaves the function */
     INFERRED_RECORD,       /* no row, but the code pops a frame record */
-    INFERRED_REALIGNED,    /* no row: the caller's stack pointer is saved, not at an offset */
     INFERRED_ROW,
 };
 
@@ -32,11 +37,15 @@ void inferrer_destroy(struct inferrer *inferrer);
 enum inferred infer_row(struct inferrer *inferrer, const struct inference *inference,
                         struct cfi_row *row);
 
-/* Code that runs from one address on without a jump. */
+/* From the stack pointer to the frame address, given an entry. False where it varies, as by alloca.
+ */
+bool infer_frame_size(struct inferrer *inferrer, const struct inference *inference, int32_t *size);
+
+/* Code that runs from one address on without a branch, within one function. */
 struct straight_run {
     struct address_range range;
     uint64_t last; /* instruction */
-    bool moves_stack, starts_by_loading_stack;
+    bool calls, returns, moves_stack, starts_by_loading_stack;
 };
 
 struct straight_run infer_straight_run(struct inferrer *inferrer, const struct cpu *cpu,

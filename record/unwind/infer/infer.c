@@ -1,0 +1,258 @@
+#include "record/unwind/infer/infer.h"
+
+#include "record/unwind/infer/path.h"
+
+enum {
+    MAX_INSTRUCTIONS = 8192, /* for one row */
+    MAX_WAITING_PATHS = 64,
+    MAX_STRAIGHT_RUN = 64,
+    MAX_PROLOGUE_DISTANCE_BYTES = 1024,
+    REMEMBERED_INSTRUCTIONS = 4096,
+};
+
+/* Neighbouring addresses lead through the same code. The bytes are the key, as code may change. */
+struct remembered {
+    uint64_t address;
+    uint8_t bytes[16];
+    struct instruction instruction;
+};
+
+/* Of a frame's size at the goal, over all paths. */
+struct measurement {
+    bool has_arrived, varies;
+    int32_t size;
+};
+
+struct inferrer {
+    struct measurement *measurement; /* NULL unless one is being taken */
+    struct decoder decoder;
+    struct remembered *remembered;
+    size_t budget; /* of instructions */
+    struct map visited;
+    /* A call may never return, so the paths that go on after one are tried last. */
+    ARRAY(struct path) after_branch, after_call;
+};
+
+struct inferrer *inferrer_create(void)
+{
+    return NEW(struct inferrer);
+}
+
+void inferrer_destroy(struct inferrer *inferrer)
+{
+    if (!inferrer)
+        return;
+    decoder_deinit(&inferrer->decoder);
+    map_deinit(&inferrer->visited);
+    free(inferrer->remembered);
+    free(inferrer->after_branch.items);
+    free(inferrer->after_call.items);
+    free(inferrer);
+}
+
+/* NULL where the code ends or is not understood. The result lasts until the next call. */
+static const struct instruction *decode(struct inferrer *inferrer, const struct cpu *cpu,
+                                        const struct code *code, uint64_t address)
+{
+    if (!inferrer->remembered)
+        inferrer->remembered = NEW_N(struct remembered, REMEMBERED_INSTRUCTIONS);
+    struct remembered *slot = &inferrer->remembered[hash_u64(address) % REMEMBERED_INSTRUCTIONS];
+    struct instruction *instruction = &slot->instruction;
+    if (slot->address == address &&
+        code_matches(code, address, (struct code_pattern){slot->bytes, instruction->size}))
+        return instruction;
+    if (!cpu->decode(&inferrer->decoder, code, address, instruction)) {
+        instruction->size = 0;
+        return NULL;
+    }
+    slot->address = address;
+    memcpy(slot->bytes, code_at(code, address, 1), instruction->size);
+    return instruction;
+}
+
+/* Whether it stores, just below the stack pointer, a register that the caller wants back. */
+static bool opens_frame(const struct cpu *cpu, const struct instruction *instruction)
+{
+    const struct move *move = &instruction->moves[0];
+    uint32_t saved = cpu_kept_mask(cpu) | register_bit(cpu->link);
+    return instruction->move_count > 1 && move->kind == MOVE_STORE && move->base == cpu->sp &&
+           move->offset < 0 && (saved & register_bit(move->data));
+}
+
+static enum inferred leave(const struct path *path, enum flow flow, struct cfi_row *row)
+{
+    bool has_row = path_row_at_start(path, row);
+    /* The record is the surer guide: a callee may have popped its arguments. */
+    if (path_has_popped_record(path) && !(has_row && row->frame.value == path->cpu->fp))
+        return INFERRED_RECORD;
+    if (!has_row)
+        return INFERRED_NOTHING;
+    if (path_has_called_without_frame(path))
+        return flow == FLOW_INDIRECT ? INFERRED_NOTHING : INFERRED_IF_ALIGNED;
+    return flow != FLOW_INDIRECT || path_has_popped_record(path) ? INFERRED_ROW
+                                                                 : INFERRED_IF_TAIL_CALL;
+}
+
+static enum inferred arrive(struct inferrer *inferrer, const struct path *path, struct cfi_row *row)
+{
+    struct measurement *measurement = inferrer->measurement;
+    if (!measurement)
+        return path_row_at_end(path, row) ? INFERRED_ROW : INFERRED_NOTHING;
+    struct formula sp = path->registers[path->cpu->sp];
+    measurement->has_arrived = true;
+    measurement->varies |= path_has_left_stack(path);
+    measurement->size = cpu_pushed_by_call(path->cpu) - sp.offset;
+    return INFERRED_NOTHING;
+}
+
+/* A path that has lost the stack pointer must not keep out one that has not. */
+static bool is_first_visit(struct inferrer *inferrer, const struct path *path)
+{
+    bool knows_sp = path->registers[path->cpu->sp].kind;
+    uint32_t *visited = map_entry(&inferrer->visited, path->address << 1 | knows_sp);
+    return ++*visited == 1;
+}
+
+/* Runs one path, to the goal if there is one, and queues those that fork from it. */
+static enum inferred follow(struct inferrer *inferrer, const struct inference *inference,
+                            uint64_t goal, struct path *path, struct cfi_row *row)
+{
+    const struct cpu *cpu = inference->cpu;
+    for (; inferrer->budget && is_first_visit(inferrer, path); inferrer->budget--) {
+        if (goal && path->address == goal)
+            return arrive(inferrer, path, row);
+        const struct instruction *instruction =
+            decode(inferrer, cpu, &inference->code, path->address);
+        /* On the way to a goal, a prologue after a call is the next function's. */
+        if (!instruction || (goal && path->has_called && opens_frame(cpu, instruction)))
+            break;
+        path_apply(path, instruction);
+        if (path->address == inference->resolver_jump)
+            path_apply(path, &(struct instruction){
+                                 .move_count = 1,
+                                 .moves = {{MOVE_ADD, cpu->sp, cpu->sp, 2 * WORD_BYTES}}});
+        path->address += instruction->size;
+        switch (instruction->flow) {
+        case FLOW_NEXT:
+            break;
+        case FLOW_BRANCH:
+            if (inferrer->after_branch.count < MAX_WAITING_PATHS) {
+                ARRAY_PUSH(&inferrer->after_branch, *path);
+                ARRAY_LAST(&inferrer->after_branch).address = instruction->target;
+            }
+            break;
+        case FLOW_JUMP:
+            path->address = instruction->target;
+            break;
+        case FLOW_CALL:
+            path_return_from_call(path);
+            if (inferrer->after_call.count < MAX_WAITING_PATHS)
+                ARRAY_PUSH(&inferrer->after_call, *path);
+            return INFERRED_NOTHING;
+        case FLOW_TRAP:
+            return INFERRED_NOTHING;
+        default:
+            return goal ? INFERRED_NOTHING : leave(path, instruction->flow, row);
+        }
+    }
+    return INFERRED_NOTHING;
+}
+
+static bool take_next_path(struct inferrer *inferrer, struct path *path)
+{
+    if (inferrer->after_branch.count) {
+        *path = inferrer->after_branch.items[--inferrer->after_branch.count];
+    } else if (inferrer->after_call.count) {
+        *path = inferrer->after_call.items[0];
+        memmove(inferrer->after_call.items, inferrer->after_call.items + 1,
+                --inferrer->after_call.count * sizeof *path);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static enum inferred search(struct inferrer *inferrer, const struct inference *inference,
+                            struct path path, uint64_t goal, struct cfi_row *row)
+{
+    map_deinit(&inferrer->visited);
+    inferrer->after_branch.count = inferrer->after_call.count = 0;
+    enum inferred best = INFERRED_NOTHING;
+    do {
+        struct cfi_row found;
+        enum inferred outcome = follow(inferrer, inference, goal, &path, &found);
+        if (outcome > best && outcome != INFERRED_RECORD)
+            *row = found;
+        best = MAX(best, outcome);
+    } while (best < INFERRED_RECORD && take_next_path(inferrer, &path));
+    return best;
+}
+
+/* For a function that never returns, such as the one from which musl calls main. */
+static bool infer_from_prologue(struct inferrer *inferrer, const struct inference *inference,
+                                struct cfi_row *row)
+{
+    const struct cpu *cpu = inference->cpu;
+    inferrer->budget = MAX_INSTRUCTIONS;
+    /* From afar, so that a prologue's first push is met before its others. */
+    for (uint64_t distance = MAX_PROLOGUE_DISTANCE_BYTES + 1; distance--;) {
+        uint64_t start = inference->address - distance;
+        const struct instruction *first = decode(inferrer, cpu, &inference->code, start);
+        if (first && opens_frame(cpu, first) &&
+            search(inferrer, inference, path_from(cpu, start), inference->address, row))
+            return true;
+    }
+    return false;
+}
+
+enum inferred infer_row(struct inferrer *inferrer, const struct inference *inference,
+                        struct cfi_row *row)
+{
+    inferrer->budget = MAX_INSTRUCTIONS;
+    if (inference->entry)
+        return search(inferrer, inference, path_from(inference->cpu, inference->entry),
+                      inference->address, row);
+    struct path path = path_from(inference->cpu, inference->address);
+    if (inference->follows_call)
+        path_return_from_call(&path);
+    enum inferred best = search(inferrer, inference, path, 0, row);
+    return best < INFERRED_IF_TAIL_CALL && infer_from_prologue(inferrer, inference, row)
+               ? INFERRED_ROW
+               : best;
+}
+
+bool infer_frame_size(struct inferrer *inferrer, const struct inference *inference, int32_t *size)
+{
+    struct measurement measurement = {0};
+    struct cfi_row unused;
+    inferrer->measurement = &measurement;
+    infer_row(inferrer, inference, &unused);
+    inferrer->measurement = NULL;
+    *size = measurement.size;
+    return measurement.has_arrived && !measurement.varies && inferrer->budget;
+}
+
+struct straight_run infer_straight_run(struct inferrer *inferrer, const struct cpu *cpu,
+                                       const struct code *code, uint64_t address)
+{
+    struct straight_run run = {.range.start = address};
+    struct path path = path_from(cpu, address);
+    for (size_t done = 0; done < MAX_STRAIGHT_RUN; done++) {
+        const struct instruction *instruction = decode(inferrer, cpu, code, address);
+        if (!instruction || (run.calls && opens_frame(cpu, instruction)))
+            break;
+        run.calls |= instruction->flow == FLOW_CALL;
+        run.returns = instruction->flow == FLOW_RETURN;
+        path_apply(&path, instruction);
+        run.moves_stack |= path_has_moved_stack(&path);
+        /* The first instruction may be a landing pad. */
+        run.starts_by_loading_stack |=
+            done < 2 && instruction->move_count == 1 && path_has_left_stack(&path);
+        run.last = address;
+        address += instruction->size;
+        if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_CALL)
+            break;
+    }
+    run.range.size = address - run.range.start;
+    return run;
+}

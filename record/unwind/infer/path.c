@@ -1,0 +1,196 @@
+#include "record/unwind/infer/path.h"
+
+enum {
+    MAX_OFFSET = 1 << 29,
+    SAVED_SP = REGISTER_COUNT, /* as a base: the word that path.saved_sp describes */
+};
+
+struct path path_from(const struct cpu *cpu, uint64_t address)
+{
+    struct path path = {cpu, address};
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        path.registers[number] = (struct formula){FORMULA_SUM, number};
+    return path;
+}
+
+static bool same_base(struct formula a, struct formula b)
+{
+    return a.kind && b.kind && a.base == b.base;
+}
+
+static bool is_offset_from(struct formula formula, unsigned number)
+{
+    return formula.kind == FORMULA_SUM && formula.base == number;
+}
+
+static bool is_unchanged(struct formula formula, unsigned number)
+{
+    return is_offset_from(formula, number) && formula.offset == 0;
+}
+
+static struct formula value_of(const struct path *path, unsigned number)
+{
+    return number < REGISTER_COUNT ? path->registers[number] : (struct formula){0};
+}
+
+static struct formula plus(struct formula formula, int64_t amount)
+{
+    if (!amount)
+        return formula;
+    if (formula.kind != FORMULA_SUM || amount <= -MAX_OFFSET - formula.offset ||
+        amount >= MAX_OFFSET - formula.offset)
+        return (struct formula){0};
+    formula.offset += amount;
+    return formula;
+}
+
+static size_t find_store(const struct path *path, struct formula place)
+{
+    size_t at = 0;
+    while (at < path->store_count && !(same_base(path->stores[at].place, place) &&
+                                       path->stores[at].place.offset == place.offset))
+        at++;
+    return at;
+}
+
+static struct formula load(const struct path *path, struct formula place)
+{
+    if (place.kind != FORMULA_SUM)
+        return (struct formula){0};
+    size_t at = find_store(path, place);
+    return at < path->store_count ? path->stores[at].value
+                                  : (struct formula){FORMULA_LOADED, place.base, place.offset};
+}
+
+/* Saved registers are the first stores, so later ones can be dropped when there is no room. */
+static void store(struct path *path, struct formula place, struct formula value)
+{
+    size_t at = find_store(path, place);
+    if (place.kind != FORMULA_SUM || at == PATH_MAX_STORES)
+        return;
+    path->stores[at] = (struct path_store){place, value};
+    path->store_count = MAX(path->store_count, at + 1);
+}
+
+static void clobber(struct path *path, uint32_t registers)
+{
+    for (; registers; registers &= registers - 1)
+        path->registers[__builtin_ctz(registers)] = (struct formula){0};
+}
+
+static void apply_move(struct path *path, const struct move *move)
+{
+    struct formula value = value_of(path, move->base);
+    int64_t addend = move->offset;
+    if (move->kind == MOVE_STORE) {
+        store(path, plus(value, addend), value_of(path, move->data));
+        return;
+    }
+    if (move->kind == MOVE_LOAD) {
+        value = load(path, plus(value, addend));
+        addend = 0;
+    }
+    if (move->data == path->cpu->sp && value.kind == FORMULA_LOADED && !path->saved_sp.kind) {
+        path->saved_sp = value;
+        value = (struct formula){FORMULA_SUM, SAVED_SP};
+    }
+    if (move->data < REGISTER_COUNT)
+        path->registers[move->data] = plus(value, addend);
+}
+
+void path_apply(struct path *path, const struct instruction *instruction)
+{
+    for (size_t i = 0; i < instruction->move_count; i++)
+        apply_move(path, &instruction->moves[i]);
+    clobber(path, instruction->clobbered);
+}
+
+void path_return_from_call(struct path *path)
+{
+    struct formula sp = path->registers[path->cpu->sp];
+    if (!path->highest_call.kind ||
+        (same_base(sp, path->highest_call) && sp.offset > path->highest_call.offset))
+        path->highest_call = sp;
+    path->has_called = true;
+    clobber(path, ~cpu_kept_mask(path->cpu));
+}
+
+bool path_has_moved_stack(const struct path *path)
+{
+    return !is_unchanged(path->registers[path->cpu->sp], path->cpu->sp);
+}
+
+bool path_has_left_stack(const struct path *path)
+{
+    return !is_offset_from(path->registers[path->cpu->sp], path->cpu->sp);
+}
+
+bool path_has_popped_record(const struct path *path)
+{
+    struct formula fp = path->registers[path->cpu->fp];
+    return fp.kind == FORMULA_LOADED && fp.base == path->cpu->fp && fp.offset == 0;
+}
+
+bool path_has_called_without_frame(const struct path *path)
+{
+    struct formula sp = path->registers[path->cpu->sp];
+    return same_base(sp, path->highest_call) && sp.offset <= path->highest_call.offset;
+}
+
+bool path_row_at_start(const struct path *path, struct cfi_row *row)
+{
+    const struct cpu *cpu = path->cpu;
+    struct formula sp = path->registers[cpu->sp];
+    if (sp.kind != FORMULA_SUM)
+        return false;
+    int32_t pushed = cpu_pushed_by_call(cpu);
+    struct formula returns = pushed ? load(path, sp) : path->registers[cpu->link];
+    *row = cfi_row_of_frame(cpu, sp.base, sp.offset + pushed);
+    for (size_t i = 0; i <= cpu->kept.count; i++) {
+        unsigned number = i < cpu->kept.count ? cpu->kept.numbers[i] : row->return_column;
+        struct formula value = i < cpu->kept.count ? path->registers[number] : returns;
+        if (value.kind == FORMULA_LOADED && value.base == sp.base)
+            row->places[number] =
+                (struct cfi_place){PLACE_AT_OFFSET, value.offset - row->frame_offset};
+        else if (!is_unchanged(value, number))
+            row->places[number].kind = PLACE_UNDEFINED;
+    }
+    if (sp.base == SAVED_SP) {
+        row->frame.value = path->saved_sp.base;
+        row->saved_frame_addend = row->frame_offset;
+        row->frame_offset = path->saved_sp.offset;
+        row->is_frame_saved = true;
+    }
+    return row->places[row->return_column].kind != PLACE_UNDEFINED;
+}
+
+bool path_row_at_end(const struct path *path, struct cfi_row *row)
+{
+    const struct cpu *cpu = path->cpu;
+    unsigned base = path_has_left_stack(path) ? cpu->fp : cpu->sp;
+    if (!is_offset_from(path->registers[base], cpu->sp))
+        return false;
+    int32_t pushed = cpu_pushed_by_call(cpu);
+    *row = cfi_row_of_frame(cpu, base, pushed - path->registers[base].offset);
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (number != cpu->sp && !is_unchanged(path->registers[number], number))
+            row->places[number].kind = PLACE_UNDEFINED;
+    if (pushed)
+        row->places[row->return_column] = (struct cfi_place){PLACE_AT_OFFSET, -pushed};
+    for (size_t i = path->store_count; i--;) {
+        const struct path_store *saved = &path->stores[i];
+        if (saved->place.base != cpu->sp || saved->value.base == cpu->sp ||
+            !is_unchanged(saved->value, saved->value.base))
+            continue;
+        row->places[saved->value.base] =
+            (struct cfi_place){PLACE_AT_OFFSET, saved->place.offset - pushed};
+        /* A frame pointer stays right where a callee pops its arguments, or a loop pushes. */
+        struct formula fp = path->registers[cpu->fp];
+        if (saved->value.base == cpu->fp && is_offset_from(fp, cpu->sp) &&
+            fp.offset == saved->place.offset) {
+            row->frame.value = cpu->fp;
+            row->frame_offset = pushed - fp.offset;
+        }
+    }
+    return row->places[row->return_column].kind != PLACE_UNDEFINED;
+}

@@ -1,0 +1,70 @@
+/* At every instruction, the unwound stack is the true one. */
+#include "tests/unwind/stepping.h"
+
+#define NO_TABLES "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
+
+static const char *step_through(const char *compiler, const char *flags, const char *options)
+{
+    need_program(compiler);
+    build_tour("tour", compiler, flags);
+    if (strstr(run("stepper /bin/false").err, "ptrace: "))
+        cr_skip_test("ptrace is refused here");
+    return run_ok(STEPPER("%s ./tour"), options);
+}
+
+#define TEST_EVERY_STEP(name, compiler, flags)                                                     \
+    Test(stepping, name)                                                                           \
+    {                                                                                              \
+        assert_steps(step_through(compiler, flags, ""), 100);                                      \
+    }
+
+TEST_EVERY_STEP(gcc_unoptimized, "gcc", "-O0")
+TEST_EVERY_STEP(gcc_without_plt, "gcc", "-Os -fno-plt")
+TEST_EVERY_STEP(bound_at_start, "gcc", "-fno-omit-frame-pointer -Wl,-z,now")
+TEST_EVERY_STEP(lld, "clang", "-fuse-ld=lld")
+TEST_EVERY_STEP(mold, "gcc", "-fuse-ld=mold -no-pie")
+TEST_EVERY_STEP(static_without_index, "gcc", "-static -Wl,--no-eh-frame-hdr")
+TEST_EVERY_STEP(debug_frame, "gcc", "-fno-asynchronous-unwind-tables -fno-unwind-tables")
+TEST_EVERY_STEP(compressed_debug_frame, "clang",
+                "-fno-asynchronous-unwind-tables -fno-unwind-tables -gz")
+#if defined(__x86_64__)
+TEST_EVERY_STEP(landing_pads, "gcc", "-fcf-protection -Wl,-z,ibtplt -mtls-dialect=gnu2")
+TEST_EVERY_STEP(lld_landing_pads, "clang", "-fuse-ld=lld -fcf-protection -Wl,-z,force-ibt")
+#endif
+
+Test(stepping, from_the_loaders_first_instruction)
+{
+    assert_steps(step_through("gcc", "", "-l"), 100);
+}
+
+/* What is missing is under functions that never return and save no register. */
+Test(stepping, no_tables)
+{
+    assert_steps(step_through("gcc", NO_TABLES, ""), 80);
+}
+
+Test(stepping, no_tables_but_frame_pointers)
+{
+    assert_steps(step_through("clang", NO_TABLES " -fno-omit-frame-pointer", ""), 99.5);
+}
+
+Test(stepping, musl_which_has_no_tables)
+{
+    assert_steps(step_through("musl-gcc", "", ""), 98);
+}
+
+/* What is missing is under alloca. */
+Test(stepping, pc_and_stack_pointer_alone)
+{
+#if !defined(__x86_64__)
+    cr_skip_test("a leaf's caller is in a register on this CPU");
+#endif
+    assert_steps(step_through("gcc", "-O0", "-p"), 85);
+}
+
+Test(stepping, the_kernels_chain_carries_on_and_skips_no_frame)
+{
+    const char *tally = step_through("gcc", "-fno-omit-frame-pointer", "-s 128");
+    assert_steps(tally, 0);
+    cr_assert_gt(number_at(run_json("head -1 <<<'%s'", tally), "past_snapshot"), 300);
+}
