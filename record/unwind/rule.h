@@ -60,6 +60,8 @@ _Static_assert(sizeof(struct rule) <= sizeof((struct code_site){0}.rule), "a sit
 
 void rule_make(struct inferrer *inferrer, const struct cpu *cpu, struct code_site *site,
                enum rule_role role);
+/* Fills in a rule that has its role, but for the kind, which it gives. */
+enum rule_kind rule_from_row(const struct cpu *cpu, const struct cfi_row *row, struct rule *rule);
 /* Fills in a rule that has its role, by following the code. False if that shows nothing. */
 bool rule_infer(struct inferrer *inferrer, const struct inference *inference, struct rule *rule);
 /* The row of a RULE_SIGNAL_RETURN. */

@@ -58,6 +58,7 @@ bool unwind_table_row(struct unwind_table *table, uint64_t address, struct table
     if (!describe(table, address, &described))
         return false;
     found->function = described.is_go ? described.go.range : described.entry.range;
+    found->is_go = described.is_go;
     found->switches_stack = described.is_go && described.go.switches_stack;
     return described.is_go
                ? go_function_row(table->cpu, &described.go, address, &found->row)

@@ -23,7 +23,7 @@ struct unwind_table {
 struct table_row {
     struct cfi_row row;
     struct address_range function;
-    bool switches_stack;
+    bool is_go, switches_stack;
 };
 
 bool unwind_table_row(struct unwind_table *table, uint64_t address, struct table_row *found);

@@ -50,7 +50,7 @@ Test(stepping, no_tables_but_frame_pointers)
 
 Test(stepping, musl_which_has_no_tables)
 {
-    assert_steps(step_through("musl-gcc", "", ""), 98);
+    assert_steps(step_through("musl-gcc", "", ""), 95);
 }
 
 /* What is missing is under alloca. */

@@ -17,7 +17,8 @@ cp -a . "$work/scratch"
 # With -icount, time and the PMU follow the instructions run, however busy the host is.
 qemu-system-aarch64 -M virt -accel tcg -icount shift=0,sleep=off -nic none -m 512 "$@" \
     -display none -monitor none -serial "file:$work/console" -no-reboot \
-    -kernel "$kernel" -initrd "$work/initramfs" -append 'console=ttyAMA0 quiet panic=-1'
+    -kernel "$kernel" -initrd "$work/initramfs" -append \
+    'console=ttyAMA0 quiet panic=-1 nokaslr mitigations=off'
 
 if ! grep -q '^--- end' "$work/console"; then
     echo "the emulated machine did not finish:" >&2

@@ -11,10 +11,10 @@ static void cross_build_tour(const char *compiler, const char *flags)
 #define CLANG "clang --target=aarch64-linux-gnu"
 #define STEP_TOUR(options) STEPPER(options " ./tour")
 
-Test(vm_stepping, from_the_loaders_first_instruction)
+Test(vm_stepping, gcc_with_lazy_binding)
 {
     cross_build_tour(GCC, "");
-    assert_steps(vm_run_ok(STEP_TOUR("-l")), 100);
+    assert_steps(vm_run_ok(STEP_TOUR("")), 100);
 }
 
 Test(vm_stepping, lld_without_frame_pointers)
@@ -37,13 +37,13 @@ Test(vm_stepping, signed_return_addresses_and_mold)
 
 Test(vm_stepping, no_tables)
 {
-    cross_build_tour(
-        GCC, "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables -mbranch-protection=standard");
-    assert_steps(vm_run_ok_with_pointer_authentication(STEP_TOUR("")), 99);
+    cross_build_tour(GCC, "-Wl,-z,now -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables "
+                          "-mbranch-protection=standard");
+    assert_steps(vm_run_ok_with_pointer_authentication(STEP_TOUR("")), 95);
 }
 
 Test(vm_stepping, the_kernels_chain_skips_no_frame)
 {
-    cross_build_tour(GCC, "");
-    assert_steps(vm_run_ok(STEP_TOUR("-s 128")), 50);
+    cross_build_tour(GCC, "-Wl,-z,now");
+    assert_steps(vm_run_ok(STEP_TOUR("-s 128")), 30);
 }

@@ -70,6 +70,7 @@ static void set_place(struct machine *machine, uint64_t column, enum cfi_place_k
 
 static void restore_place(struct machine *machine, uint64_t column)
 {
+    machine->row->has_had_epilogue = true;
     if (column <= PC_COLUMN && machine->initial)
         machine->row->places[column] = machine->initial->places[column];
 }
@@ -175,6 +176,7 @@ static void run_extended_operation(struct machine *machine, uint8_t operation)
             *machine->row = machine->remembered[--machine->remembered_count];
         else
             cursor_fail(&machine->program);
+        machine->row->has_had_epilogue = true;
         break;
     case DW_CFA_AARCH64_negate_ra_state:
         machine->row->is_signed = !machine->row->is_signed;

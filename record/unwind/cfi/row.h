@@ -26,6 +26,7 @@ struct cfi_row {
     int32_t deepest_offset; /* the largest that the frame has been so far, if that is known */
     uint8_t return_column;
     bool is_signal_frame, is_signed;
+    bool has_had_epilogue; /* one that the table describes, at a lower address */
     bool has_frame_record; /* known by other means: the frame pointer points into this frame */
     /* Of an inferred row: the frame address is the word at register plus offset, plus the addend.
      */
@@ -57,4 +58,9 @@ static inline struct cfi_row cfi_row_of_frame(const struct cpu *cpu, unsigned ba
                             .deepest_offset = INT32_MAX,
                             .return_column = has_link ? cpu->link : cpu->pc,
                             .is_signed = has_link};
+}
+
+static inline bool cfi_row_is_root(const struct cfi_row *row)
+{
+    return row->places[row->return_column].kind == PLACE_UNDEFINED;
 }

@@ -70,13 +70,16 @@ static const struct instruction *decode(struct inferrer *inferrer, const struct 
     return instruction;
 }
 
-/* Whether it stores, just below the stack pointer, a register that the caller wants back. */
+/* Where arguments are pushed, only the push of a register that the caller wants back counts. */
 static bool opens_frame(const struct cpu *cpu, const struct instruction *instruction)
 {
-    const struct move *move = &instruction->moves[0];
-    uint32_t saved = cpu_kept_mask(cpu) | register_bit(cpu->link);
-    return instruction->move_count > 1 && move->kind == MOVE_STORE && move->base == cpu->sp &&
-           move->offset < 0 && (saved & register_bit(move->data));
+    if (!instruction->move_count)
+        return false;
+    const struct move *first = instruction->moves, *last = first + instruction->move_count - 1;
+    return last->kind == MOVE_ADD && last->data == cpu->sp && last->base == cpu->sp &&
+           last->offset < 0 &&
+           (cpu->link != NO_REGISTER ||
+            (first->kind == MOVE_STORE && (cpu_kept_mask(cpu) & register_bit(first->data))));
 }
 
 static enum inferred leave(const struct path *path, enum flow flow, struct cfi_row *row)
@@ -119,12 +122,13 @@ static enum inferred follow(struct inferrer *inferrer, const struct inference *i
 {
     const struct cpu *cpu = inference->cpu;
     for (; inferrer->budget && is_first_visit(inferrer, path); inferrer->budget--) {
-        if (goal && path->address == goal)
-            return arrive(inferrer, path, row);
         const struct instruction *instruction =
             decode(inferrer, cpu, &inference->code, path->address);
-        /* On the way to a goal, a prologue after a call is the next function's. */
-        if (!instruction || (goal && path->has_called && opens_frame(cpu, instruction)))
+        /* A prologue after a call is the next function's. */
+        bool has_run_out = instruction && path->has_called && opens_frame(cpu, instruction);
+        if (goal && path->address == goal && (!has_run_out || inference->entry))
+            return arrive(inferrer, path, row);
+        if (!instruction || (goal && has_run_out && !inferrer->measurement))
             break;
         path_apply(path, instruction);
         if (path->address == inference->resolver_jump)
@@ -237,12 +241,14 @@ struct straight_run infer_straight_run(struct inferrer *inferrer, const struct c
 {
     struct straight_run run = {.range.start = address};
     struct path path = path_from(cpu, address);
-    for (size_t done = 0; done < MAX_STRAIGHT_RUN; done++) {
+    uint64_t called = 0;
+    for (size_t done = 0; done < MAX_STRAIGHT_RUN && address != called; done++) {
         const struct instruction *instruction = decode(inferrer, cpu, code, address);
         if (!instruction || (run.calls && opens_frame(cpu, instruction)))
             break;
         run.calls |= instruction->flow == FLOW_CALL;
-        run.returns = instruction->flow == FLOW_RETURN;
+        called = instruction->flow == FLOW_CALL ? instruction->target : called;
+        run.last_flow = instruction->flow;
         path_apply(&path, instruction);
         run.moves_stack |= path_has_moved_stack(&path);
         /* The first instruction may be a landing pad. */

@@ -45,7 +45,8 @@ bool infer_frame_size(struct inferrer *inferrer, const struct inference *inferen
 struct straight_run {
     struct address_range range;
     uint64_t last; /* instruction */
-    bool calls, returns, moves_stack, starts_by_loading_stack;
+    enum flow last_flow;
+    bool calls, moves_stack, starts_by_loading_stack;
 };
 
 struct straight_run infer_straight_run(struct inferrer *inferrer, const struct cpu *cpu,

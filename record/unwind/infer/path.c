@@ -179,8 +179,9 @@ bool path_row_at_end(const struct path *path, struct cfi_row *row)
         row->places[row->return_column] = (struct cfi_place){PLACE_AT_OFFSET, -pushed};
     for (size_t i = path->store_count; i--;) {
         const struct path_store *saved = &path->stores[i];
+        bool is_popped = base == cpu->sp && saved->place.offset < path->registers[base].offset;
         if (saved->place.base != cpu->sp || saved->value.base == cpu->sp ||
-            !is_unchanged(saved->value, saved->value.base))
+            !is_unchanged(saved->value, saved->value.base) || is_popped)
             continue;
         row->places[saved->value.base] =
             (struct cfi_place){PLACE_AT_OFFSET, saved->place.offset - pushed};

@@ -86,7 +86,7 @@ static struct registers registers_of(pid_t tid)
 #endif
 }
 
-static uint64_t word_at(const struct stepper *stepper, uint64_t address)
+UNUSED static uint64_t word_at(const struct stepper *stepper, uint64_t address)
 {
     uint64_t word = 0;
     stepped_space_read(&stepper->space, address, &word, sizeof word);
@@ -160,7 +160,9 @@ static void check(struct stepper *stepper, struct thread *thread)
         return;
     size_t size =
         stepped_space_read(&stepper->space, registers_sp(&now), stack, stepper->snapshot_size);
-    track(stepper, thread, &now, word_at(stepper, registers_sp(&now)));
+    uint64_t top_word;
+    memcpy(&top_word, stack, sizeof top_word);
+    track(stepper, thread, &now, top_word);
 
     if (stepper->hides_registers)
         registers_from_pc_and_sp(&now, HOST, now.pc, registers_sp(&now));
@@ -231,6 +233,30 @@ static pid_t launch(char **arguments)
     return pid;
 }
 
+/* A step between an exclusive load and its store makes the store fail for ever, so it is done here.
+ */
+static bool complete_exclusive_store(UNUSED const struct stepper *stepper, UNUSED pid_t tid,
+                                     UNUSED uint64_t pc)
+{
+#if defined(__aarch64__)
+    uint32_t word = word_at(stepper, pc), status = word >> 16 & 31, base = word >> 5 & 31;
+    if ((word & 0x3fe07c00) != 0x08007c00)
+        return false;
+    struct user_regs_struct state;
+    transfer_state(PTRACE_GETREGSET, tid, &state);
+    uint64_t value = (word & 31) == 31 ? 0 : state.regs[word & 31];
+    struct iovec local = {&value, 1 << (word >> 30)},
+                 remote = {(void *)state.regs[base], local.iov_len};
+    process_vm_writev(tid, &local, 1, &remote, 1, 0);
+    state.regs[status] = 0;
+    state.pc += sizeof word;
+    transfer_state(PTRACE_SETREGSET, tid, &state);
+    return true;
+#else
+    return false;
+#endif
+}
+
 /* Gives the program's wait status. */
 static int step_to_end(struct stepper *stepper)
 {
@@ -241,6 +267,8 @@ static int step_to_end(struct stepper *stepper)
         struct thread *thread = thread_of(stepper, tid);
         long signal = thread->has_begun && WSTOPSIG(status) != SIGTRAP ? WSTOPSIG(status) : 0;
         check(stepper, thread);
+        if (complete_exclusive_store(stepper, tid, thread->last.pc))
+            check(stepper, thread);
         thread->has_begun = true;
         thread->enters_handler = signal;
         ptrace(PTRACE_SINGLESTEP, tid, 0, signal);
