@@ -115,6 +115,10 @@ static bool is_after_context_switch(const struct making *making)
 static bool returns_from_outside_frame(const struct making *making)
 {
     const struct cfi_row *row = &making->found.row;
+    struct table_row next;
+    if (making->cpu->link != NO_REGISTER && making->pc == making->found.function.start &&
+        unwind_table_row(making->table, making->pc + LANDING_PAD_BYTES, &next))
+        row = &next.row;
     struct cfi_place returns = row->places[row->return_column];
     return !row->is_signal_frame && row->frame.kind == PLACE_IN_REGISTER &&
            row->frame.value == making->cpu->sp && returns.kind == PLACE_AT_OFFSET &&

@@ -27,8 +27,8 @@ for program in "$@" "$(find "$sysroot" -path '*/bin/busybox' -print -quit)"; do
     aarch64-linux-gnu-strip --strip-debug -o "$root/bin/${program##*/}" "$program"
     add_libraries_of "$program"
 done
-# For the programs that tests build.
-for library in libm.so.6 libgcc_s.so.1 libstdc++.so.6; do
+# For the programs that tests build, and one that the tools load on demand.
+for library in libm.so.6 libgcc_s.so.1 libstdc++.so.6 libpfm.so.4; do
     add_library "$library"
 done
 

@@ -132,6 +132,8 @@ static void describe_arithmetic(uint32_t word, struct instruction *instruction)
     } else if ((word & 0xffe0ffe0) == 0xaa0003e0) { /* mov */
         instruction_add_move(instruction, MOVE_ADD, data_register(word, 0), data_register(word, 16),
                              0);
+    } else if (word >> 16 == 0xdac1) { /* signs or authenticates: it is the same address */
+        return;
     } else if ((word & 0x1fe00000) != 0x1a400000) { /* ccmp has flags where others have a result */
         bool is_extended_sum = (word & 0x1f200000) == 0x0b200000 && !sets_flags;
         bool is_mask = (word & 0x1f800000) == 0x12000000 && field(word, 29, 2) != 3;
