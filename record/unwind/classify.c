@@ -79,15 +79,13 @@ static bool is_in_signal_return(const struct making *making)
 /* Whether the pc is what makecontext or its like gives a coroutine as its return address. */
 static bool is_coroutine_exit(const struct making *making)
 {
-    struct table_row there;
-    if (making->pc == making->table->file->header.e_entry)
-        return false;
-    if (!unwind_table_row(making->table, making->pc, &there))
-        return false;
     struct code code = unwind_table_code(making->table, making->pc);
-    return cfi_row_is_root(&there.row) ||
-           infer_straight_run(making->inferrer, making->cpu, &code, making->pc)
-               .starts_by_loading_stack;
+    struct code_pattern pattern = making->cpu->context_exit;
+    struct table_row there;
+    return code_matches(&code, making->pc, pattern) ||
+           code_matches(&code, making->pc + LANDING_PAD_BYTES, pattern) ||
+           (making->pc != making->table->file->header.e_entry &&
+            unwind_table_row(making->table, making->pc, &there) && cfi_row_is_root(&there.row));
 }
 
 /* glibc's clone ends with the test of its result, and the new thread's root comes right after. */
@@ -188,7 +186,9 @@ static enum rule_kind kind_in_file(struct making *making, struct code_site *site
     struct rule *rule = making->rule;
     const struct table_row *found = &making->found;
     bool is_ordinary = making->has_row && !found->row.is_signal_frame &&
-                       address_range_covers(found->function, making->pc);
+                       address_range_covers(found->function, making->pc) &&
+                       (rule->role == ROLE_INTERRUPTED ||
+                        found->row.places[found->row.return_column].kind != PLACE_SAME);
     if (!is_ordinary && is_in_signal_return(making)) {
         rule->is_planted = rule->role == ROLE_CALLER;
         return RULE_SIGNAL_RETURN;

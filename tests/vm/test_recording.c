@@ -76,7 +76,7 @@ Test(vm_recording, an_ordinary_user_and_a_lowered_rate)
 
 Test(vm_recording, hard_places_with_signed_return_addresses)
 {
-    build_scenes("-mbranch-protection=standard");
+    build_scenes("-mbranch-protection=standard -UMS -DMS=5");
     vm_run_ok_with_pointer_authentication(
         "for scene in holds_1m stubs clock_reads assembly signal_frame other_stack coroutines jit\n"
         "do calrec -s 50021,0,cycles -o $scene.clt ./scenes $scene; done");
@@ -89,5 +89,6 @@ Test(vm_recording, hard_places_with_signed_return_addresses)
     assert_stacks(stacks_of("other_stack.clt"), ";spin$",
                   MAIN "other_stack;(" ANY ";){2,4}handler;spin$");
     assert_stacks(stacks_of("coroutines.clt"), ";work" END, "^[^[;]+;coroutine;work" END);
+    cr_assert_eq(folded_percent(stacks_of("coroutines.clt"), "swapcontext;swapcontext"), 0);
     assert_stacks(stacks_of("jit.clt"), ";empty$", MAIN "jit;run_generated;" ANY ";empty$");
 }

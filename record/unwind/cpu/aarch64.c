@@ -19,6 +19,8 @@ static const uint8_t all[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
 static const uint8_t signal_return[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
 
 static const uint8_t system_call[] = {0x01, 0, 0, 0xd4};
+/* mov x0, x19 */
+static const uint8_t context_exit[] = {0xe0, 0x03, 0x13, 0xaa};
 /* mov x8, #SYS_exit; svc #0 */
 static const uint8_t thread_exit[] = {0xa8, 0x0b, 0x80, 0xd2, 0x01, 0, 0, 0xd4};
 
@@ -185,6 +187,7 @@ const struct cpu cpu_aarch64 = {
     .signal_context = {all, LENGTH_OF(all)},
     .signal_context_offset = 128 + 176 + 8, /* siginfo_t, ucontext_t.uc_mcontext, its regs */
     .system_call = {system_call, sizeof system_call},
+    .context_exit = {context_exit, sizeof context_exit},
     .thread_exit = {thread_exit, sizeof thread_exit},
     .follows_call = follows_call,
     .decode = decode,

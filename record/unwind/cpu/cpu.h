@@ -29,6 +29,8 @@ struct cpu {
     int32_t signal_context_offset; /* from the stack pointer */
 
     struct code_pattern system_call;
+    struct code_pattern
+        context_exit;                /* what a function started by glibc's makecontext returns to */
     struct code_pattern thread_exit; /* what musl's threads return to */
     struct code_pattern
         context_switch; /* where glibc's rules go on as if the stack were the same */

@@ -35,6 +35,8 @@ static const uint8_t signal_return[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0
 static const uint8_t system_call[] = {0x0f, 0x05};
 /* mov %eax, %edi; xor %eax, %eax; mov $SYS_exit, %al; syscall */
 static const uint8_t thread_exit[] = {0x89, 0xc7, 0x31, 0xc0, 0xb0, 0x3c, 0x0f, 0x05};
+/* mov %rbx, %rsp */
+static const uint8_t context_exit[] = {0x48, 0x89, 0xdc};
 /* mov 160(%rdx), %rsp */
 static const uint8_t context_switch[] = {0x48, 0x8b, 0xa2, 0xa0, 0, 0, 0};
 
@@ -259,6 +261,7 @@ const struct cpu cpu_x86_64 = {
     .signal_context = {signal_context, LENGTH_OF(signal_context)},
     .signal_context_offset = 40, /* ucontext_t.uc_mcontext */
     .system_call = {system_call, sizeof system_call},
+    .context_exit = {context_exit, sizeof context_exit},
     .thread_exit = {thread_exit, sizeof thread_exit},
     .context_switch = {context_switch, sizeof context_switch},
     .follows_call = follows_call,

@@ -251,9 +251,6 @@ struct straight_run infer_straight_run(struct inferrer *inferrer, const struct c
         run.last_flow = instruction->flow;
         path_apply(&path, instruction);
         run.moves_stack |= path_has_moved_stack(&path);
-        /* The first instruction may be a landing pad. */
-        run.starts_by_loading_stack |=
-            done < 2 && instruction->move_count == 1 && path_has_left_stack(&path);
         run.last = address;
         address += instruction->size;
         if (instruction->flow != FLOW_NEXT && instruction->flow != FLOW_CALL)

@@ -46,7 +46,7 @@ struct straight_run {
     struct address_range range;
     uint64_t last; /* instruction */
     enum flow last_flow;
-    bool calls, moves_stack, starts_by_loading_stack;
+    bool calls, moves_stack;
 };
 
 struct straight_run infer_straight_run(struct inferrer *inferrer, const struct cpu *cpu,
