@@ -10,7 +10,9 @@ from pathlib import Path
 from harness import (CALREC, CALREP, SOURCE, WORK, cc1plus_workload, measure, output_of,
                      print_table, sqlite_workload, xz_workload)
 
-TOO_DEEP = "deeper than the stack snapshot"
+# The kernel did not hand over the whole stack.
+OUT_OF_VIEW = ["deeper than the stack snapshot", "the kernel's copy ends at an untouched stack page",
+               "no user stack was captured"]
 
 PYTHON = """
 import json, re
@@ -106,10 +108,10 @@ def row_of(name: str) -> list[object]:
         measure([CALREC, "-F", "10000", "-o", trace, *command_of(name, Path(folder))])
     run = json.loads(output_of([CALREP, "show", "--format", "json", trace]))["run"]
     reasons: dict[str, int] = run["truncated_by_reason"]
-    samples, too_deep = run["samples"], reasons.pop(TOO_DEEP, 0)
+    samples, unseen = run["samples"], sum(reasons.pop(key, 0) for key in OUT_OF_VIEW)
     whole = samples - run["truncated"]
     return ["postgres" if name == "psql" else name, samples, f"{whole / samples:.2%}",
-            f"{whole / (samples - too_deep):.2%}",
+            f"{whole / (samples - unseen):.2%}",
             "; ".join(f"{count} {reason}" for reason, count in reasons.items() if count)]
 
 

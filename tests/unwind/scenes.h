@@ -15,11 +15,18 @@ static inline const char *stacks_of(const char *trace)
     return run_ok("calrep export --format folded --no-inlines %s", trace);
 }
 
+static inline const char *unexpected(const char *folded, const char *chosen, const char *expected)
+{
+    write_file("folded.txt", folded, strlen(folded));
+    return run("sed 's/ [0-9]*$//' folded.txt | grep -E '%s' | grep -Ev '%s'", chosen, expected)
+        .out;
+}
+
 /* Some stacks match `chosen`, and all of those match `expected`. */
 static inline void assert_stacks(const char *folded, const char *chosen, const char *expected)
 {
     const char *either = keep(text_format("(%s)|(%s)", chosen, expected));
     cr_assert_gt(folded_percent(folded, chosen), 0, "no '%s' in:\n%.4000s", chosen, folded);
     cr_assert_eq(folded_percent(folded, either), folded_percent(folded, expected),
-                 "not every '%s' is a '%s' in:\n%.6000s", chosen, expected, folded);
+                 "these are not '%s':\n%.4000s", expected, unexpected(folded, chosen, expected));
 }

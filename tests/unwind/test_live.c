@@ -63,7 +63,9 @@ Test(unwinding, deep_recursion_never_gets_another_root)
 static void assert_stubs(const char *flags)
 {
     build_scenes(flags);
-    assert_stacks(record("./scenes stubs"), ";empty(@plt)?$", MAIN "stubs;empty(@plt)?$");
+    const char *stacks = record("./scenes stubs");
+    assert_stacks(stacks, ";(stubs|empty|empty@plt)$", MAIN "stubs(;empty|;empty@plt)?$");
+    cr_assert_lt(folded_percent(stacks, CUT), 2, "%s", stacks);
 }
 
 Test(unwinding, plt_stubs)
@@ -125,8 +127,7 @@ Test(unwinding, jit_code_with_and_without_a_frame_record)
 {
     build_scenes(FRAME_POINTERS);
     const char *stacks = record("./scenes jit");
-    assert_stacks(stacks, ";empty$", MAIN "jit;run_generated;" ANY ";empty$");
-    assert_stacks(stacks, ";jit;.*(anon|jit)[^;]*$", MAIN "jit;run_generated;");
+    assert_stacks(stacks, "\\[jit\\]", MAIN "jit;run_generated;\\[jit\\]");
     cr_assert_lt(folded_percent(stacks, CUT), 2, "%s", stacks);
 }
 

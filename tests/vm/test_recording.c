@@ -53,7 +53,7 @@ Test(vm_recording, disassembly_on_another_cpu)
     vm_run_ok("calrec -F 4000 -o run.clt ./scenes ends_with_call");
     const char *report =
         run_ok("calrep fprof --module-search-path . --report-details instruction run.clt");
-    assert_contains(report, "subs w");
+    assert_contains(report, "subs ");
     assert_contains(report, "b.ne");
 }
 

@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"runtime"
+	"syscall"
 	"time"
 )
 
@@ -31,9 +32,17 @@ func inC() {
 	C.c_spin()
 }
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		panic(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 //go:noinline
 func repeat(work func()) {
-	for start := time.Now(); time.Since(start) < 150*time.Millisecond; {
+	for start := cpuTime(); cpuTime()-start < 50*time.Millisecond; {
 		work()
 	}
 }
