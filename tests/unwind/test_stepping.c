@@ -68,3 +68,19 @@ Test(stepping, the_kernels_chain_carries_on_and_skips_no_frame)
     assert_steps(tally, 0);
     cr_assert_gt(number_at(run_json("head -1 <<<'%s'", tally), "past_snapshot"), 300);
 }
+
+Test(stepping, a_real_program_agrees_with_eu_stack)
+{
+    need_root(); /* to attach to what is not a child */
+    need_program("eu-stack");
+    const char *out = run_ok(
+        "sqlite3 :memory: 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+        "SELECT max(printf(\"%%x\", i * i) LIKE i) FROM n' & trap 'kill -9 $!' EXIT\n"
+        "until grep -q libsqlite3 /proc/$!/maps; do sleep 0.02; done; sleep 0.2\n"
+        "for turn in {1..12}; do\n"
+        "    kill -STOP $!; until grep -q stopped /proc/$!/status; do sleep 0.001; done\n"
+        "    stepper -d $! >>ours; eu-stack -q -n 0 -p $! | awk '/^#/ { print $2 }' >>theirs\n"
+        "    kill -CONT $!; sleep 0.01\n"
+        "done; diff ours theirs >&2 && wc -l <ours");
+    cr_assert_gt(strtol(out, NULL, 10), 12 * 4);
+}

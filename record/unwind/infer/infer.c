@@ -126,7 +126,8 @@ static enum inferred follow(struct inferrer *inferrer, const struct inference *i
             decode(inferrer, cpu, &inference->code, path->address);
         /* A prologue after a call is the next function's. */
         bool has_run_out = instruction && path->has_called && opens_frame(cpu, instruction);
-        if (goal && path->address == goal && (!has_run_out || inference->entry))
+        if (goal && path->address == goal &&
+            (!has_run_out || inference->entry || inference->follows_call))
             return arrive(inferrer, path, row);
         if (!instruction || (goal && has_run_out && !inferrer->measurement))
             break;

@@ -5,6 +5,8 @@
  *   -l  begin at the loader's first instruction, not the program's
  *   -p  give the unwinder only the pc and the stack pointer, as for a blocked thread
  *   -s  cut the snapshot to BYTES, and supply a frame-pointer chain as the kernel does
+ * Usage: stepper -d PID
+ * Prints the unwound stack of a stopped process, for other tools to judge.
  */
 #include "common/text.h"
 #include "record/unwind/cpu/cpu.h"
@@ -276,30 +278,59 @@ static int step_to_end(struct stepper *stepper)
     return status;
 }
 
-int main(int argc, char **argv)
+static void print_stack(struct stepper *stepper, pid_t pid)
 {
-    struct stepper stepper = {cpu_of_machine(HOST), .unwinder = unwinder_create(),
-                              .snapshot_size = MAX_SNAPSHOT_BYTES};
-    bool steps_loader = false;
-    for (int option; (option = getopt(argc, argv, "+lps:")) != -1;)
-        if (option == 's')
-            stepper.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
-        else if (option == 'p')
-            stepper.hides_registers = true;
-        else
-            steps_loader = true;
+    static uint8_t stack[16 * MAX_SNAPSHOT_BYTES];
+    static uint32_t frames[TRACE_MAX_STACK_DEPTH];
+    stepper->space.pid = pid;
+    if (ptrace(PTRACE_SEIZE, pid, 0, 0) != 0 || ptrace(PTRACE_INTERRUPT, pid, 0, 0) != 0)
+        err(2, "ptrace");
+    waitpid(pid, NULL, __WALL);
+    struct registers now = registers_of(pid);
+    size_t count,
+        size = stepped_space_read(&stepper->space, registers_sp(&now), stack, sizeof stack);
+    struct unwind_input input = {&now, stack, size, .find_site = stepped_space_site,
+                                 &stepper->space};
+    unwind_stack(stepper->unwinder, &input, frames, LENGTH_OF(frames), &count);
+    for (size_t i = 0; i < count; i++)
+        printf("0x%016lx\n", stepper->space.addresses.items[frames[i]] + (i > 0));
+}
+
+static int step_program(struct stepper *stepper, char **arguments, bool steps_loader)
+{
     /* Both take turns, which is quickest on one CPU. */
     cpu_set_t here;
     CPU_ZERO(&here);
     CPU_SET(sched_getcpu(), &here);
     sched_setaffinity(0, sizeof here, &here);
 
-    stepper.space.pid = launch(argv + optind);
+    stepper->space.pid = launch(arguments);
     if (!steps_loader)
-        run_to_entry(stepper.space.pid);
-    int status = step_to_end(&stepper);
+        run_to_entry(stepper->space.pid);
+    int status = step_to_end(stepper);
     printf("{\"whole\": %zu, \"truncated\": %zu, \"wrong\": %zu, \"past_snapshot\": %zu}\n",
-           stepper.whole, stepper.truncated, stepper.wrong, stepper.joined);
+           stepper->whole, stepper->truncated, stepper->wrong, stepper->joined);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct stepper stepper = {cpu_of_machine(HOST), .unwinder = unwinder_create(),
+                              .snapshot_size = MAX_SNAPSHOT_BYTES};
+    bool steps_loader = false;
+    int stopped = 0, status = 0;
+    for (int option; (option = getopt(argc, argv, "+d:lps:")) != -1;) {
+        if (option == 'd')
+            stopped = strtol(optarg, NULL, 10);
+        if (option == 's')
+            stepper.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
+        stepper.hides_registers |= option == 'p';
+        steps_loader |= option == 'l';
+    }
+    if (stopped)
+        print_stack(&stepper, stopped);
+    else
+        status = step_program(&stepper, argv + optind, steps_loader);
     unwinder_destroy(stepper.unwinder);
     stepped_space_deinit(&stepper.space);
     free(stepper.threads.items);
