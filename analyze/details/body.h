@@ -27,6 +27,8 @@ void body_add_statements(const struct view *view, const struct body *body,
                          struct detail_options options);
 void body_add_instructions(const struct view *view, const struct body *body,
                            struct detail_options options);
+/* "optimization", for data alone: after the lines, which open the files that it looks at. */
+void bodies_add_optimization(const struct view *view, const struct body *bodies, size_t count);
 /* "lines", ranked */
 void bodies_add_hot_lines(const struct view *view, const struct body *bodies, size_t count);
 

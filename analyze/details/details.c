@@ -6,10 +6,14 @@
 static void add_body(const struct view *view, const struct body *body,
                      struct detail_options options)
 {
+    size_t first = view->document->tables.count;
     if (options.level & DETAILS_STATEMENT)
         body_add_statements(view, body, options);
     if (options.level & DETAILS_INSTRUCTION)
         body_add_instructions(view, body, options);
+    for (size_t i = first; i < view->document->tables.count; i++)
+        ARRAY_EACH (row, &view->document->tables.items[i]->rows)
+            row->id = body->function;
 }
 
 void details_add_functions(const struct view *view, const uint32_t *functions, size_t count,
@@ -47,6 +51,7 @@ static struct error *build(const struct view *view, void *state)
     if (kept < bodies.count)
         table_add_note(last, "[%s]",
                        cutoff_note(cutoff, view->document, bodies.count - kept, left_percent));
+    bodies_add_optimization(view, bodies.items, kept);
     return NULL;
 }
 

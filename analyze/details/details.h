@@ -20,7 +20,7 @@ struct detail_options {
 /*
  * For each of the profile's real functions in the list, appends the tables "statements" and
  * "instructions" with the scopes "module" and "function". A table that would be empty is left out.
- * A function has a pair for each build of it.
+ * A function has a pair for each build of it. A row's id is the function.
  */
 void details_add_functions(const struct view *view, const uint32_t *functions, size_t count,
                            struct detail_options options);

@@ -174,3 +174,13 @@ struct cursor debug_module_code(struct debug_module *module, uint64_t start, uin
     module->lacks |= binary ? 0 : LACKS_CODE;
     return cursor_over(bytes, MIN(size, available));
 }
+
+struct build_traits debug_module_traits(struct debug_module *module, uint64_t start, uint64_t size)
+{
+    struct build_traits traits = {0};
+    if (module->files.of[FILE_WITH_CODE])
+        traits.code = debug_module_code(module, start, size);
+    if (module->debug_info && to_link_address(module, &start))
+        traits.producer = debug_info_producer(module->debug_info, start);
+    return traits;
+}

@@ -39,6 +39,7 @@ bool debug_module_symbol(struct debug_module *module, uint64_t address, struct s
 /* Replaces `chain` with at least one location. */
 void debug_module_locate(struct debug_module *module, uint64_t address, debug_locations *chain);
 struct cursor debug_module_code(struct debug_module *module, uint64_t start, uint64_t size);
+struct build_traits debug_module_traits(struct debug_module *module, uint64_t start, uint64_t size);
 
 /* A sentence on what it lacked and how to supply it, or NULL. Valid until the next call. */
 const char *debug_module_gap(struct debug_module *module);

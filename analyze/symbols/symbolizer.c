@@ -214,6 +214,13 @@ const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint3
                 : NULL;
 }
 
+struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint32_t frame)
+{
+    struct named_function function = raw_function(symbolizer, frame);
+    return debug_module_traits(module_of(symbolizer, function.module), function.start,
+                               function.size);
+}
+
 const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module)
 {
     bool was_asked = module < symbolizer->modules.count && symbolizer->modules.items[module];

@@ -70,5 +70,13 @@ struct cursor symbolizer_code(struct symbolizer *symbolizer, uint32_t frame);
 const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint32_t module,
                                             uint32_t file);
 
+struct build_traits {
+    const char *producer; /* the compiler, as the debug information names it, or NULL */
+    struct cursor code;
+};
+
+/* Of the frame's function, from the files that are already open: none is looked for. */
+struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint32_t frame);
+
 /* What a module lacked among what was asked of it, and how to supply it; NULL if nothing. */
 const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module);

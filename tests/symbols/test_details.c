@@ -84,6 +84,20 @@ Test(details, a_changed_source_file_costs_only_its_text)
     assert_contains(run_ok("calrep fprof t.clt"), "/* divides */");
 }
 
+Test(details, unoptimized_builds_are_told_from_optimized_ones)
+{
+    need_program("clang");
+    const char *const builds[] = {"gcc -g -O3 -O0", "gcc -g -O0 -Os", "gcc -g",
+                                  "gcc -O2",        "clang -g",       "clang -g -O2"};
+    for (size_t i = 0; i < LENGTH_OF(builds); i++) {
+        run_ok(COPY_SYMBOL_PROGRAMS "%s inlined.c other.c -o app", builds[i]);
+        subject_save(subject_create("app", TRACE_MODULE_FILE), "t.clt");
+        json_t *row = row_with(run_json("calrep fprof --format json t.clt"), "optimization",
+                               "function", "hot");
+        cr_assert_eq(json_is_true(json_object_get(row, "optimized")), i % 2, "%s", builds[i]);
+    }
+}
+
 /* objdump judges where each instruction of the library's string functions starts. */
 Test(details, avx512_stays_in_step)
 {

@@ -65,7 +65,7 @@ static void check_stubs(const char *build)
                                            "picked@plt"};
     char *calls =
         (char *)run_ok(COPY_SYMBOL_PROGRAMS
-                       "%s -O0 -fPIC -shared -nostdlib stubs.c -o lib.so &&"
+                       "%s -O1 -fPIC -shared -nostdlib stubs.c -o lib.so &&"
                        "llvm-objdump -d --no-show-raw-insn --disassemble-symbols=call_all lib.so |"
                        "awk '$2 ~ /^(callq|bl)$/ { print $3 }'",
                        build);

@@ -125,7 +125,8 @@ Test(lines, the_c_library_from_its_compressed_debug_package)
 
 Test(lines, discarded_functions_lend_no_lines)
 {
-    const char *command = "gcc -O2 -g -DWITH_DISCARDED -ffunction-sections -Wl,--gc-sections " C_FILES;
+    const char *command =
+        "gcc -O2 -g -DWITH_DISCARDED -ffunction-sections -Wl,--gc-sections " C_FILES;
     const char *all = subject_describe(built_by(command), NULL);
     assert_contains(all, CHAIN);
     cr_assert_null(strstr(all, "other.c:28"));

@@ -206,21 +206,35 @@ static uint32_t name_of(struct debug_info *info, struct scope *scope)
     return scope->name;
 }
 
-unsigned debug_info_locate(struct debug_info *info, uint64_t address, debug_locations *chain)
+static struct unit_contents *unit_at(struct debug_info *info, uint64_t address)
 {
-    chain->count = 0;
     const struct span *range =
         spans_find(info->unit_ranges.items, info->unit_ranges.count, address);
-    if (!range) {
-        ARRAY_PUSH(chain, {0});
-        return info->is_damaged ? DEBUG_DAMAGED : 0;
-    }
+    if (!range)
+        return NULL;
     struct unit *unit = &info->units.items[range->value];
     if (!unit->contents)
         unit->contents = read_unit(info, &unit->entry);
-    struct line_table *lines = &unit->contents->lines;
-    struct scopes *scopes = &unit->contents->scopes;
-    unsigned flaws = unit->contents->flaws;
+    return unit->contents;
+}
+
+const char *debug_info_producer(struct debug_info *info, uint64_t address)
+{
+    struct unit_contents *unit = unit_at(info, address);
+    return unit ? entry_text(&unit->scopes.unit, DW_AT_producer) : NULL;
+}
+
+unsigned debug_info_locate(struct debug_info *info, uint64_t address, debug_locations *chain)
+{
+    chain->count = 0;
+    struct unit_contents *unit = unit_at(info, address);
+    if (!unit) {
+        ARRAY_PUSH(chain, {0});
+        return info->is_damaged ? DEBUG_DAMAGED : 0;
+    }
+    struct line_table *lines = &unit->lines;
+    struct scopes *scopes = &unit->scopes;
+    unsigned flaws = unit->flaws;
 
     const struct line_row *row = line_table_find(lines, address);
     struct debug_location location =

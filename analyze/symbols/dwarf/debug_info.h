@@ -27,5 +27,7 @@ MUST_USE struct error *debug_info_open(struct debug_search *search,
                                        struct string_pool *strings, struct debug_info **info);
 void debug_info_close(struct debug_info *info);
 
+/* DW_AT_producer of the unit that holds the address, or NULL. */
+const char *debug_info_producer(struct debug_info *info, uint64_t address);
 /* Replaces `chain` with at least one location, innermost first. Gives the debug_flaw bits met. */
 unsigned debug_info_locate(struct debug_info *info, uint64_t address, debug_locations *chain);

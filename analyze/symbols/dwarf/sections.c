@@ -13,12 +13,15 @@ static const char section_names[SECTION_COUNT][24] = {
     ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line",        ".debug_cu_index",
 };
 
+/* A dwz file may hold strings alone. */
 bool dwarf_sections_are_in(const struct elf_file *file)
 {
+    static const char *const names[] = {".debug_info", ".zdebug_info", ".debug_str"};
     GElf_Shdr header;
-    return (elf_file_section(file, ".debug_info", &header) ||
-            elf_file_section(file, ".zdebug_info", &header)) &&
-           header.sh_type != SHT_NOBITS;
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (elf_file_section(file, names[i], &header))
+            return header.sh_type != SHT_NOBITS;
+    return false;
 }
 
 struct expansion {
@@ -119,6 +122,8 @@ Dwarf *dwarf_sections_open(const struct dwarf_sections *sections)
     for (int i = 0; i < SECTION_CU_INDEX; i++)
         if (cursor_left(&sections->of[i]))
             add_section(elf, SHT_PROGBITS, i * sizeof *section_names, sections->of[i]);
+    if (!cursor_left(&sections->of[SECTION_LINE])) /* libdw refuses a file of strings alone */
+        add_section(elf, SHT_PROGBITS, SECTION_LINE * sizeof *section_names, cursor_over("", 1));
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (!dwarf)
         elf_end(elf);

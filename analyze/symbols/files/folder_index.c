@@ -30,7 +30,7 @@ static void add_file(struct folder_index *index, const char *path)
         return;
     AUTO_FREE char *build_id = text_hex(file->build_id.bytes, file->build_id.size);
     add_key(index, path, folder_index_key(basename(path)));
-    if (file->header.e_type != ET_REL)
+    if (*build_id || file->header.e_type != ET_REL)
         add_key(index, path, *build_id ? folder_index_key(build_id) : elf_file_content_hash(file));
     elf_file_close(file);
 }
