@@ -238,7 +238,7 @@ static struct error *write_svg(UNUSED struct analysis *analysis, void *state,
 static void deinit(void *state)
 {
     struct diff *diff = state;
-    counts_deinit(&diff->counts);
+    counted_tables_deinit(&diff->counts);
     comparison_deinit(&diff->comparison);
     trace_list_deinit(&diff->traces);
 }

@@ -216,7 +216,7 @@ const char *counted_unit(const struct counted_table *table)
     return table->amount.type == COLUMN_SECONDS ? "seconds" : table->amount.key;
 }
 
-void counts_deinit(struct counts *counts)
+void counted_tables_deinit(struct counts *counts)
 {
     ARRAY_EACH (table, &counts->tables) {
         free(table->identity.items);

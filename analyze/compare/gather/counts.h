@@ -34,7 +34,7 @@ struct counts {
 /* After loading. Reads again those traces whose measurements have reports of their own. */
 MUST_USE struct error *counts_gather(struct counts *counts, const struct analysis *analysis,
                                      const struct runs *runs, struct matching *matching);
-void counts_deinit(struct counts *counts);
+void counted_tables_deinit(struct counts *counts);
 
 static inline size_t counted_row_count(const struct counted_table *table)
 {

@@ -198,7 +198,7 @@ void archive_deinit(struct archive *archive)
 {
     runs_deinit(&archive->runs);
     matching_deinit(&archive->matching);
-    counts_deinit(&archive->counts);
+    counted_tables_deinit(&archive->counts);
     digests_deinit(&archive->digests);
     free(archive->placed.items);
 }
