@@ -92,6 +92,7 @@ class PageTest(unittest.TestCase):
         self.browser.click(self.browser.place(selector, text), times, modifiers)
 
     def fragment(self) -> dict[str, str]:
+        self.browser.evaluate("new Promise((done) => setTimeout(done, 200))")  # after the page's own timer
         return dict(self.browser.evaluate("[...new URLSearchParams(location.hash.slice(1))]"))
 
     def text(self, selector: str) -> str:

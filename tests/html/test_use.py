@@ -1,7 +1,7 @@
 """Working the page by mouse, by keys and by address."""
 
 from browser import CONTROL
-from pages import BUILD, ODD_NAME, PageTest, number, page_of, recorded, run, scratch
+from pages import BUILD, ODD_NAME, PageTest, number, page_of, recorded, report, run, scratch
 
 
 class Use(PageTest):
@@ -179,6 +179,22 @@ class Use(PageTest):
         self.choose("polish")
         self.browser.press("s")
         self.assertEqual(self.text(".caption .name"), "solve")
+
+    def test_hot_lines_come_in_order_of_cost(self) -> None:
+        self.open()
+        self.choose("leaf")
+        self.browser.press("s")
+        self.click(".caption button", "Assembly")
+        costs = sorted((number(row[1]) for row in self.browser.cells(".listing tr.hot")), reverse=True)
+        for cost in (costs * 2)[:4]:
+            self.assertEqual(number(self.browser.cells(".listing tr.current")[0][1]), cost)
+            self.browser.press("h")
+
+    def test_advice(self) -> None:
+        self.open("#tab=advise")
+        self.assertEqual([number(row[0]) for row in self.browser.cells("[data-table=advice] tbody tr")],
+                         [row["index"] for row in report("advise", recorded())["tables"]["advice"]])
+        self.assertEqual(self.text("[role=tab][aria-selected=true]"), "Advice")
 
     def test_no_source(self) -> None:
         for option, has_source in [("--inlines", True), ("--no-source", False)]:

@@ -5,6 +5,8 @@ import { sumBy } from "./sums.js";
 import { NONE } from "./tree.js";
 
 export const NS_PER_SECOND = 1e9;
+/** Browsers stop heeding a page that changes its address as often as a key repeats. */
+const ADDRESS_DELAY_MS = 150;
 
 /**
  * Plain text in any letter case, as names are full of brackets and stars; or /a pattern/.
@@ -37,9 +39,12 @@ export class Session {
     /** @type {Map<string, {inputs: unknown[], value: unknown}>} */
     this.remembered = new Map();
     this.onChange = () => {};
+    this.knownAddress = location.hash;
+    this.pendingAddress = 0;
     addEventListener("hashchange", () => {
-      const view = this.addressedView();
-      if (fragmentOf(view, this.first) !== fragmentOf(this.view, this.first)) this.preview(view);
+      if (location.hash === this.knownAddress) return;
+      this.knownAddress = location.hash;
+      this.preview(this.addressedView());
     });
   }
 
@@ -61,8 +66,10 @@ export class Session {
    * @param {Partial<import("./address.js").View>} changes
    */
   go(changes) {
+    if (this.pendingAddress) this.replaceAddress();
     this.preview(changes);
     location.hash = fragmentOf(this.view, this.first);
+    this.knownAddress = location.hash;
   }
 
   /**
@@ -71,7 +78,14 @@ export class Session {
    */
   adjust(changes) {
     this.preview(changes);
+    this.pendingAddress = this.pendingAddress || setTimeout(() => this.replaceAddress(), ADDRESS_DELAY_MS);
+  }
+
+  replaceAddress() {
+    clearTimeout(this.pendingAddress);
+    this.pendingAddress = 0;
     location.replace(fragmentOf(this.view, this.first));
+    this.knownAddress = location.hash;
   }
 
   /**

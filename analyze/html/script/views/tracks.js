@@ -46,8 +46,9 @@ function addLayers({ session, functionTints }, track, layers) {
     const tint = rows.states ? STATE_TINTS[rows.states[row]] : functionTints[fn[node]];
     const layer = marked?.[node] ? 0 : 1 + tint;
     const left = (rows.times[row] - from) * columnsPerNs;
-    const right = (rows.drawnEnd(track, row) - from) * columnsPerNs;
-    const density = rows.weights[row] / rows.span(row);
+    const length = rows.drawnEnd(track, row) - rows.times[row];
+    const right = left + length * columnsPerNs;
+    const density = rows.weights[row] / (rows.states ? rows.span(row) : length);
     for (let x = Math.max(0, Math.floor(left)); x < right && x < columns; x++) {
       layers[x * LAYER_COUNT + layer] += density * (Math.min(right, x + 1) - Math.max(left, x));
     }
