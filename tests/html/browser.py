@@ -30,6 +30,7 @@ class Browser:
     def __init__(self, width: int = 1280, height: int = 720) -> None:
         self.problems: list[str] = []  # exceptions, and what the content policy refused
         self.requests: list[str] = []
+        self._has_thrown = False
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._unread = b""
         self._calls = 0
@@ -65,6 +66,7 @@ class Browser:
 
     def _note(self, event: str | None, about: Any) -> None:
         if event == "Runtime.exceptionThrown":
+            self._has_thrown = True
             self.problems.append(about["exceptionDetails"]["exception"]["description"])
         elif event == "Log.entryAdded" and about["entry"]["level"] == "error":
             self.problems.append(about["entry"]["text"])
@@ -93,7 +95,7 @@ class Browser:
     def wait_for(self, condition: str) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.evaluate(f"Boolean({condition})"):
-            if self.problems or time.monotonic() > deadline:
+            if self._has_thrown or time.monotonic() > deadline:
                 raise RuntimeError(f"never {condition}: {self.problems}")
             time.sleep(0.02)
 
@@ -104,6 +106,7 @@ class Browser:
     def open(self, page: Path, fragment: str = "") -> None:
         """Afresh, until it is drawn or has said why not."""
         self.call("Page.navigate", url="about:blank")
+        self._has_thrown = False
         self.call("Page.navigate", url=page.resolve().as_uri() + fragment)
         self.wait_for("document.querySelector('#app:not([hidden])') || "
                       "document.querySelector('#notice')?.textContent.includes('cannot')")

@@ -123,8 +123,9 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.text("#panel > .name"), name)
 
     def colour_at(self, point: Point) -> list[int]:
+        """Of the box there, above its text."""
         return list(self.browser.evaluate(f"""(() => {{
             const canvas = document.elementFromPoint({point[0]}, {point[1]});
             const {{ x, y }} = canvas.getBoundingClientRect();
-            return [...canvas.getContext("2d").getImageData({point[0]} - x, {point[1]} - y, 1, 1).data];
+            return [...canvas.getContext("2d").getImageData({point[0]} - x, {point[1]} - y - 7, 1, 1).data];
         }})()"""))

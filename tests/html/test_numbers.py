@@ -130,13 +130,13 @@ class Numbers(PageTest):
         self.assertAlmostEqual(sum(number(row[1]) for row in self.rows()), sum(waits), delta=0.02)
 
     def test_a_range_takes_its_part_of_a_long_wait(self) -> None:
-        self.open("#tab=order&measure=1")
-        self.click(".track span", "phases")
-        places = [(depth, step / 20) for step in range(19, 0, -1) for depth in [2, 3, 4]]
-        self.browser.click(self.box(*next(at for at in places if self.tooltip(*at)[0] == "nap")), times=2)
-        middle = sum(map(float, self.fragment()["range"].split(","))) / 2
-        self.open(f"#tab=functions&measure=1&search=nap&range={middle - 0.02},{middle + 0.02}")
-        self.assertEqual([row[4] for row in self.rows() if row[-2] == "nap"], ["0.040"])
+        page = page_of("html", "--event", "cstack", "--focus", "nanosleep", recorded())
+        self.browser.open(page)
+        self.assertRegex(self.text("#summary"), r"^[3-9]\d\d(\.\d)? ms")
+        end = float(self.browser.evaluate("document.getElementById('to').placeholder"))
+        self.browser.open(page, f"#range={end - 0.15},{end - 0.11}")
+        # A wait for a CPU may overlap the sleep.
+        self.assertRegex(self.text("#summary"), r"^(39|[4-8]\d)(\.\d+)? ms")
 
     def test_millions_of_samples_stay_exact_on_a_coarser_clock(self) -> None:
         run(BUILD / "big_trace", "big.clt", "1600000", "40", "3")

@@ -106,8 +106,9 @@ class Use(PageTest):
     def test_time_order(self) -> None:
         self.open("#tab=order&measure=1")
         self.click(".track span", "phases")
-        depth = next(depth for depth in range(5) if self.tooltip(depth, 0.5)[0] == "main") + 1
-        names = [self.tooltip(depth, step / 25)[0] for step in range(25)]
+        depth = next(depth for across in [0.3, 0.2, 0.4] for depth in range(5)
+                     if self.tooltip(depth, across)[0] == "main") + 1
+        names = [self.tooltip(depth, step / 50)[0] for step in range(50)]
         self.assertEqual([name for name in dict.fromkeys(names) if name in ("parse", "solve", "nap")],
                          ["parse", "solve", "nap"])
         self.browser.wheel(self.box(0, 0.5), -100, CONTROL)
