@@ -1,5 +1,6 @@
 """The page's numbers against those of the text reports."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -130,11 +131,10 @@ class Numbers(PageTest):
         self.assertAlmostEqual(sum(number(row[1]) for row in self.rows()), sum(waits), delta=0.02)
 
     def test_a_range_takes_its_part_of_a_long_wait(self) -> None:
-        page = page_of("html", "--event", "cstack", "--focus", "nanosleep", recorded())
-        self.browser.open(page)
-        self.assertRegex(self.text("#summary"), r"^[3-9]\d\d(\.\d)? ms")
-        end = float(self.browser.evaluate("document.getElementById('to').placeholder"))
-        self.browser.open(page, f"#range={end - 0.15},{end - 0.11}")
+        sleep = ["--event", "cstack", "--focus", "nanosleep", recorded()]
+        script = run(BUILD / "calrep", "export", "--format", "perf-script", *sleep)
+        start = min(map(float, re.findall(r" (\d+\.\d+): ", script)))
+        self.browser.open(page_of("html", *sleep), f"#range={start + 0.11},{start + 0.15}")
         # A wait for a CPU may overlap the sleep.
         self.assertRegex(self.text("#summary"), r"^(39|[4-8]\d)(\.\d+)? ms")
 
