@@ -28,7 +28,7 @@ Test(fprof, text_is_as_expected)
         "fprof.txt",
         run_ok("calrep fprof --thread all --table process_tree,processes,"
                "threads,modules,functions,thread_functions | sed \"/^Diagnostic/,\\$d\""));
-    assert_golden("show.txt", run_ok("calrep show | sed '/^Files/,/^$/d'"));
+    assert_golden("show.txt", run_ok("calrep show | sed '/^Files/,/^$/d; /^Diagnostic/,$d'"));
 }
 
 Test(fprof, sums_by_function_module_thread_and_process)

@@ -37,7 +37,7 @@ static void save_graph_trace(void)
 Test(scgprof, text_is_as_expected)
 {
     save_graph_trace();
-    assert_golden("scgprof.txt", run_ok("calrep scgprof | sed '1,/^$/d'"));
+    assert_golden("scgprof.txt", run_ok("calrep scgprof | sed '1,/^$/d; /^Diagnostic/,$d'"));
 }
 
 Test(scgprof, recursion_counts_once_and_truncated_stacks_stand_apart)
