@@ -334,7 +334,7 @@ struct error *record_options_parse(struct record_options *options, int argc, cha
     };
     argp_err_exit_status = EXIT_OWN_FAILURE;
     if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, options) != 0)
-        return error_new(ERROR_USAGE, "cannot read the options; see calrec --help");
+        out_of_memory(); /* on any other fault it exits */
     options->plan.whole_system |= options->cpus.count || options->cgroup;
     options->scope = options->plan.whole_system ? SCOPE_SYSTEM
                      : options->pids.count      ? SCOPE_ATTACH

@@ -50,7 +50,8 @@ static struct error *stage(struct destination *destination, bool is_series)
     destination->fd = mkostemp(staged, O_CLOEXEC);
     if (destination->fd < 0)
         return error_os(errno, "cannot create %s", destination->current_path);
-    destination->staged_path = TAKE(staged);
+    unlink(staged);
+    destination->is_staged = true;
     destination->file_bytes = 0;
     if (is_series)
         ARRAY_PUSH(&destination->series, text_copy(destination->current_path));
@@ -92,13 +93,11 @@ void destination_deinit(struct destination *destination)
 {
     if (!destination->path)
         return;
-    if (destination->staged_path)
-        unlink(destination->staged_path);
     close_at_exit(&destination->fd);
     ARRAY_EACH (path, &destination->series)
         free(*path);
     free(destination->series.items);
-    free(destination->staged_path);
+    free(destination->held.items);
     free(destination->current_path);
     *destination = (struct destination){0};
 }
@@ -112,6 +111,8 @@ struct error *destination_write(struct destination *destination, const void *byt
             return error_os(errno, "cannot write to %s", destination->current_path);
         done += written;
     }
+    if (destination->is_staged)
+        ARRAY_APPEND(&destination->held, bytes, size);
     destination->file_bytes += size;
     destination->total_bytes += size;
     return NULL;
@@ -119,16 +120,20 @@ struct error *destination_write(struct destination *destination, const void *byt
 
 struct error *destination_publish(struct destination *destination)
 {
-    if (!destination->staged_path)
+    if (!destination->is_staged)
         return NULL;
     const char *path = destination->current_path;
     AUTO_FREE char *old = text_format("%s.old", path);
     if (rename(path, old) != 0 && errno != ENOENT)
         return error_os(errno, "cannot keep the earlier %s as %s", path, old);
-    if (rename(destination->staged_path, path) != 0)
+    close(destination->fd);
+    destination->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (destination->fd < 0)
         return error_os(errno, "cannot create %s", path);
-    free(TAKE(destination->staged_path));
-    return NULL;
+    AUTO_ARRAY byte_array held = TAKE_LEAVING(destination->held, (byte_array){0});
+    destination->is_staged = false;
+    destination->total_bytes -= TAKE_LEAVING(destination->file_bytes, 0);
+    return destination_write(destination, held.items, held.count);
 }
 
 struct error *destination_close(struct destination *destination)

@@ -6,7 +6,9 @@
 struct destination {
     const char *path;   /* as the user gave it */
     char *current_path; /* of the file that is open, or was last */
-    char *staged_path;  /* where that file lies until it is published */
+    /* Until it is published, bytes go to a nameless file, to prove that they fit, and to `held`. */
+    bool is_staged;
+    byte_array held;
     int fd;
     bool is_stream;
     uint64_t file_bytes, total_bytes;
@@ -14,10 +16,9 @@ struct destination {
     ARRAY(char *) series; /* oldest first */
 };
 
-/* The file is written under another name until destination_publish: an older trace is safe. */
+/* An older trace is safe until destination_publish. */
 MUST_USE struct error *destination_init(struct destination *destination, const char *path,
                                         bool is_series);
-/* Removes a file that was never published. */
 void destination_deinit(struct destination *destination);
 
 MUST_USE struct error *destination_write(struct destination *destination, const void *bytes,

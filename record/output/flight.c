@@ -21,9 +21,10 @@ void flight_append(struct flight *flight, const void *bytes, size_t size)
 
 struct error *flight_save(const struct flight *flight, struct destination *destination)
 {
+    TRY(destination_publish(destination));
     ARRAY_EACH (segment, &flight->segments)
         TRY(destination_write(destination, segment->bytes.items, segment->bytes.count));
-    return destination_publish(destination);
+    return NULL;
 }
 
 void flight_deinit(struct flight *flight)

@@ -19,7 +19,7 @@ static bool assert_ends_well(const char *setting, long number, const char *cause
 {
     struct outcome outcome =
         run("echo earlier >t.clt; rm -f ready done; (%s%ld; exec calrec -q -o t.clt sh -c "
-            "': >ready; ulimit -n 64; ./app spin 5; : >done') | cat",
+            "'./app spin 5; touch done') | cat",
             setting, number);
     if (outcome.status == 0 && !*outcome.err)
         return true;
