@@ -1,0 +1,71 @@
+"""Lines and inlined frames against llvm-symbolizer, and merge against pprof."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import (BUILD, CALREC, CALREP, SOURCE, WORK, measure, median_cost, output_of,
+                     print_table, sqlite_workload)
+
+FUNCTIONS = 2000
+RECORDINGS = 5
+
+
+def binaries() -> list[tuple[str, Path, int]]:
+    """Each with the number of runs that it gets."""
+    output_of(["rustc", "-O", "-g", SOURCE / "tests/programs/symbols/generic.rs", "-o", "generic"])
+    libraries = Path("/usr/lib") / output_of(["gcc", "-print-multiarch"]).strip()
+    return [("libceph-common (C++, compressed, dwz)", libraries / "ceph/libceph-common.so.2", 1),
+            ("libstdc++ (C++)", (libraries / "debug/libstdc++.so.6").resolve(), 3),
+            ("a Rust program with its standard library", WORK / "generic", 3),
+            ("libc (C, compressed)", libraries / "libc.so.6", 3)]
+
+
+def symbolizing() -> None:
+    """`pack` resolves every frame, and also pays for writing the result."""
+    rows = []
+    for name, binary, runs in binaries():
+        with open(WORK / "frames.clt", "wb") as trace, open(WORK / "frames.txt", "wb") as listed:
+            subprocess.run([str(BUILD / "address_trace"), str(binary), str(FUNCTIONS)],
+                           stdout=trace, stderr=listed, check=True)
+        addresses = (WORK / "frames.txt").read_text().split()
+        ours = median_cost([CALREP, "pack", "--offline", "--strict", "-o", "-", "frames.clt"], runs)
+        theirs = median_cost(["llvm-symbolizer", "-e", binary, *addresses], runs)
+        rows.append([name, f"{len(addresses):,}", f"{ours.wall:.3f} s", f"{theirs.wall:.3f} s",
+                     f"{theirs.wall / ours.wall:.1f}x", f"{theirs.own_cpu / ours.own_cpu:.1f}x"])
+    print_table("Lines and inlined frames (target: 2x)",
+                ["Binary", "Addresses", "calrep", "llvm-symbolizer", "Faster", "Less CPU"], rows)
+
+
+def merging() -> None:
+    """The inputs are copies of a few recordings of sqlite3."""
+    folder = WORK / "merge"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for i in range(RECORDINGS):
+        measure([CALREC, "-o", folder / f"{i}.clt", *sqlite_workload(200_000)])
+        measure([CALREP, "export", "--offline", "--format", "pprof", "-o", folder / f"{i}.pb.gz",
+                 folder / f"{i}.clt"])
+    for i in range(RECORDINGS, 1000):
+        for ending in ("clt", "pb.gz"):
+            shutil.copy(folder / f"{i % RECORDINGS}.{ending}", folder / f"{i}.{ending}")
+    pprof = output_of(["go", "tool", "-n", "pprof"]).strip()
+    rows = []
+    for count in (100, 1000):
+        ours = median_cost([CALREP, "merge", "-o", folder / "all",
+                            *(folder / f"{i}.clt" for i in range(count))], 3)
+        theirs = measure([pprof, "-symbolize=none", "-proto", "-output", folder / "all.pprof",
+                          *(folder / f"{i}.pb.gz" for i in range(count))])
+        rows.append([f"{count:,}", f"{ours.wall:.3f} s", f"{ours.peak_mb:.0f} MB",
+                     f"{theirs.wall:.3f} s", f"{theirs.peak_mb:.0f} MB",
+                     f"{theirs.wall / ours.wall:.1f}x"])
+    shutil.rmtree(folder)
+    print_table(f"Merging copies of {RECORDINGS} recordings (target: 2x)",
+                ["Traces", "calrep merge", "Memory", "go tool pprof", "Memory", "Faster"], rows)
+
+
+if __name__ == "__main__":
+    os.environ.pop("DEBUGINFOD_URLS", None)
+    symbolizing()
+    merging()
