@@ -45,33 +45,52 @@ static bool is_found(struct scopes *scopes, int status)
     return status == 0;
 }
 
-#define EACH_CHILD(child, parent, scopes)                                                          \
-    for (bool more_ = is_found(scopes, dwarf_child(parent, &(child))); more_;                      \
-         more_ = is_found(scopes, dwarf_siblingof(&(child), &(child))))
+/*
+ * Moves to the next sibling, or else gives the zero byte that ends the list. `end_of_children` is
+ * that byte of the entry's own list, if known: libdw would parse all the children again, which for
+ * rustc's nested namespaces is most of the work.
+ */
+static bool step_over(struct scopes *scopes, Dwarf_Die *entry, uint8_t *end_of_children,
+                      uint8_t **end_of_list)
+{
+    Dwarf_Die next = {0};
+    bool is_known = end_of_children && !*end_of_children &&
+                    dwarf_die_addr_die(dwarf_cu_getdwarf(entry->cu), end_of_children + 1, &next) &&
+                    next.cu == entry->cu;
+    bool has_next = is_known ? end_of_children[1] : is_found(scopes, dwarf_siblingof(entry, &next));
+    *end_of_list = has_next ? NULL : next.addr;
+    *entry = next;
+    return has_next;
+}
 
-static void find_functions(struct scopes *scopes, Dwarf_Die *parent, bool everywhere, int depth)
+/* Gives the end of the parent's list of children, or NULL. */
+static uint8_t *find_functions(struct scopes *scopes, Dwarf_Die *parent, bool everywhere, int depth)
 {
     Dwarf_Die child;
-    EACH_CHILD(child, parent, scopes)
-    {
+    uint8_t *end = NULL;
+    for (bool more = is_found(scopes, dwarf_child(parent, &child)); more;) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram &&
             (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges))) {
             scope_ranges(&child, &scopes->limits, scopes->all.count, &scopes->functions);
             ARRAY_PUSH(&scopes->all, {child});
         }
-        if (depth < MAX_DEPTH && (everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module))
-            find_functions(scopes, &child, everywhere, depth + 1);
+        bool enters = everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module;
+        uint8_t *inner_end = enters && depth < MAX_DEPTH
+                                 ? find_functions(scopes, &child, everywhere, depth + 1)
+                                 : NULL;
+        more = step_over(scopes, &child, inner_end, &end);
     }
+    return end;
 }
 
 /* Outer scopes come first, so the newest range in the overlay is the innermost. */
-static void find_inlined(struct scopes *scopes, Dwarf_Die *parent, uint32_t outer, int depth)
+static uint8_t *find_inlined(struct scopes *scopes, Dwarf_Die *parent, uint32_t outer, int depth)
 {
     AUTO_ARRAY span_array ranges = {0};
     Dwarf_Die child;
-    EACH_CHILD(child, parent, scopes)
-    {
+    uint8_t *end = NULL;
+    for (bool more = is_found(scopes, dwarf_child(parent, &child)); more;) {
         int tag = dwarf_tag(&child);
         uint32_t inner = outer;
         if (tag == DW_TAG_inlined_subroutine) {
@@ -81,13 +100,14 @@ static void find_inlined(struct scopes *scopes, Dwarf_Die *parent, uint32_t oute
                 overlay_add(&scopes->inlined, *range);
             ARRAY_PUSH(&scopes->all, {child, outer});
             inner = scopes->all.count;
-        } else if (tag != DW_TAG_lexical_block && tag != DW_TAG_try_block &&
-                   tag != DW_TAG_catch_block) {
-            continue;
         }
-        if (depth < MAX_DEPTH)
-            find_inlined(scopes, &child, inner, depth + 1);
+        bool enters = inner != outer || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                      tag == DW_TAG_catch_block;
+        uint8_t *inner_end =
+            enters && depth < MAX_DEPTH ? find_inlined(scopes, &child, inner, depth + 1) : NULL;
+        more = step_over(scopes, &child, inner_end, &end);
     }
+    return end;
 }
 
 /*

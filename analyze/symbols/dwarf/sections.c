@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
 
 /* Rows of one width, so that they also serve as an ELF string table. */
 static const char section_names[SECTION_COUNT][24] = {
@@ -38,15 +37,10 @@ static void *expand_sections(void *context)
         const struct debug_section *section = &work->found[i];
         const void *bytes = section->stored;
         if (section->compression && section->size) {
-            size_t huge_page = 2 * MIB, room = roundup(section->size, huge_page);
-            void *expanded =
-                section->size < huge_page ? malloc(section->size) : aligned_alloc(huge_page, room);
+            void *expanded = malloc(section->size);
             bytes = work->sections->expanded[i] = expanded;
             if (!expanded)
                 return error_new(ERROR_LIMIT, "%s does not fit in memory", section_names[i]);
-            if (section->size >=
-                huge_page) /* page faults would cost a third as much as inflating */
-                madvise(expanded, room, MADV_HUGEPAGE);
             TRY(debug_section_expand(section, expanded));
         }
         work->sections->of[i] = cursor_over(bytes, section->size);
