@@ -52,7 +52,7 @@ export function drawHeader(session, tab) {
   refill(byId("measures"), measures.length > 1 ? choices : []);
   const parts = costParts(session, costs.total[0], costs.secondTotal[0]);
   byId("summary").textContent = session.measure.isComparison
-    ? `${parts[2]}${session.measure.unit === "seconds" ? "" : ` ${session.measure.unit}`} (${parts[1]})`
+    ? `${parts[2]} ${session.measure.unit} (${parts[1]})`
     : `${measures.length > 1 ? "" : `${session.measure.title}: `}${parts[1]}, ${parts[2]}`;
   refill(byId("filters"), limitsOf(session, tab).map(({ text, undo }) =>
     withAttributes(button("chip", () => session.go(undo), element("span", "", text), "×"), { title: `Undo: ${text}` }),

@@ -56,6 +56,7 @@ export class Timeline {
     area.addEventListener("lostpointercapture", () => {
       session.go(this.drag?.hasMoved ? {} : { range: [] });
       this.drag = undefined;
+      hideTooltip();
     });
     this.list.rows.addEventListener("click", (event) => {
       const index = this.list.indexAt(event);

@@ -12,6 +12,8 @@ import { blankCanvas } from "../widgets/dom.js";
 
 /** Layer 0, at the bottom, is what the search found or the chosen function. The tints follow. */
 const LAYER_COUNT = 1 + TINT_COUNT;
+/** Of the height, so that a lone sample shows. */
+const LOWEST_COLUMN = 0.1;
 
 /**
  * By node: whether its stack has what the search found, or else the chosen function.
@@ -103,7 +105,8 @@ export function drawTrack(canvas, colours, tracks, { width, height }) {
     context.fillStyle = layer ? colours.solid(layer - 1) : colours.named(session.matches ? "match-solid" : "accent");
     context.globalAlpha = layer && markedNodes(session) ? 0.3 : 1;
     for (let x = 0; x < columns; x++) {
-      const size = (canvas.height * layers[x * LAYER_COUNT + layer]) / Math.max(top, sums[x]);
+      const filled = Math.max(LOWEST_COLUMN, Math.min(1, sums[x] / top));
+      const size = (canvas.height * filled * layers[x * LAYER_COUNT + layer]) / sums[x];
       if (size) context.fillRect(x, (bottoms[x] -= size), 1, size);
     }
   }

@@ -35,7 +35,7 @@ export function duration(seconds) {
   const size = Math.abs(seconds);
   if (size >= 1 || !size) return `${seconds.toFixed(3)} s`;
   const [factor, unit] = size >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
-  return `${Number((seconds * factor).toPrecision(4))} ${unit}`;
+  return `${(seconds * factor).toFixed(1)} ${unit}`;
 }
 
 /**
@@ -92,7 +92,7 @@ export function costParts({ measure, costs }, cost, second) {
   return [
     signed(change, wordedCost(measure, change)),
     base || !next ? signed(change, `${percent(change, base)}%`) : "new",
-    `${wordedCost(measure, base)} → ${wordedCost(measure, next)}`,
+    `${bareCost(measure, base)} → ${bareCost(measure, next)}`,
   ];
 }
 
