@@ -234,6 +234,18 @@ static struct error *prepare(struct session *session)
     return spool_check(&session->spool);
 }
 
+/* Without a few, no mapped file could be opened, and every stack would be cut short. */
+static struct error *check_spare_descriptors(const struct session *session)
+{
+    int spare[8];
+    size_t count = 0;
+    while (count < LENGTH_OF(spare) && (spare[count] = dup(session->signals.fd)) >= 0)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        close(spare[i]);
+    return count < LENGTH_OF(spare) ? error_os(EMFILE, "cannot read the target's files") : NULL;
+}
+
 struct error *session_begin(struct session *session)
 {
     const struct record_options *options = session->options;
@@ -246,6 +258,7 @@ struct error *session_begin(struct session *session)
     TRY(cover_target(session));
     COLLECTORS_WITH (start, each, &options->collectors)
         TRY(each->type->start(each->state, session));
+    TRY(check_spare_descriptors(session));
     uint64_t now = monotonic_ns();
     if (options->program)
         TRY(launch_release(&session->launch));
