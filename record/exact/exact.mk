@@ -21,6 +21,6 @@ $(AGENT): $(AGENT_SOURCES) $(wildcard record/exact/agent/*.h) record/exact/proto
 	    -Wl,--version-script=record/exact/agent/exports.map,-z,now,-z,defs,--no-as-needed \
 	    $(@D)/loader.so -lgcc
 
-$(BUILD)/obj/record/exact/agent_image.o: $(AGENT)
-$(BUILD)/obj/record/exact/agent_image.o: PROJECT_CFLAGS += -DAGENT_FILE='"$(AGENT)"' -fno-lto
-$(BUILD)/lint/record/exact/agent_image.c.ok: TIDY_FLAGS = -DAGENT_FILE='""'
+$(BUILD)/obj/record/exact/service/service.o: $(AGENT)
+$(BUILD)/obj/record/exact/service/service.o: PROJECT_CFLAGS += -DAGENT_FILE='"$(AGENT)"'
+$(BUILD)/lint/record/exact/service/service.c.ok: TIDY_FLAGS = -DAGENT_FILE='""'

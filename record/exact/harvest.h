@@ -1,7 +1,7 @@
 /* Reads the shared counters, and writes what they have gained to the trace. */
 #pragma once
 
-#include "record/exact/service.h"
+#include "record/exact/service/service.h"
 
 /* A zeroed one with its first three members is ready. */
 struct harvest {

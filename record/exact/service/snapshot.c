@@ -1,4 +1,4 @@
-#include "record/exact/snapshot.h"
+#include "record/exact/service/snapshot.h"
 
 #include "common/text.h"
 

@@ -1,4 +1,4 @@
-#include "record/exact/admission.h"
+#include "record/exact/service/admission.h"
 
 #include "common/elf/elf_file.h"
 #include "common/name_list.h"

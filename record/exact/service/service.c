@@ -1,7 +1,7 @@
-#include "record/exact/service.h"
+#include "record/exact/service/service.h"
 
+#include "common/embed.h"
 #include "common/text.h"
-#include "record/exact/agent_image.h"
 #include "record/exact/channel.h"
 
 #include <fcntl.h>
@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+
+EMBED(agent_image, AGENT_FILE);
 
 struct error *exact_memory_file(const char *name, const void *bytes, size_t size, int *fd)
 {

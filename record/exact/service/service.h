@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "record/exact/admission.h"
 #include "record/exact/patch/plan.h"
+#include "record/exact/service/admission.h"
 #include "record/pipeline/modules.h"
 
 #include <pthread.h>

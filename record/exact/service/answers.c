@@ -1,7 +1,7 @@
 /* What calrec says to each request of an agent. */
 #include "common/text.h"
-#include "record/exact/service.h"
-#include "record/exact/snapshot.h"
+#include "record/exact/service/service.h"
+#include "record/exact/service/snapshot.h"
 #include "record/pipeline/mapped_file.h"
 
 #include <fcntl.h>
