@@ -5,6 +5,7 @@
 #include "record/session.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 enum {
     OPTION_INCLUDE = 0x6500,
@@ -151,9 +152,17 @@ static void note_silent_gaps(struct exact *exact, const struct session *session)
 {
     struct exact_service *service = &exact->service;
     const struct shared_region *shared = service->shared;
-    if (!service->has_entered && session->launch.has_ended)
+    if (!service->programs_entered && session->launch.has_ended)
         warnings_add(&service->gaps, "nothing is counted: the loader of %s did not start the agent",
                      session->launch.path);
+    uint64_t programs = session->recording.tasks.exec_count + 1;
+    uint64_t known = service->programs_entered + service->programs_refused + shared->unheard;
+    if (service->programs_entered && programs > known)
+        warnings_add(
+            &service->gaps,
+            "programs that were started out of the agent's sight, as by a raw system call, "
+            "are not counted: %" PRIu64 " of them",
+            programs - known);
     if (shared->unheard)
         warnings_add(
             &service->gaps,

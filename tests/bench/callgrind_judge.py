@@ -1,7 +1,8 @@
 """Compares exact counts with callgrind's: `callgrind_judge.py COMMAND...` prints JSON.
 
 callgrind misses tail calls between functions without names. So a function's calls are taken as the
-runs of its first instruction, less the loops that lead there.
+runs of its first instruction, less the loops that lead there. That is too few for a function
+without a name that ends in a tail call of itself, which looks like a loop here.
 """
 
 import json

@@ -47,6 +47,15 @@ Test(exact_choices, a_child_that_cannot_reach_calrec_is_named)
     assert_contains(run_ok("calrep fcount run.clt"), "not counted, first ./tails");
 }
 
+Test(exact_choices, an_exec_that_bypasses_the_c_library_is_told)
+{
+    build_program("lives", "exact/lives.c", "");
+    count_unchanged("fcount", "./lives raw_exec");
+    assert_contains(run_ok("calrep fcount run.clt"), "are not counted: 1 of them");
+    count_unchanged("fcount", "./lives execs");
+    cr_assert_null(strstr(run_ok("calrep fcount run.clt"), "not counted"));
+}
+
 static bool has_module(json_t *report, const char *module)
 {
     return find_row(report, "modules", "module", module);

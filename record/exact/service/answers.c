@@ -188,6 +188,7 @@ static int answer_exec(struct exact_service *service, const struct agent_request
                                : admission_obstacle(file, request->user, request->group);
     if (!obstacle)
         return fcntl(service->agent_file, F_DUPFD_CLOEXEC, 0);
+    service->programs_refused++;
     note_gap(service, "%s %s, so neither it nor what it starts is counted", name, obstacle);
     return -1;
 }
@@ -211,7 +212,7 @@ int exact_answer(struct exact_service *service, const struct agent_request *requ
         return -1;
     switch (request->kind) {
     case REQUEST_JOIN:
-        service->has_entered = true;
+        service->programs_entered++;
         return fcntl(service->shared_file, F_DUPFD_CLOEXEC, 0);
     case REQUEST_PLAN:
         answer_plan(service, request, path, file, reply);

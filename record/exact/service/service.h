@@ -29,9 +29,9 @@ struct exact_service {
 
     pthread_t thread;
     bool is_running;
-    struct map module_of_file; /* these three are the thread's own while it runs */
+    struct map module_of_file; /* these are the thread's own while it runs */
     uint32_t site_count;
-    bool has_entered;
+    uint64_t programs_entered, programs_refused;
 
     pthread_mutex_t lock;                 /* for the rest */
     ARRAY(struct exact_module *) modules; /* from number 1 */

@@ -113,7 +113,7 @@ static void seven(void)
 
 static void execs(void)
 {
-    char *arguments[] = {self, "seven", NULL}, *nothing[] = {NULL};
+    char *arguments[] = {self, (char[]){"seven"}, NULL}, *nothing[] = {NULL};
     pid_t child;
     printf("%d\n", execve("/no/such/program", arguments, nothing) == -1 && errno == ENOENT);
     posix_spawn(&child, self, NULL, NULL, arguments, nothing);
@@ -124,6 +124,11 @@ static void execs(void)
     fflush(stdout);
     closefrom(3);
     execve(self, arguments, nothing);
+}
+
+static void raw_exec(void)
+{
+    syscall(SYS_execve, self, (char *[]){self, (char[]){"seven"}, NULL}, environ);
 }
 
 static void crash(void)
@@ -230,6 +235,7 @@ int main(int count, char **arguments)
         {"forks", forks},
         {"seven", seven},
         {"execs", execs},
+        {"raw_exec", raw_exec},
         {"crash", crash},
         {"plugins", plugins},
         {"surroundings", surroundings},
