@@ -82,6 +82,17 @@ static bool opens_frame(const struct cpu *cpu, const struct instruction *instruc
             (first->kind == MOVE_STORE && (cpu_kept_mask(cpu) & register_bit(first->data))));
 }
 
+/* A landing pad, or the signing of the return address, may come first. */
+static bool starts_prologue(struct inferrer *inferrer, const struct inference *inference,
+                            uint64_t address)
+{
+    const struct cpu *cpu = inference->cpu;
+    const struct instruction *next = decode(inferrer, cpu, &inference->code, address);
+    if (next && next->flow == FLOW_NEXT && !next->move_count && !next->clobbered)
+        next = decode(inferrer, cpu, &inference->code, address + next->size);
+    return next && opens_frame(cpu, next);
+}
+
 static enum inferred leave(const struct path *path, enum flow flow, struct cfi_row *row)
 {
     bool has_row = path_row_at_start(path, row);
@@ -122,14 +133,15 @@ static enum inferred follow(struct inferrer *inferrer, const struct inference *i
 {
     const struct cpu *cpu = inference->cpu;
     for (; inferrer->budget && is_first_visit(inferrer, path); inferrer->budget--) {
+        /* A prologue after a call is the next function's. */
+        bool has_run_out =
+            goal && path->has_called && starts_prologue(inferrer, inference, path->address);
         const struct instruction *instruction =
             decode(inferrer, cpu, &inference->code, path->address);
-        /* A prologue after a call is the next function's. */
-        bool has_run_out = instruction && path->has_called && opens_frame(cpu, instruction);
         if (goal && path->address == goal &&
             (!has_run_out || inference->entry || inference->follows_call))
             return arrive(inferrer, path, row);
-        if (!instruction || (goal && has_run_out && !inferrer->measurement))
+        if (!instruction || (has_run_out && !inferrer->measurement))
             break;
         path_apply(path, instruction);
         if (path->address == inference->resolver_jump)
