@@ -4,7 +4,7 @@
 struct amount {
     double weight;
     double variance; /* that sampling alone gives the weight */
-    double kernel;   /* the part of the weight that was spent there */
+    double system;   /* the part spent in the kernel or, of wall time, in waiting for a CPU */
     double samples;
 };
 
@@ -12,7 +12,7 @@ static inline void amount_add(struct amount *to, const struct amount *more)
 {
     to->weight += more->weight;
     to->variance += more->variance;
-    to->kernel += more->kernel;
+    to->system += more->system;
     to->samples += more->samples;
 }
 
@@ -20,5 +20,5 @@ static inline void amount_add(struct amount *to, const struct amount *more)
 static inline struct amount amount_scaled(struct amount amount, double factor)
 {
     return (struct amount){amount.weight * factor, amount.variance * factor * factor,
-                           amount.kernel * factor, amount.samples};
+                           amount.system * factor, amount.samples};
 }

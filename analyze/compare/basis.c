@@ -1,6 +1,7 @@
 #include "analyze/compare/basis.h"
 
 #include "common/text.h"
+#include "format/streams/cstack.h"
 
 #include <math.h>
 
@@ -66,6 +67,11 @@ static struct error *check_label(const struct runs *runs, const char *key)
     return NULL;
 }
 
+static bool is_wall_time(const struct series *series)
+{
+    return text_equal(series->is.event, CSTACK_EVENT);
+}
+
 struct range {
     double low, high;
 };
@@ -122,7 +128,8 @@ struct error *basis_choose(const struct basis_options *options, const struct run
                            const struct series *series, struct basis *basis)
 {
     *basis = (struct basis){BASIS_ABSOLUTE, options->per};
-    basis->without_kernel = series && differs_in_kernel(runs);
+    /* Wall time goes on in the kernel, whether or not its frames can be seen. */
+    basis->without_kernel = series && !is_wall_time(series) && differs_in_kernel(runs);
     if (options->per && options->normalize)
         return error_new(ERROR_USAGE, "--per and --normalize are two bases; give one of them");
     if (options->per) {
@@ -156,13 +163,11 @@ double basis_factor(const struct basis *basis, const struct runs *runs,
     }
 }
 
-struct amount basis_amount(const struct basis *basis, const struct series *series,
-                           const struct amount *amount)
+struct amount basis_amount(const struct basis *basis, const struct amount *amount)
 {
-    /* Wall time goes on in the kernel, whether or not its frames can be seen. */
-    if (!basis->without_kernel || !amount->kernel || strstr(series->is.event, "wall"))
+    if (!basis->without_kernel || !amount->system)
         return *amount;
-    double kept = 1 - amount->kernel / amount->weight;
+    double kept = 1 - amount->system / amount->weight;
     return (struct amount){amount->weight * kept, amount->variance * kept, 0,
                            amount->samples * kept};
 }
@@ -170,11 +175,11 @@ struct amount basis_amount(const struct basis *basis, const struct series *serie
 double basis_sample_factor(const struct basis *basis, const struct runs *runs,
                            const struct compared_run *run, const struct run_part *part)
 {
-    double total = basis_amount(basis, part->series, &part->total).weight;
+    double total = basis_amount(basis, &part->total).weight;
     double factor = basis_factor(basis, runs, run, total);
     if (basis->kind == BASIS_SHARES)
         return factor;
-    if (run->samples && !strstr(part->series->is.event, "wall"))
+    if (run->samples && !is_wall_time(part->series))
         factor *= 1 + run->lost_samples / run->samples;
     return text_equal(part->series->is.unit, TRACE_UNIT_NANOSECONDS) ? factor / 1e9 : factor;
 }

@@ -37,8 +37,7 @@ double basis_factor(const struct basis *basis, const struct runs *runs,
 double basis_sample_factor(const struct basis *basis, const struct runs *runs,
                            const struct compared_run *run, const struct run_part *part);
 /* A cell's or a part's amount, as far as it is compared. */
-struct amount basis_amount(const struct basis *basis, const struct series *series,
-                           const struct amount *amount);
+struct amount basis_amount(const struct basis *basis, const struct amount *amount);
 
 /* For JSON: "absolute", "per_second", "per_label" or "shares". */
 const char *basis_name(const struct basis *basis);

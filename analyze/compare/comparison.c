@@ -9,13 +9,13 @@
 static const double BREAKDOWN_CHANCES[BREAKDOWNS] = {0.4, 0.16, 0.08, 0.08, 0.08};
 static const double TOTAL_CHANCE = 0.2;
 
-struct noise comparison_noise(const struct comparison *comparison, const char *event)
+static struct noise assumed_noise(const struct comparison *comparison, const char *event)
 {
     struct noise noise = noise_of_event(event);
     if (comparison->options.machine_noise < 0)
         return noise;
     double scale = comparison->options.machine_noise / noise.machine;
-    return (struct noise){noise.machine * scale, noise.uneven * scale, noise.kernel * scale};
+    return (struct noise){noise.machine * scale, noise.uneven * scale, noise.system * scale};
 }
 
 double (*compared_inclusive_costs(const struct matching *matching,
@@ -36,19 +36,20 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
     struct conditions *conditions = &event->conditions;
     struct spread logarithms[SIDES] = {0};
     double variances[SIDES] = {0};
+    struct amount all = {0};
     ARRAY_EACH (run, &comparison->runs.list) {
         const struct run_part *part = run_part_of(run, event->series);
         if (!part)
             continue;
         enum side side = comparison_side(comparison, run);
         double factor = basis_sample_factor(&event->basis, &comparison->runs, run, part);
-        struct amount total = basis_amount(&event->basis, event->series, &part->total);
+        struct amount total = basis_amount(&event->basis, &part->total);
         double one_sample = factor * (double)MAX(part->period, 1);
         conditions->runs[side]++;
         conditions->total[side] += factor * total.weight;
         conditions->weight[side] = one_sample;
         variances[side] += squared(factor) * total.variance;
-        event->samples[side] += total.samples;
+        amount_add(&all, &total);
         spread_add(&logarithms[side], log(MAX(factor * total.weight, one_sample) + 1e-300));
     }
     for (enum side side = BASE; side < SIDES; side++) {
@@ -57,7 +58,8 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
         conditions->total[side] /= conditions->runs[side];
     }
     conditions->is_of_shares = event->basis.kind == BASIS_SHARES;
-    conditions->noise = comparison_noise(comparison, event->series->is.event);
+    conditions->noise = noise_with_system(assumed_noise(comparison, event->series->is.event),
+                                          all.system, all.weight);
     event->machine = drift_machine_spread(conditions->noise, logarithms, comparison->is_interleaved,
                                           chance * TOTAL_CHANCE);
 }

@@ -21,7 +21,6 @@ struct compared_event {
     struct conditions conditions;
     struct machine_spread machine;
     double shared_factor; /* by which most functions moved together */
-    double samples[SIDES];
     struct change total;
     change_array changes[BREAKDOWNS];
     u32_array path_nodes, path_of_node;
@@ -57,8 +56,6 @@ static inline enum side comparison_side(const struct comparison *comparison,
 {
     return run->trace < comparison->base_traces ? BASE : NEW;
 }
-
-struct noise comparison_noise(const struct comparison *comparison, const char *event);
 
 /* A node's own cost on both sides. */
 static inline const struct change *compared_node(const struct compared_event *event, uint32_t node)

@@ -1,6 +1,7 @@
 #include "analyze/compare/gather/runs.h"
 
 #include "common/text.h"
+#include "format/streams/cstack.h"
 
 enum {
     /* Blocks double in length whenever time outgrows them, so a run ends with 16 to 32. */
@@ -89,15 +90,20 @@ static void lengthen_blocks(struct run_part *part, unsigned doublings)
     }
 }
 
-static struct amount amount_of_sample(const struct trace_tables *tables, uint32_t stack,
-                                      uint64_t weight, uint64_t period)
+static struct amount amount_of_sample(const struct trace_tables *tables,
+                                      const struct trace_batch *batch, size_t row, uint64_t period,
+                                      bool is_wall_time)
 {
-    uint32_t leaf = tables->stacks.items[stack].frame;
-    bool in_kernel = trace_frame_module(tables, leaf)->kind == TRACE_MODULE_KERNEL;
+    uint64_t weight = batch->columns[TRACE_SAMPLE_WEIGHT][row];
     /* A row that weighs more than the period stands for that many samples. */
     double each = (double)(period ? MIN(weight, period) : weight);
-    return (struct amount){(double)weight, (double)weight * each, in_kernel ? (double)weight : 0,
-                           1};
+    struct amount amount = {(double)weight, (double)weight * each,
+                            .samples = each ? (double)weight / each : 1};
+    uint32_t leaf = tables->stacks.items[batch->columns[TRACE_SAMPLE_STACK][row]].frame;
+    if (is_wall_time ? batch->columns[CSTACK_STATE][row] == WALL_READY
+                     : trace_frame_module(tables, leaf)->kind == TRACE_MODULE_KERNEL)
+        amount.system = amount.weight;
+    return amount;
 }
 
 static void take_samples(struct runs *runs, struct compared_run *run,
@@ -106,6 +112,7 @@ static void take_samples(struct runs *runs, struct compared_run *run,
     struct profile *profile = runs->profile;
     struct run_part *part = part_of_stream(runs, run, batch->stream);
     bool is_filtered = profile_is_filtered(profile), wants_blocks = !runs->closed;
+    bool is_wall_time = trace_batch_is(&profile->tables, batch, TRACE_CSTACK);
     const uint64_t *counts = trace_batch_column(batch, "samples:number");
     for (size_t row = 0; row < batch->rows; row++) {
         uint64_t time = batch->columns[TRACE_SAMPLE_TIME][row];
@@ -123,12 +130,9 @@ static void take_samples(struct runs *runs, struct compared_run *run,
             offset >> part->block_shift,
             profile_thread_of(profile, thread),
             stack,
-            .amount = amount_of_sample(&profile->tables, stack,
-                                       batch->columns[TRACE_SAMPLE_WEIGHT][row], part->period),
+            .amount = amount_of_sample(&profile->tables, batch, row, part->period, is_wall_time),
         };
         part->has_blocks |= cell.block;
-        if (counts)
-            cell.amount.samples = (double)MAX(counts[row], 1);
         amount_add(&part->total, &cell.amount);
         add_cell(part, &cell);
     }

@@ -69,8 +69,7 @@ static void list_with_callers(struct tallying *tallying, uint32_t node)
 
 static void enter_cell(struct tallying *tallying, const struct run_cell *cell)
 {
-    struct amount amount =
-        basis_amount(&tallying->event->basis, tallying->part->series, &cell->amount);
+    struct amount amount = basis_amount(&tallying->event->basis, &cell->amount);
     if (!amount.samples)
         return;
     uint32_t node = cell->stack, block = cell->block;

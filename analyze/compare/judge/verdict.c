@@ -45,9 +45,9 @@ static struct run_variance run_variance(const struct conditions *conditions,
     const struct evidence *seen = &item->sides[side];
     double runs = conditions->runs[side], total = conditions->total[side];
     double uneven = squared(conditions->noise.uneven) * seen->cost / runs * total;
-    double kernel = squared(MIN(0.5 * seen->kernel / runs, conditions->noise.kernel * total));
+    double system = squared(noise_of_system(conditions->noise, seen->system / runs, total));
     return (struct run_variance){seen->variance / runs + uneven / 4,
-                                 seen->variance / runs + uneven + kernel};
+                                 seen->variance / runs + uneven + system};
 }
 
 struct uncertainty {

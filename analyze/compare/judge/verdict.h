@@ -16,7 +16,7 @@ struct evidence {
     double cost;
     struct spread steady; /* of its cost, with each run scaled to the side's mean total */
     double variance;      /* from sampling, and from variation within the runs */
-    double kernel;
+    double system;
     double samples;
 };
 
@@ -27,7 +27,7 @@ static inline void evidence_add(struct evidence *evidence, const struct amount *
     evidence->cost += amount->weight;
     spread_add(&evidence->steady, amount->weight * to_mean_total);
     evidence->variance += amount->variance;
-    evidence->kernel += amount->kernel;
+    evidence->system += amount->system;
     evidence->samples += amount->samples;
 }
 

@@ -55,6 +55,8 @@ static void add_columns(struct table *table, const struct change_table *layout)
 
 static const char *finding_of(const struct change *change)
 {
+    if (!change_amount(change))
+        return "same";
     if (change->verdict != VERDICT_MOVED || (change->cost[BASE] && change->cost[NEW]))
         return verdict_name(change->verdict);
     return change->cost[NEW] ? "new, moved" : "gone, moved";
@@ -132,6 +134,6 @@ struct table *change_table_add(struct document *document, const struct change_ta
         table->cut_note =
             document_text(document, "%zu smaller changes are left out; --all lists them", too_many);
     }
-    table->data_only = !shown;
+    table->data_only = !shown && !layout->is_main;
     return table;
 }

@@ -13,6 +13,7 @@ struct change_table {
     size_t most_shown; /* to people */
     size_t most_noise; /* rows of noise that programs get */
     bool shows_all;
+    bool is_main; /* people see it even if all is noise */
 
     const struct column *columns; /* those that follow the figures; the last names the row */
     size_t column_count;

@@ -106,6 +106,7 @@ static void add_table(const struct comparison *comparison, const struct counted_
         .most_shown = 30,
         .most_noise = SIZE_MAX,
         .shows_all = comparison->options.shows_all,
+        .is_main = !document->tables.count,
         .columns = columns.items,
         .column_count = columns.count,
         .describe = describe_row,
@@ -133,7 +134,7 @@ struct error *count_table_add(const struct comparison *comparison,
 
     double base_total = evidence.total.sides[BASE].cost / evidence.runs[BASE];
     double new_total = evidence.total.sides[NEW].cost / evidence.runs[NEW];
-    preface_add_basis(&basis, table->key, counted_unit(table), document);
+    preface_add_basis(&basis, table->title, counted_unit(table), document);
     add_table(comparison, table, &basis, &changes, base_total ? base_total : new_total, document);
     /* Reaching more functions is no regression, and seconds are already in the samples' total. */
     bool is_gated = table->amount.type != COLUMN_BOOLEAN && table->amount.type != COLUMN_SECONDS;

@@ -131,7 +131,7 @@ void event_tables_add(const struct comparison *comparison, const struct compared
                               basis_unit(&event->basis, unit, document), passes_on};
     struct change_table layouts[BREAKDOWNS] = {
         [BY_FUNCTION] = {"functions", "Functions: Own Cost", "function", .most_shown = 30,
-                         .most_noise = SIZE_MAX, .describe = describe_function,
+                         .most_noise = SIZE_MAX, .is_main = true, .describe = describe_function,
                          COLUMNS({"inclusive_base", "Inclusive\nBase", type, COLUMN_DATA_ONLY},
                                  {"inclusive_new", "Inclusive\nNew", type, COLUMN_DATA_ONLY},
                                  {"inclusive_change", "Inclusive\nChange", type, COLUMN_DATA_ONLY},

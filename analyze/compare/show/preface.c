@@ -52,9 +52,12 @@ static void add_side(const struct comparison *comparison, struct side_summary si
     const char *program = profile_fact(profile, side.first, FACT_PROGRAM);
     const char *start = header_start_time(profile, side.first, document);
     json_t *labels = json_object();
-    document_add_heading(document, title, "%zu run%s of %s, %s samples%s%s%s", side.runs,
-                         side.runs > 1 ? "s" : "", program ? program : "a program",
-                         GROUPED((uint64_t)side.samples), start ? ", " : "", start ? start : "",
+    const char *samples =
+        side.samples ? document_text(document, ", %s samples", GROUPED((uint64_t)side.samples))
+                     : "";
+    document_add_heading(document, title, "%zu run%s of %s%s%s%s%s", side.runs,
+                         side.runs > 1 ? "s" : "", program ? program : "a program", samples,
+                         start ? ", " : "", start ? start : "",
                          labels_of(profile, side.first, labels, document));
     json_object_set_new(document_run(document), key,
                         json_pack("{sI sI sI so}", "runs", (json_int_t)side.runs, "samples",
@@ -122,8 +125,13 @@ static void add_limits(const struct comparison *comparison, const struct compare
     const struct conditions *conditions = &event->conditions;
     const char *name = event->series->is.event;
     double moved = 100 * (event->shared_factor - 1);
-    if (event->basis.kind == BASIS_SHARES)
+    if (event->basis.kind == BASIS_SHARES) {
+        if (conditions->runs[BASE] + conditions->runs[NEW] <= 2)
+            document_add_note(
+                document,
+                "With one trace a side, the spread between runs is unknown and is assumed.");
         return;
+    }
     if (fabs(moved) >= 3 && conditions->drift != 1)
         document_add_note(document,
                           "Most functions' %s moved together, by %+.0f%%. That is put down to the "

@@ -75,8 +75,7 @@ static struct amount amount_of(const struct making *making, const struct digest 
                                size_t entry)
 {
     struct amount amount = digest_amount(&digest->entries[entry]);
-    return amount_scaled(basis_amount(&making->basis, making->subject.series, &amount),
-                         making->rows[digest->run].factor);
+    return amount_scaled(basis_amount(&making->basis, &amount), making->rows[digest->run].factor);
 }
 
 static int compare_peaks(const void *first, const void *second)
@@ -128,6 +127,14 @@ static void fill_history(struct making *making)
         }
 }
 
+static struct noise assumed_noise(const struct history *history, const char *event)
+{
+    struct amount all = {0};
+    for (size_t run = 0; run < history->run_count; run++)
+        amount_add(&all, history_at(history, run, HISTORY_TOTAL));
+    return noise_with_system(noise_of_event(event), all.system, all.weight);
+}
+
 static size_t add_tables(struct making *making, const char *unit, struct document *document)
 {
     const struct matching *matching = &making->archive->matching;
@@ -166,21 +173,22 @@ static size_t add_tables(struct making *making, const char *unit, struct documen
 struct error *archive_add_trend(const struct archive *archive, struct trend_subject subject,
                                 double chance, size_t *steps, struct document *document)
 {
-    const char *name = subject.series ? subject.series->is.event : subject.table->key;
+    const char *name = subject.series ? subject.series->is.event : subject.table->title;
     const char *unit =
         subject.series ? basis_series_unit(subject.series) : counted_unit(subject.table);
     struct basis_options options = archive->basis;
     options.normalize &= subject.series || subject.table->adds_up;
     AUTO_FREE struct row_of_run *rows = NEW_N(struct row_of_run, archive->runs.list.count);
-    struct making making = {
-        archive, subject, subject.series ? (const void *)subject.series : subject.table,
-        .rows = rows, .history = {.noise = noise_of_event(name), .chance = chance}};
+    struct making making = {archive, subject,
+                            subject.series ? (const void *)subject.series : subject.table,
+                            .rows = rows, .history = {.chance = chance}};
     TRY(basis_choose(&options, &archive->runs, subject.series, &making.basis));
     preface_add_basis(&making.basis, name, unit, document);
     find_runs(&making);
     place_runs(&making, document);
     choose_items(&making);
     fill_history(&making);
+    making.history.noise = assumed_noise(&making.history, name);
     if (making.points.count)
         *steps += add_tables(&making, unit, document);
     if (making.history.run_count < archive->runs.list.count)

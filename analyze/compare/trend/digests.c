@@ -15,7 +15,7 @@ static void finish_digest(struct digests *digests, const void *source, uint32_t 
     for (size_t i = 0; i < count; i++) {
         uint32_t item = digests->touched.items[i];
         struct amount sum = TAKE_LEAVING(digests->sums.items[item], (struct amount){0});
-        entries[i] = (struct digest_entry){sum.weight, (float)sum.variance, (float)sum.kernel,
+        entries[i] = (struct digest_entry){sum.weight, (float)sum.variance, (float)sum.system,
                                            (float)sum.samples, item};
     }
     ARRAY_PUSH(&digests->list, {source, run, count, entries});

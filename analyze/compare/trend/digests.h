@@ -6,7 +6,7 @@
 /* Small, since an archive has millions. */
 struct digest_entry {
     double weight;
-    float variance, kernel, samples;
+    float variance, system, samples;
     uint32_t item;
 };
 
@@ -34,5 +34,5 @@ void digests_deinit(struct digests *digests);
 
 static inline struct amount digest_amount(const struct digest_entry *entry)
 {
-    return (struct amount){entry->weight, entry->variance, entry->kernel, entry->samples};
+    return (struct amount){entry->weight, entry->variance, entry->system, entry->samples};
 }
