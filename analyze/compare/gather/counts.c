@@ -61,7 +61,7 @@ static const char *identify(struct gathering *gathering, const struct table *sou
         return matching->functions.items[ARRAY_LAST(identity)].name;
     }
     bool is_module = text_equal(key, "module");
-    AUTO_FREE char *stable = text_equal(key, "thread") ? stable_thread_name(name) : text_copy(name);
+    AUTO_FREE char *stable = table_find_column(source, "event") >= 0 || is_module ? text_copy(name) : stable_object_name(name);
     uint32_t text = string_pool_add(&matching->texts, stable);
     if (!is_module || table_find_column(source, "function") < 0)
         ARRAY_PUSH(identity, is_module ? matching_module_named(matching, name) : text);

@@ -106,14 +106,26 @@ char *stable_module_name(const char *name)
     return without(name, unstable_in_module);
 }
 
-char *stable_thread_name(const char *name)
+static char *with_numbers_pooled(const char *name, bool also_within_words)
 {
     char *stable = text_copy(name), *end = stable;
     for (const char *at = name; *at;) {
-        size_t digits = strspn(at, DIGITS);
-        *end++ = (char)(digits ? '#' : *at);
-        at += digits ? digits : 1;
+        size_t length = text_starts_with(at, "0x") ? 2 + strspn(at + 2, HEX_DIGITS) : strspn(at, DIGITS);
+        if (!also_within_words && at > name && (isalnum((uint8_t)at[-1]) || at[-1] == '_'))
+            length = 0;
+        *end++ = (char)(length ? '#' : *at);
+        at += length ? length : 1;
     }
     *end = '\0';
     return stable;
+}
+
+char *stable_thread_name(const char *name)
+{
+    return with_numbers_pooled(name, true);
+}
+
+char *stable_object_name(const char *name)
+{
+    return with_numbers_pooled(name, false);
 }

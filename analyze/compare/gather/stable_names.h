@@ -7,3 +7,5 @@ char *stable_function_name(const char *name);
 char *stable_module_name(const char *name);
 /* A pool's threads share their work by chance, so "worker-12" is "worker-#". */
 char *stable_thread_name(const char *name);
+/* Without addresses and ids that stand alone: "thread 4711" is "thread #", and "table2" stays. */
+char *stable_object_name(const char *name);
