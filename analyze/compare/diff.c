@@ -23,7 +23,7 @@ struct diff {
     struct trace_list traces;
     const char *names[SIDES];
     struct comparison comparison;
-    struct counts counts;
+    struct counted_tables counts;
 };
 
 const struct comparison *diff_comparison(const void *state)
@@ -203,7 +203,8 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     TRY(runs_wanted_series(analysis, &wanted));
     comparison_match(comparison, &wanted);
     if (!analysis->options->event)
-        TRY(counts_gather(&diff->counts, analysis, &comparison->runs, &comparison->matching));
+        TRY(counted_tables_gather(&diff->counts, analysis, &comparison->runs,
+                                  &comparison->matching));
     size_t comparable = comparison->events.count;
     ARRAY_EACH (table, &diff->counts.tables)
         comparable += count_table_is_on_both_sides(comparison, table);

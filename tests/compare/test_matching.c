@@ -34,7 +34,8 @@ Test(compare, stable_names)
         assert_text(keep(stable_function_name(functions[i][0])), functions[i][1]);
     for (size_t i = 0; i < LENGTH_OF(modules); i++)
         assert_text(keep(stable_module_name(modules[i][0])), modules[i][1]);
-    assert_text(keep(stable_object_name("table2 at 0x7f3a10 of thread 41")), "table2 at # of thread #");
+    assert_text(keep(stable_object_name("table2 at 0x7f3a10 of thread 41")),
+                "table2 at # of thread #");
     assert_text(keep(stable_thread_name("pool-12-thread-3")), "pool-#-thread-#");
 }
 

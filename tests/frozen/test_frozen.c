@@ -2,8 +2,6 @@
 #include "common/catalogue/measurements.h"
 #include "tests/compare/sides.h"
 
-#include <glob.h>
-
 /* Later releases may add tables and columns, but must keep these rows, in this order. */
 static void expect_within(json_t *expected, json_t *actual, const char *where)
 {
@@ -23,16 +21,11 @@ static void expect_within(json_t *expected, json_t *actual, const char *where)
     }
 }
 
-/* Calls `check` with each trace's path, less its extension. */
-static void for_each_trace(void (*check)(const char *stem))
+static void for_each_trace(void (*check)(const char *name))
 {
-    AUTO(globfree) glob_t found = {0};
-    cr_assert_eq(chdir(source_path("tests/frozen")), 0);
-    cr_assert_eq(glob("*.clt", 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        *strrchr(found.gl_pathv[i], '.') = '\0';
-        check(found.gl_pathv[i]);
-    }
+    AUTO_FREE char *names = text_copy(run_ok("cd \"$SRC\"/tests/frozen; basename -s .clt *.clt"));
+    for (char *rest = names, *name; *(name = strsep(&rest, "\n"));)
+        check(name);
 }
 
 static void check_report(const char *name)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 struct gathering {
-    struct counts *counts;
+    struct counted_tables *counts;
     struct matching *matching;
     uint32_t run;
     double run_count;    /* of the trace */
@@ -16,14 +16,14 @@ struct gathering {
     u32_array taken;
 };
 
-static struct column copy_column(struct counts *counts, struct column column)
+static struct column copy_column(struct counted_tables *counts, struct column column)
 {
     column.key = document_text(&counts->texts, "%s", column.key);
     column.title = document_text(&counts->texts, "%s", column.title);
     return column;
 }
 
-static uint32_t table_like(struct counts *counts, const struct table *source,
+static uint32_t table_like(struct counted_tables *counts, const struct table *source,
                            const struct column *amount)
 {
     ARRAY_EACH (table, &counts->tables)
@@ -61,7 +61,9 @@ static const char *identify(struct gathering *gathering, const struct table *sou
         return matching->functions.items[ARRAY_LAST(identity)].name;
     }
     bool is_module = text_equal(key, "module");
-    AUTO_FREE char *stable = table_find_column(source, "event") >= 0 || is_module ? text_copy(name) : stable_object_name(name);
+    AUTO_FREE char *stable = table_find_column(source, "event") >= 0 || is_module
+                                 ? text_copy(name)
+                                 : stable_object_name(name);
     uint32_t text = string_pool_add(&matching->texts, stable);
     if (!is_module || table_find_column(source, "function") < 0)
         ARRAY_PUSH(identity, is_module ? matching_module_named(matching, name) : text);
@@ -168,8 +170,8 @@ static bool can_read_again(const char *path, struct warnings *warnings)
     return false;
 }
 
-struct error *counts_gather(struct counts *counts, const struct analysis *analysis,
-                            const struct runs *runs, struct matching *matching)
+struct error *counted_tables_gather(struct counted_tables *counts, const struct analysis *analysis,
+                                    const struct runs *runs, struct matching *matching)
 {
     struct gathering gathering = {counts, matching};
     struct error *error = NULL;
@@ -216,7 +218,7 @@ const char *counted_unit(const struct counted_table *table)
     return table->amount.type == COLUMN_SECONDS ? "seconds" : table->amount.key;
 }
 
-void counted_tables_deinit(struct counts *counts)
+void counted_tables_deinit(struct counted_tables *counts)
 {
     ARRAY_EACH (table, &counts->tables) {
         free(table->identity.items);

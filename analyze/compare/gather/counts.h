@@ -26,15 +26,16 @@ struct counted_table {
 };
 
 /* A zeroed one is empty. */
-struct counts {
+struct counted_tables {
     ARRAY(struct counted_table) tables;
     struct document texts;
 };
 
 /* After loading. Reads again those traces whose measurements have reports of their own. */
-MUST_USE struct error *counts_gather(struct counts *counts, const struct analysis *analysis,
-                                     const struct runs *runs, struct matching *matching);
-void counted_tables_deinit(struct counts *counts);
+MUST_USE struct error *counted_tables_gather(struct counted_tables *counts,
+                                             const struct analysis *analysis,
+                                             const struct runs *runs, struct matching *matching);
+void counted_tables_deinit(struct counted_tables *counts);
 
 static inline size_t counted_row_count(const struct counted_table *table)
 {

@@ -110,7 +110,8 @@ static char *with_numbers_pooled(const char *name, bool also_within_words)
 {
     char *stable = text_copy(name), *end = stable;
     for (const char *at = name; *at;) {
-        size_t length = text_starts_with(at, "0x") ? 2 + strspn(at + 2, HEX_DIGITS) : strspn(at, DIGITS);
+        size_t length =
+            text_starts_with(at, "0x") ? 2 + strspn(at + 2, HEX_DIGITS) : strspn(at, DIGITS);
         if (!also_within_words && at > name && (isalnum((uint8_t)at[-1]) || at[-1] == '_'))
             length = 0;
         *end++ = (char)(length ? '#' : *at);

@@ -10,7 +10,7 @@ struct archive {
     uint64_t top;
     struct runs runs;
     struct matching matching;
-    struct counts counts;
+    struct counted_tables counts;
     struct digests digests;
     placed_array placed;
 };

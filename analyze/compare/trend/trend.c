@@ -84,7 +84,7 @@ static struct error *load(struct analysis *analysis, struct trend *trend, struct
                          "or a merged trace");
     TRY(points_place(&archive->runs, trend->by, document, &archive->placed));
     if (!analysis->options->event)
-        TRY(counts_gather(&archive->counts, analysis, &archive->runs, &archive->matching));
+        TRY(counted_tables_gather(&archive->counts, analysis, &archive->runs, &archive->matching));
     ARRAY_EACH (table, &archive->counts.tables)
         digests_add_table(&archive->digests, table);
     return NULL;
