@@ -79,11 +79,20 @@ Test(waits_primitives, a_static_program_has_the_same)
     record_every_kind("-static", "");
 }
 
-Test(waits_primitives, with_frame_pointers_a_stack_is_whole_or_marked)
+Test(waits_primitives, frame_pointers_do_not_cut_stacks_short)
 {
     record_every_kind("-O0 -fno-omit-frame-pointer", as_ordinary_user());
-    const char *folded = run_ok("calrep export --format folded --event blocked | grep hold_every");
-    cr_assert_eq(folded_percent(folded, "^(_start;.*;main|.truncated.);hold_everything;"), 100);
+    const char *folded = run_ok("calrep export --format folded --event blocked");
+    cr_assert_eq(folded_percent(folded, "truncated"), 0);
+    cr_assert_gt(folded_percent(folded, "^_start;.*;main;hold_everything;"), 3);
+}
+
+Test(waits_primitives, a_frame_of_varying_size_is_marked_and_not_guessed)
+{
+    build_program("app", "waits/varying_frame.c", "");
+    run_ok("calrec -m cstack ./app");
+    const char *folded = run_ok("calrep export --format folded --event blocked");
+    cr_assert_gt(folded_percent(folded, "^(_start;.*;main|.truncated.);with_alloca;"), 90);
 }
 
 Test(vm_waits, each_kind_is_named_on_aarch64)
