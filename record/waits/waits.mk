@@ -1,0 +1,2 @@
+# tests/bench/bench_cstack.py
+BENCH_PACKAGES += postgresql
