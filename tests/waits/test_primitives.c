@@ -9,7 +9,19 @@ TestSuite(waits_primitives, .init = need_perf_events);
 
 #define WHOLE_REPORT "calrep cstack --format json --prim-cutoff 0,100,100"
 
-static void check_every_kind(json_t *report, const char *printed)
+/* On aarch64, a function that blocks with its return address in a register hides its callers. */
+static json_t *waiter_with_no_path(json_t *report, const char *name)
+{
+    json_t *rows = rows_of(report, "primitive_paths");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        if (path_has(row, "[truncated]") && fnmatch(name, text_at(row, "name"), 0) == 0)
+            return row;
+    }
+    return NULL;
+}
+
+static void check_every_kind(json_t *report, const char *printed, bool has_every_path)
 {
     char heap_lock[32], port[8];
     cr_assert_eq(sscanf(printed, "%31s %7s", heap_lock, port), 2);
@@ -34,6 +46,8 @@ static void check_every_kind(json_t *report, const char *printed)
     };
     for (size_t i = 0; i < LENGTH_OF(expected); i++) {
         json_t *waiter = party_with(report, "waiter", expected[i][0]);
+        if (!waiter && !has_every_path)
+            waiter = waiter_with_no_path(report, expected[i][2]);
         cr_assert_not_null(waiter, "%s waits on nothing", expected[i][0]);
         cr_assert_str_eq(text_at(waiter, "kind"), expected[i][1], "%s waits on a %s",
                          expected[i][0], text_at(waiter, "kind"));
@@ -60,7 +74,7 @@ static void record_every_kind(const char *flags, const char *user)
 {
     build_program("app", "waits/primitives.c", flags);
     const char *printed = run_ok("%s calrec -m cstack ./app 400", user);
-    check_every_kind(run_json(WHOLE_REPORT), printed);
+    check_every_kind(run_json(WHOLE_REPORT), printed, true);
 }
 
 Test(waits_primitives, each_kind_is_named_with_its_waiters_and_holder)
@@ -99,8 +113,9 @@ Test(vm_waits, each_kind_is_named_on_aarch64)
 {
     vm_build_program("app", "waits/primitives.c", "");
     const char *printed = vm_run_ok("ip link set lo up; chmod 777 .\n"
+                                    "echo 2 >/proc/sys/kernel/perf_event_paranoid\n"
                                     "su user -c 'calrec -m cstack ./app 400'");
-    check_every_kind(run_json(WHOLE_REPORT), printed);
+    check_every_kind(run_json(WHOLE_REPORT), printed, false);
 }
 
 Test(waits_primitives, the_cutoff_limits_the_list)

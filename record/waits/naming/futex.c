@@ -73,7 +73,8 @@ static enum lock_type type_by_stack(const struct trace_tables *tables, uint32_t 
     return type;
 }
 
-/* A stripped glibc has no name for the functions that sem_wait and pthread_join jump to. */
+/* For a stack that is cut short, or ends in the unnamed functions that sem_wait or a join jump to.
+ */
 static enum lock_type type_by_arguments(const struct suspect *suspect,
                                         const struct futex_wait *futex)
 {
@@ -88,7 +89,12 @@ static enum lock_type type_by_arguments(const struct suspect *suspect,
     /* A thread's descriptor has its id in the word that the kernel clears at its exit. */
     if (!futex->is_private && futex->command == FUTEX_WAIT_BITSET)
         return LOCK_JOIN;
-    return futex->value == CONTENDED ? LOCK_MUTEX : LOCK_UNKNOWN;
+    /* Only a timed wait for a mutex uses the bitset command. */
+    bool has_timeout = suspect->call->arguments[3];
+    if (futex->value == CONTENDED && (futex->command == FUTEX_WAIT || has_timeout))
+        return LOCK_MUTEX;
+    bool is_phase = futex->value >= CONTENDED && futex->value <= RWLOCK_LARGEST_PHASE;
+    return is_phase && futex->command == FUTEX_WAIT_BITSET ? LOCK_RWLOCK : LOCK_UNKNOWN;
 }
 
 static bool is_in_glibc(const struct trace_tables *tables, uint32_t stack)
