@@ -29,9 +29,10 @@ def pipe_microseconds(recorder: list[str]) -> float:
 def bench_switches() -> None:
     perf = [*PERF_RECORD, "-o", "/dev/null"]
     dwarf = "perf, a dwarf stack at every switch"
-    recorders = {"none": [], "calrec -m cstack": CSTACK,
-                 "perf, bare switch records": [*perf, "-e", "dummy:u", "--switch-events"],
-                 dwarf: [*perf, "-e", "context-switches", "-c", "1", "--call-graph", "dwarf"]}
+    recorders: dict[str, list[str]] = {
+        "none": [], "calrec -m cstack": CSTACK,
+        "perf, bare switch records": [*perf, "-e", "dummy:u", "--switch-events"],
+        dwarf: [*perf, "-e", "context-switches", "-c", "1", "--call-graph", "dwarf"]}
     rounds = [{name: pipe_microseconds(command) for name, command in recorders.items()}
               for _ in range(ROUNDS)]
     times = {name: statistics.median(each[name] for each in rounds) for name in recorders}
