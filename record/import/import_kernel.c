@@ -72,6 +72,15 @@ static bool has_build_id(struct kernel_names *running, uint64_t address, const c
                       build_id);
 }
 
+static void find_saved_symbols(struct import_kernel *kernel, const char *build_id)
+{
+    kernel->saved_path = text_format("%s/.build-id/%.2s/%s/kallsyms", kernel->build_id_folder,
+                                     build_id, build_id + 2);
+    uint64_t anchor = address_in(kernel->saved_path, kernel->anchor);
+    kernel->shift = anchor - kernel->anchor_address;
+    kernel->saved = anchor ? kallsyms_create_saved(kernel->saved_path) : NULL;
+}
+
 /* Without a build-id, only a recording of this very boot is known to be of this kernel. */
 static void find_symbols(struct import_kernel *kernel, const char *build_id)
 {
@@ -82,6 +91,8 @@ static void find_symbols(struct import_kernel *kernel, const char *build_id)
     kernel->is_same_build =
         anchor && (*build_id ? has_build_id(kernel->running, anchor, build_id) : may_be_this_boot);
     kernel->is_same_boot = kernel->is_same_build && may_be_this_boot;
+    if (!kernel->is_same_build && *build_id && kernel->build_id_folder)
+        find_saved_symbols(kernel, build_id);
 }
 
 static const struct kernel_range *core_of(const struct import_kernel *kernel)

@@ -37,6 +37,7 @@ struct loaded_code {
 
 struct kallsyms {
     const char *root;
+    const char *saved; /* or NULL */
     FILE *file; /* while a reading is under way */
     char *line;
     size_t line_capacity;
@@ -57,6 +58,13 @@ struct kallsyms *kallsyms_create(const char *root)
     struct kallsyms *table = NEW(struct kallsyms);
     table->root = root;
     table->pause = FIRST_PAUSE_SECONDS;
+    return table;
+}
+
+struct kallsyms *kallsyms_create_saved(const char *path)
+{
+    struct kallsyms *table = kallsyms_create("");
+    table->saved = path;
     return table;
 }
 
@@ -85,6 +93,8 @@ void kallsyms_destroy(struct kallsyms *table)
 
 static FILE *open_in_proc(const struct kallsyms *table, const char *name)
 {
+    if (table->saved)
+        return text_equal(name, "kallsyms") ? fopen(table->saved, "re") : NULL;
     AUTO_FREE char *path = text_format("%s/proc/%s", table->root, name);
     return fopen(path, "re");
 }

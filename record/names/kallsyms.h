@@ -16,6 +16,8 @@ struct kallsyms;
 
 /* `root` goes before /proc, and must outlive the table. */
 struct kallsyms *kallsyms_create(const char *root);
+/* From a saved copy of the file, whose path must outlive the table. */
+struct kallsyms *kallsyms_create_saved(const char *path);
 void kallsyms_destroy(struct kallsyms *table);
 
 /* The names are valid until the next call. */

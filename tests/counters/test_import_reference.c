@@ -93,6 +93,19 @@ Test(import_reference, samples_and_weights_by_event_and_module_agree_with_perf)
             compare_modules(recordings[i].name);
 }
 
+Test(import_reference, kernel_names_come_from_perfs_copy_for_that_build)
+{
+    const char *name = "quipper/perf.data.weight_struct";
+    setenv("PERF_BUILDID_DIR", scratch_path("cache"), 1);
+    /* Saved in another boot, so at another address. */
+    run_ok("d=cache/.build-id/0b/7f5281230a13c88222293b37b4f4828a6744a4; mkdir -p $d\n"
+           "printf 'ffffffff81%%s\\n' '000000 T _text' '000000 T _stext' '270d00 T named_by_copy' "
+           "'270e00 T next' 'f00000 T _etext' >$d/kallsyms");
+    cr_assert_eq(
+        cell_of(report_of(name, "dcache"), "functions", "function", "named_by_copy", "latency"),
+        225);
+}
+
 static double sum_of(json_t *table, const char *column)
 {
     double sum = 0;
