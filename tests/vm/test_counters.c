@@ -11,7 +11,7 @@ Test(vm_counters, count_sample_share_and_vary_on_a_live_pmu)
                   "instructions:u,r8:u,r08:u,r008:u,r0008:u,r00008:u,r000008:u,r0000008:u,"
                   "r00000008:u,r000000008:u,r0000000008:u sh -c './steps; ./steps; ./steps'\n"
                   "calrec -o fprof.clt -F 5000 ./steps\n"
-                  "calrec -o varied.clt -s 100000,20%%,instructions:u sh -c 'exec ./steps'\n"
+                  "calrec -o varied.clt -s 100000,20%% ./steps\n"
                   "calrec -o cpu.clt -m cpu:cpi -s 5ms ./steps\n"
                   "calrec -o list.clt -m pmu_trace -s 1000000 -e instructions ./steps\n"
                   "calrec -m dtlb ./steps 2>&1 || true");
