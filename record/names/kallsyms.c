@@ -38,7 +38,7 @@ struct loaded_code {
 struct kallsyms {
     const char *root;
     const char *saved; /* or NULL */
-    FILE *file; /* while a reading is under way */
+    FILE *file;        /* while a reading is under way */
     char *line;
     size_t line_capacity;
     bool was_opened, is_hidden, is_core_whole, is_past_code;
