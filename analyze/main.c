@@ -15,6 +15,12 @@ _Noreturn void out_of_memory(void)
     _exit(CALREP_FAILED);
 }
 
+/* Jansson would drop a value in silence. */
+static void *allocate_for_json(size_t size)
+{
+    return memory_resize(NULL, size, 1);
+}
+
 static void print_reports(FILE *out)
 {
     fputs("Usage: calrep REPORT [OPTION...] [TRACE...]\n"
@@ -61,7 +67,7 @@ static int parse_and_run(const struct report *report, int argc, char **argv)
     AUTO_FREE char *name = argv[0] = text_format("calrep %s", report->name);
     argp_err_exit_status = CALREP_FAILED;
     if (argp_parse(&line.argp, argc, argv, 0, NULL, &line))
-        return CALREP_FAILED;
+        out_of_memory(); /* on any other fault it exits */
 
     struct error *error = run(report, &analysis, &options);
     print_warnings(&warnings);
@@ -82,6 +88,7 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     /* A file that outgrows `ulimit -f` is then an error like any other. */
     signal(SIGXFSZ, SIG_IGN);
+    json_set_alloc_funcs(allocate_for_json, free);
     if (argc < 2) {
         print_reports(stderr);
         return CALREP_FAILED;
