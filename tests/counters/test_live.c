@@ -11,10 +11,10 @@ TestSuite(counters_live, .init = begin);
 
 Test(counters_live, traps_finds_each_fault_by_code_and_by_data)
 {
-    run_ok("%s calrec -m traps -s 1 ./faults", as_ordinary_user());
+    run_ok("calrec -m traps -s 1 ./faults");
     json_t *report = run_json("calrep traps --format json");
     if (number_at(json_object_get(report, "run"), "lost") > 0)
-        cr_skip_test("an ordinary user's ring overflowed on this busy machine");
+        cr_skip_test("a ring overflowed, as the small ones of an ordinary user do");
     static const struct {
         const char *function, *data;
         double pages;
