@@ -64,7 +64,8 @@ static int parse_and_run(const struct report *report, int argc, char **argv)
     report_options_init(&options);
     analysis_init(&analysis, &options, &warnings);
     command_line_init(&line, report, &analysis, &options);
-    AUTO_FREE char *name = argv[0] = text_format("calrep %s", report->name);
+    AUTO_FREE char *name = text_format("calrep %s", report->name);
+    argv[0] = name;
     argp_err_exit_status = CALREP_FAILED;
     if (argp_parse(&line.argp, argc, argv, 0, NULL, &line))
         out_of_memory(); /* on any other fault it exits */
