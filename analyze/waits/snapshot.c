@@ -72,10 +72,20 @@ static void add_thread(const struct waits *waits, const struct view *view, uint3
         add_frame(view, table, profile->tables.stacks.items[stack].frame, depth++);
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 void waits_add_snapshot(const struct waits *waits, const struct view *view)
 {
+    AUTO_ARRAY u64_array by_tid = {0};
     for (uint32_t thread = 1; thread < view->profile->threads.count; thread++)
         if (map_get(&waits->last_stacks, thread))
-            add_thread(waits, view, thread,
-                       profile_shown_stack(view->profile, map_get(&waits->last_stacks, thread)));
+            ARRAY_PUSH(&by_tid, map_pair(view->profile->threads.items[thread].tid, thread));
+    ARRAY_SORT(&by_tid, compare_keys);
+    ARRAY_EACH (key, &by_tid) {
+        uint32_t thread = (uint32_t)*key, stack = map_get(&waits->last_stacks, thread);
+        add_thread(waits, view, thread, profile_shown_stack(view->profile, stack));
+    }
 }

@@ -32,8 +32,9 @@ struct memory_usage {
     bool has_written_nodes;
 };
 
-static struct error *parse_part(struct memory_usage *usage, const char *part)
+static struct error *parse_part(void *state, const char *part)
 {
+    struct memory_usage *usage = state;
     static const char *const words[] = {"begin", "timed", "end", "exit", "all", NULL};
     int word = MEMORY_TIMED;
     if (isdigit(*part) || *part == '.')
@@ -55,11 +56,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return ARGP_ERR_UNKNOWN;
     struct memory_usage *usage = state->input;
     *usage = (struct memory_usage){.timer = {NS_PER_SECOND}};
-    AUTO_FREE char *parts = text_copy(value && *value ? value : "all");
-    struct error *error = NULL;
-    for (char *rest = parts, *part; !error && (part = strsep(&rest, ":,"));)
-        error = parse_part(usage, part);
-    return record_option_outcome(state, error);
+    return readings_parse_parts(state, value, parse_part);
 }
 
 static bool is_wanted(const void *state, UNUSED const struct session *session)
@@ -69,7 +66,7 @@ static bool is_wanted(const void *state, UNUSED const struct session *session)
 
 static struct error *prepare(UNUSED void *state, struct session *session)
 {
-    return readings_check_scope(session, OPTION);
+    return readings_prepare(session, OPTION);
 }
 
 static void write_node(struct spool *spool, unsigned node, char *cpus, const char *meminfo)

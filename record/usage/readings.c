@@ -1,5 +1,7 @@
 #include "record/usage/readings.h"
 
+#include "common/text.h"
+
 enum {
     FIRST_GAP_MS = 2,
     READINGS_PER_AGE = 8,
@@ -38,12 +40,26 @@ bool readings_want(const struct session *session, const struct thread *thread)
            recording_wants(&session->recording, thread);
 }
 
-struct error *readings_check_scope(const struct session *session, const char *option)
+error_t readings_parse_parts(struct argp_state *state, const char *value,
+                             struct error *(*parse_part)(void *state, const char *part))
 {
-    if (!session->options->cgroup && !session->options->cpus.count)
-        return NULL;
-    return error_new(ERROR_USAGE,
-                     "%s cannot keep to --cgroup or --cpu, since it follows whole threads; choose "
-                     "processes with -p, or with -a --process",
-                     option);
+    AUTO_FREE char *parts = text_copy(value && *value ? value : "all");
+    struct error *error = NULL;
+    for (char *rest = parts, *part; !error && (part = strsep(&rest, ":,"));)
+        error = parse_part(state->input, part);
+    return record_option_outcome(state, error);
+}
+
+struct error *readings_prepare(struct session *session, const char *option)
+{
+    if (session->options->cgroup || session->options->cpus.count)
+        return error_new(ERROR_USAGE,
+                         "%s cannot keep to --cgroup or --cpu, since it follows whole threads; "
+                         "choose processes with -p, or with -a --process",
+                         option);
+    /* Read on demand, they would hold up the first readings for tens of milliseconds. */
+    struct sites *sites = &session->recording.sites;
+    if (session->plan.kernel_allowed && session->options->duration_ns && !sites->kernel_names)
+        sites_read_kernel_names(sites);
+    return NULL;
 }

@@ -17,5 +17,9 @@ void reading_timer_rest(struct reading_timer *timer, struct session *session, ui
 
 /* Whether the thread is a live one of a program that is to be measured. */
 bool readings_want(const struct session *session, const struct thread *thread);
-/* Refuses --cgroup and --cpu, which do not say which processes are meant. */
-MUST_USE struct error *readings_check_scope(const struct session *session, const char *option);
+/* For an argp parser: gives the state each part of a list, or "all" if there is no value. */
+error_t readings_parse_parts(struct argp_state *state, const char *value,
+                             struct error *(*parse_part)(void *state, const char *part));
+/* For a collector's `prepare`. Refuses --cgroup and --cpu, which do not say which processes are
+ * meant. */
+MUST_USE struct error *readings_prepare(struct session *session, const char *option);

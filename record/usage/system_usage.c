@@ -1,7 +1,7 @@
 /* --system-usage: run status, I/O and system calls. */
 #include "common/clock.h"
 #include "common/parse.h"
-#include "common/text.h"
+
 #include "record/usage/activity.h"
 #include "record/usage/syscalls.h"
 
@@ -19,8 +19,9 @@ struct system_usage {
     struct syscalls syscalls;
 };
 
-static struct error *parse_part(struct system_usage *usage, const char *part)
+static struct error *parse_part(void *state, const char *part)
 {
+    struct system_usage *usage = state;
     enum {
         ALL,
         RUN_STATUS,
@@ -44,11 +45,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return ARGP_ERR_UNKNOWN;
     struct system_usage *usage = state->input;
     *usage = (struct system_usage){true, .timer = {INTERVAL_MS * NS_PER_MS}};
-    AUTO_FREE char *parts = text_copy(value && *value ? value : "all");
-    struct error *error = NULL;
-    for (char *rest = parts, *part; !error && (part = strsep(&rest, ":,"));)
-        error = parse_part(usage, part);
-    return record_option_outcome(state, error);
+    return readings_parse_parts(state, value, parse_part);
 }
 
 static bool is_wanted(const void *state, UNUSED const struct session *session)
@@ -64,7 +61,7 @@ static bool reads_proc(const struct system_usage *usage)
 static struct error *prepare(void *state, struct session *session)
 {
     struct system_usage *usage = state;
-    TRY(readings_check_scope(session, OPTION));
+    TRY(readings_prepare(session, OPTION));
     if (reads_proc(usage))
         TRY(glance_check_kernel(OPTION));
     if (usage->wants_syscalls &&

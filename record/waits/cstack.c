@@ -232,7 +232,7 @@ static struct error *prepare(void *state, struct session *session)
 {
     struct cstack *cstack = state;
     const struct plan *plan = &session->plan;
-    TRY(readings_check_scope(session, CSTACK_NAME));
+    TRY(readings_prepare(session, CSTACK_NAME));
     if (plan->interval_ns && plan->interval_ns < SHORTEST_INTERVAL_US * NS_PER_US)
         return error_new(ERROR_USAGE, "-s: cstack cannot look that often; give %dus or more",
                          SHORTEST_INTERVAL_US);
