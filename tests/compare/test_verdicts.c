@@ -96,6 +96,9 @@ Test(compare, modules_threads_and_paths)
     json_t *path = first_row(report, "call_paths");
     assert_text(keep(json_dumps(json_object_get(path, "path"), 0)), "[\"memcpy\", \"work\"]");
     assert_near(number_at(path, "base"), 0.2);
+    report = diff_of("--skip-functions memcpy base.clt new.clt");
+    assert_near(number_at(function_row(report, "work"), "change"), 0.7);
+    cr_assert_eq(json_array_size(rows_of(report, "modules")), 1);
     report = diff_of("--thread 'worker*' base.clt new.clt");
     assert_near(number_at(first_row(report, "totals"), "new"), 0.9);
 }

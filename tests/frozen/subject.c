@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
-static volatile char pages[64][4096];
+static volatile char pages[1024][4096];
 static volatile unsigned long sink;
 
 static KEEP void hash(unsigned long rounds)
@@ -17,7 +17,7 @@ static KEEP void hash(unsigned long rounds)
 
 static KEEP void touch_pages(void)
 {
-    for (int page = 0; page < 64; page++)
+    for (int page = 0; page < 1024; page++)
         pages[page][0] = 1;
 }
 

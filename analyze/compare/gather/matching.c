@@ -211,16 +211,24 @@ static uint32_t node_of(struct matching *matching, uint32_t stack)
     return node ? node : child_of(matching, 0, 0);
 }
 
+/* That of the innermost frame which --skip-functions leaves. */
+static uint32_t leaf_module(struct profile *profile, uint32_t stack)
+{
+    const struct trace_stack *stacks = profile->tables.stacks.items;
+    const uint32_t *functions;
+    while (stack && !profile_frame_functions(profile, stacks[stack].frame, profile->options.inlines,
+                                             &functions))
+        stack = stacks[stack].caller;
+    return profile_module_of(profile,
+                             trace_frame_symbol(&profile->tables, stacks[stack].frame)->module);
+}
+
 void matching_renumber(struct matching *matching, struct compared_run *run)
 {
-    struct profile *profile = matching->profile;
     matching->run++;
     ARRAY_EACH (part, &run->parts)
         ARRAY_EACH (cell, &part->cells) {
-            uint32_t leaf =
-                profile->tables.stacks.items[profile_shown_stack(profile, cell->stack)].frame;
-            uint32_t module = trace_frame_symbol(&profile->tables, leaf)->module;
-            cell->module = module_of(matching, profile_module_of(profile, module));
+            cell->module = module_of(matching, leaf_module(matching->profile, cell->stack));
             cell->thread = thread_of(matching, cell->thread);
             cell->stack = node_of(matching, cell->stack);
         }

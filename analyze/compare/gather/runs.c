@@ -30,10 +30,12 @@ struct error *runs_wanted_series(const struct analysis *analysis, series_array *
     AUTO_ARRAY series_array named = {0};
     if (analysis->options->event)
         TRY(analysis_choose_series(analysis, NULL, &named));
+    ARRAY_EACH (series, &named)
+        *series = like_series(*series);
     ARRAY_EACH (series, &analysis->profile->series) {
         bool is_named = !named.count;
         ARRAY_EACH (other, &named)
-            is_named |= like_series(*other) == *series;
+            is_named |= *other == *series;
         if (is_named && like_series(*series) == *series)
             ARRAY_PUSH(wanted, *series);
     }
