@@ -20,8 +20,11 @@ struct machine_spread drift_machine_spread(struct noise noise, const struct spre
     double assumed = squared(noise.machine), squares = totals[BASE].squares + totals[NEW].squares;
     double variance = (assumed + squares) / (1 + freedom);
     double of_means = variance * (1 / totals[BASE].count + 1 / totals[NEW].count);
-    /* Runs made one after another share the machine's state, which their spread cannot show. */
-    double unseen = is_interleaved ? 0 : assumed * freedom / (1 + freedom);
+    /*
+     * Runs made one after another share the machine's state, which their spread cannot show.
+     * Three quarters of the assumed variance is taken to be that slow, on each side.
+     */
+    double unseen = is_interleaved ? 0 : 1.5 * assumed * freedom / (1 + freedom);
     double deviation = sqrt(of_means + unseen);
     double observed_share = squares / (assumed + squares) * of_means / squared(deviation);
     double critical = statistics_critical_value(

@@ -38,14 +38,14 @@ static u32_array ranked_items(const change_array *changes)
 
 static void add_columns(struct table *table, const struct change_table *layout)
 {
-    unsigned interval = COLUMN_SIGNED | COLUMN_OPTIONAL;
+    unsigned optional = COLUMN_SIGNED | COLUMN_OPTIONAL;
     TABLE_COLUMNS(table, {"base", "Base", layout->type}, {"new", "New", layout->type},
                   {"change", "Change", layout->type, COLUMN_SIGNED},
-                  {"change_low", "Interval\nFrom", layout->type, interval},
-                  {"change_high", "Interval\nTo", layout->type, interval},
-                  {"change_percent", "%\nChange", COLUMN_PERCENT, COLUMN_SIGNED},
+                  {"change_low", "Interval\nFrom", layout->type, COLUMN_SIGNED},
+                  {"change_high", "Interval\nTo", layout->type, COLUMN_SIGNED},
+                  {"change_percent", "%\nChange", COLUMN_PERCENT, optional},
                   {"percent", "% of Base\nTotal", COLUMN_PERCENT,
-                   layout->total ? interval : COLUMN_DATA_ONLY},
+                   layout->total ? optional : COLUMN_DATA_ONLY},
                   {"significant", "Significant", COLUMN_BOOLEAN, COLUMN_DATA_ONLY},
                   {"verdict", "Verdict", .flags = COLUMN_DATA_ONLY},
                   {"only_in", "Only In", .flags = COLUMN_DATA_ONLY},

@@ -14,10 +14,11 @@ void diff_outcome_weigh(struct diff_outcome *outcome, const struct change *chang
     bool is_worse = percent > outcome->worst_percent;
     if (percent > 1.25 * outcome->named_percent) {
         outcome->named_percent = percent;
+        outcome->named = name;
         const char *size = isfinite(percent) ? document_text(document, "by %.1f%% of the base's %s",
                                                              percent, event)
                                              : document_text(document, "from no %s at all", event);
-        outcome->named = document_text(document, "%s grew %s", name, size);
+        outcome->sentence = document_text(document, "%s grew %s", name, size);
     }
     if (!is_worse)
         return;
@@ -35,7 +36,7 @@ bool diff_outcome_conclude(const struct diff_outcome *outcome, double limit,
                                            : "noise";
     json_object_set_new(run, "result", json_string(result));
     document_add_heading(document, "Result", "%s",
-                         outcome->named    ? outcome->named
+                         outcome->named    ? outcome->sentence
                          : outcome->shrunk ? "some costs shrank, and none grew beyond noise"
                          : outcome->others ? "some rows changed, and no cost grew beyond noise"
                                            : "no change beyond noise");
@@ -44,9 +45,9 @@ bool diff_outcome_conclude(const struct diff_outcome *outcome, double limit,
     bool trips = outcome->worst_percent > limit;
     json_object_set_new(run, "gate", json_string(trips ? "failed" : "passed"));
     if (trips)
-        document_add_heading(document, "Gate",
-                             "FAILED: %s grew by more than %g%% of the base's total",
-                             outcome->worst, limit);
+        document_add_heading(
+            document, "Gate", "FAILED: %s grew by more than %g%% of the base's total",
+            outcome->named_percent > limit ? outcome->named : outcome->worst, limit);
     else
         document_add_heading(
             document, "Gate",

@@ -9,7 +9,7 @@ struct diff_outcome {
     size_t grown, shrunk, others;
     const char *worst; /* the largest real growth */
     double worst_percent;
-    const char *named; /* a sentence on the growth that says most */
+    const char *named, *sentence; /* the growth that says most */
     double named_percent;
 };
 

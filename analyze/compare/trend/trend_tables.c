@@ -50,8 +50,8 @@ static void add_steps(const struct trend_view *view, const step_array *steps,
     struct table *table = document_add_table(document, "steps", "Steps");
     TABLE_COLUMNS(table, {"before", "Before", view->type}, {"after", "After", view->type},
                   {"change", "Change", view->type, COLUMN_SIGNED},
-                  {"change_low", "Interval\nFrom", view->type, COLUMN_SIGNED | COLUMN_OPTIONAL},
-                  {"change_high", "Interval\nTo", view->type, COLUMN_SIGNED | COLUMN_OPTIONAL},
+                  {"change_low", "Interval\nFrom", view->type, COLUMN_SIGNED},
+                  {"change_high", "Interval\nTo", view->type, COLUMN_SIGNED},
                   {"verdict", "Verdict"}, {"point", "At"},
                   {"trace", "Trace", .flags = COLUMN_DATA_ONLY},
                   {"module", "Module", .flags = COLUMN_DATA_ONLY}, {"function", "Function"});
