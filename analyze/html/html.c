@@ -103,13 +103,11 @@ static void add_part(struct analysis *analysis, const struct report *report, str
 
 static void add_parts(struct analysis *analysis, struct html *html)
 {
-    const struct report *advise = report_find("advise");
-    if (analysis_can_build(analysis, advise))
-        add_part(analysis, advise, html);
     AUTO_ARRAY report_array reports = report_list();
     ARRAY_EACH (report, &reports)
         if ((*report)->measurement && analysis_can_build(analysis, *report))
             add_part(analysis, *report, html);
+    add_part(analysis, report_find("advise"), html);
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)

@@ -63,7 +63,9 @@ static char *title_of(const struct series_type *type)
         return text_copy("Wall time");
     if (strstr(type->event, "-clock"))
         return text_copy("CPU time");
-    return text_format("%s (%s)", type->event, type->name);
+    if (text_equal(type->name, "fprof"))
+        return text_copy(type->event);
+    return text_format("%s: %s", type->name, type->event);
 }
 
 json_t *html_measure(const struct series *series, const char *unit, double scale)

@@ -114,6 +114,20 @@ class Use(PageTest):
         self.browser.wheel(self.box(0, 0.5), -100, CONTROL)
         self.browser.wait_for("location.hash.includes('range')")
 
+    def test_samples_of_events(self) -> None:
+        recorded()
+        run(BUILD / "calrec", "-s", "1,0,page-faults", "-o", "faults.clt", "true")
+        self.browser.open(page_of("html", "faults.clt"))
+        samples = report("fprof", "faults.clt")["run"]["samples"]
+        self.assertEqual(self.text("#summary"), f"page-faults: {samples} events, {samples} samples")
+        self.browser.press("2")
+        drawn = self.browser.evaluate("""(() => {
+            const canvas = [...document.querySelectorAll(".chart canvas")].find((each) => each.offsetParent);
+            const { data } = canvas.getContext("2d").getImageData(0, 2, canvas.width, 1);
+            return data.filter((alpha, at) => at % 4 === 3 && alpha).length;
+        })()""")
+        self.assertGreater(drawn, 0)
+
     def test_names_stay_text(self) -> None:
         self.open("#inlines=true")
         self.assertTrue(any("<b>aide</b>&lt" in label for label in self.browser.texts(".track span")))

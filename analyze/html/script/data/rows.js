@@ -8,6 +8,7 @@ export const WALL_STATES = ["running", "waiting for a CPU", "blocked", "unknown"
 
 /** Short waits are sampled, which leaves holes of up to about this length between wall time's rows. */
 const WALL_HOLE_NS = 2.5e8;
+const PACE_ROWS = 2000;
 
 /** A measure's samples, by thread and then time. Times are in nanoseconds. */
 export class Rows {
@@ -24,10 +25,16 @@ export class Rows {
     this.weights = readChanges(numbers, entry.weights);
     this.counts = readColumn(numbers, entry.counts);
     this.states = entry.states && new Uint8Array(readColumn(numbers, entry.states));
+    /** A row's least length. A sample of events has none, and gets the usual time between two. */
+    this.shortest = this.grain;
+    /** The weight per nanosecond that fills a thread's track. */
+    this.fullRate = 1;
     this.start = Infinity;
     this.end = 0;
     /** No row lasts longer. */
     this.longest = 0;
+    for (let row = 0; row < this.times.length; row++) this.times[row] *= this.grain;
+    if (!weighsTime) this.estimatePace();
     /** @type {Track[]} Costliest first. */
     this.tracks = entry.tracks.map(({ thread, first }, i) =>
       this.survey({ thread, first, end: entry.tracks[i + 1]?.first ?? this.times.length, weight: 0 }),
@@ -35,12 +42,27 @@ export class Rows {
     this.tracks.sort((a, b) => b.weight - a.weight);
   }
 
+  estimatePace() {
+    const { times, weights } = this;
+    const gaps = [];
+    const rates = [];
+    for (let row = 1; row < times.length; row += Math.ceil(times.length / PACE_ROWS)) {
+      const gap = times[row] - times[row - 1];
+      if (gap < 0) continue;
+      gaps.push(gap);
+      rates.push(weights[row] / Math.max(gap, this.grain));
+    }
+    /** @type {(values: number[], share: number) => number} */
+    const quantile = (values, share) => values.sort((a, b) => a - b)[Math.floor(values.length * share)] ?? 0;
+    this.shortest = Math.max(this.grain, quantile(gaps, 0.5));
+    this.fullRate = quantile(rates, 0.9);
+  }
+
   /** @param {Track} track */
   survey(track) {
     let { weight } = track;
     let { end, longest } = this;
     for (let row = track.first; row < track.end; row++) {
-      this.times[row] *= this.grain;
       weight += this.weights[row];
       longest = Math.max(longest, this.span(row));
       end = Math.max(end, this.times[row] + this.span(row));
@@ -54,7 +76,7 @@ export class Rows {
    * @param {number} row
    */
   span(row) {
-    return this.weighsTime ? Math.max(this.weights[row], this.grain) : this.grain;
+    return this.weighsTime ? Math.max(this.weights[row], this.shortest) : this.shortest;
   }
 
   /**

@@ -47,7 +47,10 @@ export function limitsOf(session, tab) {
 export function drawHeader(session, tab) {
   const { measures, view, costs } = session;
   const choices = measures.map(({ title }, measure) =>
-    withAttributes(button("", () => session.go({ measure }), title), { "aria-pressed": measure === view.measure }),
+    withAttributes(button("", () => session.go({ measure }), title), {
+      title: `Widths and costs: ${title} (m)`,
+      "aria-pressed": measure === view.measure,
+    }),
   );
   refill(byId("measures"), measures.length > 1 ? choices : []);
   const parts = costParts(session, costs.total[0], costs.secondTotal[0]);

@@ -86,7 +86,7 @@ function layersOf(colours, tracks, columns) {
 }
 
 /**
- * A thread's time reaches the top when it is never idle; anything else, at its own peak.
+ * Threads share one scale; the track of all of them reaches the top at its own peak.
  * @param {HTMLCanvasElement} canvas
  * @param {Colours} colours
  * @param {Track[]} tracks
@@ -97,7 +97,7 @@ export function drawTrack(canvas, colours, tracks, { width, height }) {
   const columns = Math.ceil(width / 2);
   const layers = layersOf(colours, tracks, columns);
   const sums = columnSums(layers);
-  const top = tracks.length === 1 && session.measure.unit === "seconds" ? 1 : Math.max(...sums);
+  const top = tracks.length === 1 ? session.measure.rows?.fullRate ?? 1 : Math.max(...sums);
   const context = blankCanvas(canvas, 0, height);
   canvas.width = columns;
   const bottoms = new Float64Array(columns).fill(canvas.height);
