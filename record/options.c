@@ -339,6 +339,7 @@ struct error *record_options_parse(struct record_options *options, int argc, cha
     options->scope = options->plan.whole_system ? SCOPE_SYSTEM
                      : options->pids.count      ? SCOPE_ATTACH
                                                 : SCOPE_LAUNCH;
+    options->spool.effort = options->import_path ? TRACE_EFFORT_ARCHIVE : TRACE_EFFORT_RECORDING;
     choose_signals(options);
     return check_combination(options);
 }

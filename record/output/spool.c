@@ -35,7 +35,7 @@ static void begin_segment(struct spool *spool, uint64_t now_ns)
     spool->generation++;
     spool->run = trace_add_run(&spool->tables, (struct trace_run){spool->run_id});
     spool->writer = trace_writer_create(&spool->tables, (struct trace_sink){take_chunk, spool},
-                                        TRACE_EFFORT_RECORDING);
+                                        spool->options.effort);
     spool->segment_start_ns = now_ns;
     spool->rows = spool->flushed_estimate = spool->last_estimate = 0;
     if (spool->options.flight_ns) {

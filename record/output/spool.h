@@ -14,6 +14,7 @@ struct spool_options {
     uint64_t max_bytes;
     uint64_t min_free_bytes; /* UINT64_MAX for the default */
     uint64_t flight_ns;
+    enum trace_effort effort;
 };
 
 /* A number in the tables, remembered for as long as it holds. Zeroed, it holds nothing. */

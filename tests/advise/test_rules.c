@@ -217,3 +217,37 @@ Test(advise, rules_over_wall_clock_time)
     assert_rule("deadlock", stuck, "thread 100 waits for mutex 0x1000",
                 wall_trace(WALL_BLOCKED, "mutex", 10));
 }
+
+/* Counts for 1,000,000 instructions, in the kernel's generic events. */
+static struct synthetic *counted_trace(const char *event, uint64_t count)
+{
+    struct synthetic *trace = healthy_trace();
+    struct trace_tables *tables = &trace->tables;
+    synthetic_fact(trace, FACT_MEASUREMENTS, "fprof,ecount");
+    const char *const events[] = {"instructions", "cycles", event};
+    for (size_t i = 0; i < LENGTH_OF(events); i++) {
+        uint64_t row[] = {NS_PER_SECOND,
+                          NS_PER_SECOND,
+                          trace_add_string(tables, events[i]),
+                          trace_add_string(tables, "cpu"),
+                          trace_add_string(tables, "generic"),
+                          trace_add_string(tables, "all"),
+                          i < 2 ? 1000000 : count,
+                          NS_PER_SECOND,
+                          NS_PER_SECOND};
+        trace_writer_add(trace->writer, trace_add_records(tables, trace->run, TRACE_COUNTS), row);
+    }
+    return trace;
+}
+
+Test(advise, rules_over_counters)
+{
+    assert_rule("cache_misses", counted_trace("LLC-load-misses", 20000), "20.0 last-level",
+                counted_trace("LLC-load-misses", 500));
+    assert_rule("tlb_misses", counted_trace("dTLB-load-misses", 9000), "9.0 data TLB",
+                counted_trace("dTLB-load-misses", 300));
+    assert_rule("branch_misses", counted_trace("branch-misses", 25000), "25.0 mispredictions",
+                counted_trace("branch-misses", 2000));
+    assert_rule("instruction_supply", counted_trace("stalled-cycles-frontend", 500000),
+                "50% of cycles", counted_trace("stalled-cycles-frontend", 100000));
+}
