@@ -50,8 +50,8 @@ static bool is_worth_a_row(const struct view *view, const uint64_t *sums,
 /* Turns the branches that were added from `first` on, costliest first, into a parent's children. */
 static void adopt(struct tree_table *tree, size_t first, const struct branch *parent)
 {
-    struct branch *children = tree->waiting.items + first;
     size_t count = tree->waiting.count - first;
+    struct branch *children = count ? &tree->waiting.items[first] : NULL;
     for (size_t i = 0; i < count; i++) {
         children[i].depth = parent ? parent->depth + 1 : 0;
         children[i].root_percent =

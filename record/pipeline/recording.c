@@ -149,6 +149,13 @@ static void see_thread_off(void *context, struct thread *thread)
         recording->process_ended(recording->context, process, thread->end_ns);
 }
 
+static void collect(struct recording *recording, uint64_t drained_to_ns)
+{
+    recording->collected_ns = drained_to_ns;
+    uint64_t before_ns = drained_to_ns - MIN(drained_to_ns, LINGER_MS * NS_PER_MS);
+    tasks_collect(&recording->tasks, before_ns, see_thread_off, recording);
+}
+
 static void write_counts(struct recording *recording)
 {
     static const struct {
@@ -173,8 +180,7 @@ static void write_counts(struct recording *recording)
 
 void recording_settle(struct recording *recording, uint64_t drained_to_ns, bool ends_segment)
 {
-    uint64_t before_ns = drained_to_ns - MIN(drained_to_ns, LINGER_MS * NS_PER_MS);
-    tasks_collect(&recording->tasks, before_ns, see_thread_off, recording);
+    collect(recording, drained_to_ns);
     for (size_t i = 0; ends_segment && i < recording->tasks.processes.slots.count; i++) {
         struct process *process = recording->tasks.processes.slots.items[i].task;
         jit_code_name_late(process->jit, recording->spool, recording->tasks.modules.machine);
@@ -189,6 +195,9 @@ void recording_settle(struct recording *recording, uint64_t drained_to_ns, bool 
 struct error *recording_advance(struct recording *recording, uint64_t drained_to_ns,
                                 enum spool_need *need)
 {
+    if (recording->tasks.ended.count &&
+        drained_to_ns - recording->collected_ns >= 2 * LINGER_MS * NS_PER_MS)
+        collect(recording, drained_to_ns);
     *need = spool_need(recording->spool, drained_to_ns, sites_memory(&recording->sites));
     if (*need == SPOOL_NEEDS_NOTHING || *need > SPOOL_NEEDS_FILE)
         return NULL;
@@ -198,7 +207,6 @@ struct error *recording_advance(struct recording *recording, uint64_t drained_to
 
 struct error *recording_finish(struct recording *recording, uint64_t now_ns)
 {
-    recording->process_ended = NULL;
     recording_settle(recording, UINT64_MAX, true);
     return spool_finish(recording->spool, now_ns);
 }

@@ -35,6 +35,7 @@ struct recording {
     struct sites sites;
     struct stacks stacks;
     struct recording_counts counts, written_counts;
+    uint64_t collected_ns;
 
     bool keeps_idle;
     bool lists_every_process;  /* also those without samples, for the process tree */

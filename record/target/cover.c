@@ -199,24 +199,37 @@ struct error *cover_target(struct session *session)
     }
 }
 
+static bool lives_on(const struct session *session, const struct process *process, uint64_t end_ns)
+{
+    struct proc_stat stat;
+    uint64_t suspended_ns = clock_ns(CLOCK_BOOTTIME) - monotonic_ns();
+    return tasks_process(&session->recording.tasks, process->pid) == process &&
+           proc_stat_read(process->pid, &stat) && !stat.is_ending &&
+           stat.start_ns <= end_ns + suspended_ns;
+}
+
 void cover_again_if_alive(void *context, const struct process *process, uint64_t end_ns)
 {
     struct session *session = context;
-    struct proc_stat stat;
-    uint64_t suspended_ns = clock_ns(CLOCK_BOOTTIME) - monotonic_ns();
-    if (tasks_process(&session->recording.tasks, process->pid) != process ||
-        !proc_stat_read(process->pid, &stat) || stat.is_ending ||
-        stat.start_ns > end_ns + suspended_ns)
-        return;
-    if (session->options->scope == SCOPE_SYSTEM) {
-        live_tasks_read(&session->recording.tasks, process->pid, 0);
+    bool is_alive = !session->ended_ns && lives_on(session, process, end_ns);
+    if (session->options->scope == SCOPE_SYSTEM) { /* whole-CPU events are never stripped */
+        if (is_alive)
+            live_tasks_read(&session->recording.tasks, process->pid, 0);
         return;
     }
-    struct error *error = cover_process(session, process->pid, false);
-    AUTO_FREE char *what = text_format(
-        "%s (pid %u) changed its privileges in an exec, and the kernel ended its measuring; %s",
-        stat.name, process->pid,
-        error ? "record it as root" : "calrec attached again, after a gap");
+    /* The events go before the program is mapped. Otherwise only a kill ends an exec that early. */
+    bool was_stripped =
+        !process->code.current.count && !session->launch.signal &&
+        (process->origin == TRACE_ORIGIN_LAUNCH || process->origin == TRACE_ORIGIN_EXEC);
+    if (!is_alive && !was_stripped)
+        return;
+    struct error *error = is_alive ? cover_process(session, process->pid, false) : NULL;
+    const char *sequel = is_alive && !error ? "calrec attached again, after a gap"
+                         : geteuid()        ? "record it as root"
+                                            : "-a records it from its start";
+    AUTO_FREE char *what =
+        text_format("%s changed its privileges in an exec, and the kernel ended its measuring; %s",
+                    process->name, sequel);
     warnings_add(session->warnings, "%s", what);
     spool_note(&session->spool, "privileged-exec", "%s.", what);
     error_free(error);

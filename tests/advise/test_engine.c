@@ -85,8 +85,8 @@ Test(advise, a_rule_cannot_reach_files_or_processes)
 
 static void assert_ranks_first(const char *recording, const char *problem, const char *rule)
 {
-    json_t *report =
-        run_json("calrec -o t.clt %s %s && calrep advise --format json t.clt", recording, problem);
+    json_t *report = run_json("calrec -o t.clt %s %s >&2 && calrep advise --format json t.clt",
+                              recording, problem);
     json_t *rows = json_object_get(json_object_get(report, "tables"), "advice");
     const char *first = json_string_value(json_object_get(json_array_get(rows, 0), "rule"));
     cr_assert(first && strstr(rule, first), "%s ranks first for %s", first, problem);

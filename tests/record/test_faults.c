@@ -76,6 +76,9 @@ Test(faults, calrep_runs_out_of_memory_at_any_point)
                       reports[i], allocations);
             if (outcome.status == 0)
                 break;
+            /* libdw asserts that some of its own allocations succeed. */
+            if (outcome.status == 128 + SIGABRT && strstr(outcome.err, "Unexpected error"))
+                continue;
             cr_assert_eq(outcome.status, 2, "%s at allocation %ld: %s", reports[i], allocations,
                          outcome.err);
             assert_contains(outcome.err, "memory");

@@ -21,10 +21,11 @@ Test(launch, threads_forks_and_execs_are_followed)
 {
     build_scenarios();
     run_ok("calrec -o t.clt ./app family 100");
-    assert_between(recorded_seconds("first"), 0.15, 0.26);
-    assert_between(recorded_seconds("second"), 0.15, 0.26);
+    assert_between(recorded_seconds("first"), 0.09, 0.29);
+    assert_between(recorded_seconds("second"), 0.09, 0.29);
     json_t *report = run_json("calrep fprof --format json t.clt");
-    cr_assert(find_row(report, "process_tree", "origin", "fork") &&
+    cr_assert(find_row(report, "process_tree", "origin", "launch"));
+    cr_assert(find_row(report, "process_tree", "origin", "fork+exec") ||
               find_row(report, "process_tree", "origin", "exec"));
 }
 

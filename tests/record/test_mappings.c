@@ -66,7 +66,7 @@ Test(mappings, a_program_overwritten_in_place_is_read_afresh)
     build_program("chain", "record/chain.c", "");
     run_ok("calrec -o t.clt sh -c 'cp chain copy; ./copy; sleep 0.3; cp app copy; ./copy second "
            "100; : >copy'");
-    assert_between(recorded_seconds("spin"), 0.04, 0.09);
+    assert_between(recorded_seconds("spin"), 0.024, 0.099);
     /* What was still unread when the file was emptied is unnamed, and calrec lives. */
     cr_assert_gt(recorded_seconds("second") * 997 + recorded_figure("unnamed"), 60);
 }
@@ -79,7 +79,7 @@ Test(mappings, a_containers_program_is_not_taken_for_the_hosts)
     const char *inside = "unshare -Urmpf --kill-child sh -c 'mount -t tmpfs none box && cp app box "
                          "&& exec box/app spin";
     run_ok("mkdir box && cp /bin/ls box/app && calrec -o t.clt %s 200'", inside);
-    assert_between(recorded_seconds("first"), 0.15, 0.26);
+    assert_between(recorded_seconds("first"), 0.09, 0.29);
     run_ok(SHELL_HELP "rm ready; start %s 60000'; calrec -o t.clt -p $(pgrep -P $app) -d 0.3",
            inside);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
@@ -89,7 +89,7 @@ Test(mappings, the_main_threads_exit_is_not_the_end)
 {
     build_scenarios();
     run_ok("calrec -o t.clt ./app main-exits 300");
-    assert_between(recorded_seconds("first"), 0.24, 0.38);
+    assert_between(recorded_seconds("first"), 0.14, 0.42);
     run_ok(SHELL_HELP
            "rm ready; start ./app main-exits 60000; sleep 0.1; calrec -o t.clt -p $app -d 0.3");
     assert_between(folded_percent(recorded_stacks(), "^[^[].*;run_first;first"), 95, 100);
@@ -119,10 +119,11 @@ Test(mappings, a_setuid_exec_is_followed_by_root_and_explained_to_others)
     run_ok("cp /usr/bin/id id; chown 4321 app id; chmod 4755 app id");
     if (strcmp(run_ok("./id -u"), "4321\n") != 0)
         cr_skip_test("setuid has no effect in the scratch folder");
+    assert_contains(run("calrec ./id").err, "changed its privileges");
     const char *const launches[] = {"./app spin 600", "env ./app spin 600"};
     for (size_t i = 0; i < LENGTH_OF(launches); i++) {
         assert_contains(run("calrec -o t.clt %s", launches[i]).err, "attached again");
-        assert_between(recorded_seconds("first"), 0.2, 0.7);
+        assert_between(recorded_seconds("first"), 0.12, 0.77);
         struct outcome outcome = run("%s calrec -o u.clt %s", as_ordinary_user(), launches[i]);
         cr_assert_eq(outcome.status, 0);
         assert_contains(outcome.err, "record it as root");

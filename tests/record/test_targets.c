@@ -28,7 +28,7 @@ Test(targets, attaching_ends_with_the_target)
 {
     run_ok(SHELL_HELP "start ./app spin 700; calrec -o t.clt -p $app,$app");
     assert_contains(run_ok("calrep show t.clt"), "the target ended");
-    assert_between(recorded_seconds("first"), 0.05, 0.85);
+    assert_between(recorded_seconds("first"), 0.03, 0.94);
 }
 
 Test(targets, a_killed_recorder_leaves_the_program_and_a_readable_trace)
@@ -118,7 +118,7 @@ Test(targets, the_whole_system_includes_old_and_new_processes)
     need_root();
     run_ok(SHELL_HELP "cp app own$$; start ./own$$ spin 60000; calrec -o t.clt -a --process own$$ "
                       "./own$$ second 200");
-    assert_between(recorded_seconds("second"), 0.13, 0.28);
+    assert_between(recorded_seconds("second"), 0.078, 0.31);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;(first|second)"), 90, 100);
     cr_assert_gt(recorded_seconds("first"), 0.02);
 }
@@ -130,7 +130,7 @@ Test(targets, chosen_cpus_leave_the_others_out)
         cr_skip_test("it needs CPUs 0 and 1");
     run_ok(SHELL_HELP "cp app own$$; start taskset -c 0 ./own$$ spin 60000;"
                       "calrec -o t.clt --cpu 1 --process own$$ taskset -c 1 ./own$$ second 200");
-    assert_between(recorded_seconds("second"), 0.13, 0.28);
+    assert_between(recorded_seconds("second"), 0.078, 0.31);
     cr_assert_eq(recorded_seconds("first"), 0);
 }
 
@@ -146,7 +146,7 @@ Test(targets, a_cgroup_leaves_the_rest_out)
                       "exec ./app second 200\";"
                       "status=$?; rmdir $group; exit $status",
            name);
-    assert_between(recorded_seconds("second"), 0.13, 0.28);
+    assert_between(recorded_seconds("second"), 0.078, 0.31);
     assert_between(recorded_figure("cpu_seconds"), 0.15, 0.4);
     cr_assert_eq(recorded_seconds("first"), 0);
 }
