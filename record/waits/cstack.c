@@ -1,11 +1,11 @@
 /*
  * The cstack collector. A CPU clock samples the threads that run; those that are blocked are looked
- * at through /proc, on a timer. Nothing is done at a context switch, so the cost does not grow
- * with their rate.
+ * at through /proc, on a timer. Nothing is recorded at a context switch.
  */
 #include "record/session.h"
 
 #include "common/clock.h"
+#include "record/target/cover.h"
 #include "record/usage/readings.h"
 #include "record/waits/pace.h"
 #include "record/waits/rows.h"
@@ -18,6 +18,7 @@ enum {
     SAMPLES_PER_INTERVAL = 4,
     SHORTEST_SAMPLE_PERIOD_US = 250,
     MS_BETWEEN_DRAINS = 2,
+    FREQUENT_SWITCHES_PER_CPU_MS = 2,
     MS_BETWEEN_DEADLOCK_SEARCHES = 100,
     SNAPSHOT_PATIENCE_MS = 250,
 };
@@ -27,6 +28,8 @@ struct cstack {
     struct watches watches;
     struct wall_rows rows;
     struct pace pace;
+    struct probe *clock;
+    uint64_t arrivals_since_ns;
     uint64_t newest_serial, ended_count; /* of the tasks that have been taken in */
     uint64_t on_since_ns, deadlock_search_ns;
     bool is_on, is_snapshot, has_warned;
@@ -263,9 +266,9 @@ static struct error *prepare(void *state, struct session *session)
                                    .exclude_hv = 1,
                                    .exclude_idle = 1};
     session_ask_for_stacks(session, &attr);
-    struct probe *clock = session_add_probe(session, "cstack's CPU clock", PROBE_SAMPLES, &attr);
-    clock->take = take_sample;
-    clock->context = cstack;
+    cstack->clock = session_add_probe(session, "cstack's CPU clock", PROBE_SAMPLES, &attr);
+    cstack->clock->take = take_sample;
+    cstack->clock->context = cstack;
     recording_stream(&session->recording, &cstack->rows.stream);
     return NULL;
 }
@@ -278,6 +281,24 @@ static struct error *start(void *state, struct session *session)
     if (session->probes.is_on)
         begin(cstack, now_ns);
     return NULL;
+}
+
+/* A thread's own clock sets and cancels a timer at each switch. A CPU's clock runs on. */
+static struct error *spare_frequent_switches(struct cstack *cstack, uint64_t now_ns)
+{
+    struct session *session = cstack->session;
+    uint64_t span_ms = (now_ns - TAKE_LEAVING(cstack->arrivals_since_ns, now_ns)) / NS_PER_MS;
+    if (TAKE_LEAVING(cstack->watches.arrivals, 0) <=
+            span_ms * FREQUENT_SWITCHES_PER_CPU_MS * session->probes.cpus.count ||
+        cstack->clock->is_cpu_wide || session->options->own_threads_only || session->ending ||
+        !cover_may_use_cpus(session))
+        return NULL;
+    session->recording.tasks.ignores_strangers = true;
+    spool_note(&session->spool, "cstack-cpu-wide",
+               "The target switches threads very often, so its running stacks were picked from "
+               "whole-CPU events.");
+    probe_close(cstack->clock);
+    return probe_set_open(&session->probes, cstack->clock, (struct probe_place){-1});
 }
 
 static struct error *tick(void *state, struct session *session, uint64_t now_ns)
@@ -303,6 +324,7 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
     if (now_ns >= cstack->deadlock_search_ns) {
         cstack->deadlock_search_ns = now_ns + MS_BETWEEN_DEADLOCK_SEARCHES * NS_PER_MS;
         wall_rows_deadlocks(&cstack->watches, true);
+        TRY(spare_frequent_switches(cstack, now_ns));
     }
     session_wake_at(session, cstack->pace.next_ns);
     return NULL;

@@ -36,6 +36,7 @@ struct watches {
     struct namer namer;
     byte_array stack;
     uint64_t visits;
+    uint64_t arrivals;      /* on a CPU, that looks have learned of; the caller resets it */
     uint32_t forbidden_pid; /* one whose blocked threads we may not read, or 0 */
 };
 

@@ -49,7 +49,7 @@ Test(waits_usage, memory_is_followed_as_it_grows)
     cr_assert_not_null(find_row(report, "memory", "moment", "timed"));
     cr_assert_gt(number_at(json_array_get(rows_of(report, "memory_nodes"), 0), "total_kib"), 0);
 
-    run_ok("calrec --memory-usage=EXIT sleep 0.2");
+    run_ok("calrec --memory-usage=EXIT sleep 1");
     cr_assert_eq(json_array_size(rows_of(run_json(REPORT), "memory")), 1);
 }
 

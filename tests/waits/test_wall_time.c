@@ -174,3 +174,15 @@ Test(waits_time, other_traces_are_refused_with_the_command)
     assert_contains(run("calrep usage").err, "--system-usage");
     run_ok("calrec -m cstack true && calrep cstack");
 }
+
+Test(waits_time, frequent_switches_move_sampling_to_the_cpus_and_keep_to_the_target)
+{
+    need_root();
+    need_program("perf");
+    run_ok("calrec -m cstack taskset -c 0 perf bench sched pipe -l 60000");
+    if (!strstr(run_ok("calrep cstack"), "whole-CPU"))
+        cr_skip_test("the machine has too many CPUs, or is too busy, for this rate to be high");
+    json_t *report = run_json(REPORT);
+    cr_assert_leq(json_array_size(rows_of(report, "processes")), 2);
+    cr_assert_gt(inclusive(report, "write", "inclusive_running_seconds"), 0.01);
+}
