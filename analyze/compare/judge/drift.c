@@ -9,7 +9,7 @@ enum {
     ENOUGH_FOR_SPREAD = 8,
 };
 /* Functions differ in how much they suffer from a slow machine: unevenness per unit of drift. */
-static const double UNEVEN_DRIFT = 0.12;
+static const double UNEVEN_DRIFT = 0.08;
 /* The density, by the logarithm of its ratio, that a function has from real changes. */
 static const double CHANGED_DENSITY = 0.05;
 
