@@ -37,6 +37,13 @@ void proc_list(u32_array *ids, const char *format, ...)
     closedir(folder);
 }
 
+void proc_add_children(u32_array *pids, uint32_t pid, uint32_t tid)
+{
+    AUTO_FREE char *children = proc_read("/proc/%u/task/%u/children", pid, tid);
+    for (char *at = children; at && *at >= '0' && *at <= '9'; at += *at == ' ')
+        ARRAY_PUSH(pids, strtoul(at, &at, 10));
+}
+
 const char *proc_field(const char *text, const char *key)
 {
     for (const char *line = text; line; line = strchr(line, '\n')) {

@@ -70,3 +70,17 @@ char *text_hex(const void *bytes, size_t size)
         sprintf(hex + 2 * i, "%02x", ((const uint8_t *)bytes)[i]);
     return hex;
 }
+
+char *text_shell_word(const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:=@";
+    bool needs_quotes = !*text || text[strspn(text, plain)];
+    ARRAY(char) word = {0};
+    ARRAY_APPEND(&word, "'", needs_quotes);
+    for (; *text; text++)
+        ARRAY_APPEND(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+    ARRAY_APPEND(&word, "'", needs_quotes);
+    ARRAY_PUSH(&word, '\0');
+    return word.items;
+}

@@ -25,6 +25,9 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(co
 __attribute__((returns_nonnull)) char *text_printable(const char *text);
 __attribute__((returns_nonnull)) char *text_hex(const void *bytes, size_t size);
 
+/* Quoted for a shell, if it needs that. */
+__attribute__((returns_nonnull)) char *text_shell_word(const char *text);
+
 static inline bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

@@ -86,7 +86,8 @@ enum {
 #define FACT_START "start"               /* nanoseconds since 1970 */
 #define FACT_SCOPE "scope"               /* launch, attach, system or import */
 #define FACT_PROGRAM "program"           /* as typed, or the names attached to */
-#define FACT_ARGUMENTS "arguments"       /* only with --save-args */
+#define FACT_ARGUMENTS "arguments"       /* quoted for a shell, with --save-args */
+#define ARGUMENTS_NOT_SAVED "ARG..."     /* otherwise its value, if there were any */
 #define FACT_MEASUREMENTS "measurements" /* joined by commas */
 #define FACT_FREQUENCY "frequency"       /* samples per second of CPU time, where one was set */
 #define FACT_HOST "host"

@@ -32,6 +32,7 @@ const char *trace_truncation_text(enum trace_truncation reason)
         [TRACE_TRUNCATED_NO_SNAPSHOT] = "no user stack was captured",
         [TRACE_TRUNCATED_TOO_DEEP] = "more frames than the limit",
         [TRACE_TRUNCATED_ABSENT_PAGE] = "the kernel's copy ends at an untouched stack page",
+        [TRACE_TRUNCATED_OTHER_CPU] = "32-bit or other code that cannot be unwound",
         [TRACE_TRUNCATIONS] = "a reason that this release does not know",
     };
     return texts[MIN(reason, TRACE_TRUNCATIONS)];

@@ -66,8 +66,12 @@ static void write_target(struct session *session)
     if (options->scope == SCOPE_SYSTEM)
         program = options->cgroup ? text_format("cgroup %s", options->cgroup)
                                   : text_copy(options->cpus.count ? "chosen CPUs" : "whole system");
-    for (char **word = options->program; options->saves_arguments && word && word[1]; word++)
-        append(&arguments, " ", word[1]);
+    for (char **word = options->program; options->saves_arguments && word && word[1]; word++) {
+        AUTO_FREE char *quoted = text_shell_word(word[1]);
+        append(&arguments, " ", quoted);
+    }
+    if (options->scope == SCOPE_LAUNCH && options->program[1] && !arguments)
+        arguments = text_copy(ARGUMENTS_NOT_SAVED);
     spool_fact(&session->spool, FACT_SCOPE, "%s", scopes[options->scope]);
     spool_fact(&session->spool, FACT_PROGRAM, "%s", program ? program : "");
     if (arguments)

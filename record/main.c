@@ -74,9 +74,14 @@ static int record(struct record_options *options, struct warnings *warnings)
             !options->plan.measurements)
             print_message("-e only counts; to sample an event, use -s PERIOD,,EVENT");
     }
-    if (!has_failed && text_equal(session.ending, ENDING_DETACHED))
+    /* The end of a container's first process would kill the program. */
+    if (!has_failed && text_equal(session.ending, ENDING_DETACHED) && getpid() != 1)
         return EXIT_SUCCESS;
     session_await_program(&session);
+    int signal = session.launch.signal; /* a shell says so only of its own child */
+    if (signal && signal != SIGINT && signal != SIGPIPE)
+        print_message("%s was ended by signal %d (%s)", options->program[0], signal,
+                      strsignal(signal));
     return has_failed ? EXIT_OWN_FAILURE : options->program ? session.launch.status : EXIT_SUCCESS;
 }
 

@@ -84,6 +84,13 @@ static void act_on_signal(struct session *session, int signal)
     bool is_on = session->probes.is_on;
     if (signal == SIGCHLD) {
         launch_reap(&session->launch);
+        if (launch_was_suspended(&session->launch)) { /* the shell sees only calrec */
+            signals_suspend();
+            session->signals.received_ns[SIGTSTP] = 0;
+            kill(session->launch.pid, SIGCONT);
+        }
+    } else if (signal == SIGTSTP && !options->program) {
+        signals_suspend();
     } else if (signal == options->resume_signal && !is_on && !session->ending) {
         session_switch(session, true);
     } else if (signal == options->dump_signal && !session->ending) {
@@ -126,6 +133,8 @@ static void follow_schedule(struct session *session, uint64_t now_ns)
 static struct error *advance_output(struct session *session)
 {
     enum spool_need need;
+    TRY(destination_pump(&session->spool.destination));
+    session->spool.is_paused = !session->probes.is_on;
     TRY(recording_advance(&session->recording, session->drain.drained_to_ns, &need));
     if (need == SPOOL_AT_MAX_SIZE) {
         session->ending = "stopped at --max-size";
@@ -172,6 +181,22 @@ static void write_ending(struct session *session)
         spool_fact(&session->spool, FACT_ENDING, "exit status %d", launch->status);
 }
 
+static void warn_if_empty(struct session *session)
+{
+    const struct record_options *options = session->options;
+    const struct recording *recording = &session->recording;
+    if (recording->counts.samples || !session->plan.sampled.count)
+        return;
+    if (options->process_names)
+        warnings_add(session->warnings,
+                     "no process named %s was sampled; check --process against ps",
+                     options->process_names);
+    else if (!session->probes.is_on && (options->delay_ns || options->starts_paused))
+        warnings_add(
+            session->warnings,
+            "the run ended before measuring began; shorten --delay, or send the resume signal");
+}
+
 struct error *session_end(struct session *session)
 {
     session->ended_ns = monotonic_ns();
@@ -182,6 +207,7 @@ struct error *session_end(struct session *session)
     COLLECTORS_WITH (finish, each, &session->options->collectors)
         each->type->finish(each->state, session, session->ended_ns);
     write_ending(session);
+    warn_if_empty(session);
     struct error *error = recording_finish(&session->recording, session->ended_ns);
     ARRAY_EACH (probe, &session->probes.probes)
         probe_close(*probe);

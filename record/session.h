@@ -36,6 +36,7 @@ struct session {
     uint64_t wake_ns, quiet_tasks_until_ns;
     uint64_t resume_ns, stop_ns; /* UINT64_MAX for never */
     uint64_t ended_ns;
+    unsigned privileged_execs;
     bool has_begun;
     ARRAY(char *) dumps; /* files that the flight recorder has written; the caller takes them */
     const char *ending;  /* why it must stop, once it must */

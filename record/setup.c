@@ -106,7 +106,10 @@ static struct error *make_rings(struct session *session)
     struct probe_set *probes = &session->probes;
     TRY(ring_set_init(&probes->rings, &probes->cpus, rate));
     session->snapshot_bytes = budget_snapshot_bytes(probes->rings.sizes.samples);
-    if (plan->kernel_allowed && budget_is_tight(probes->rings.sizes.samples, rate))
+    /* A launched program may be over before a sample needs the kernel's names. */
+    bool is_sure_to_be_busy = rate && session->options->scope != SCOPE_LAUNCH;
+    if (plan->kernel_allowed &&
+        (is_sure_to_be_busy || budget_is_tight(probes->rings.sizes.samples, rate)))
         sites_read_kernel_names(&session->recording.sites);
     if (plan->sampled.count && session->snapshot_bytes < MAX_SNAPSHOT_BYTES / 2)
         warnings_add(

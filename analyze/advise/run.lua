@@ -214,10 +214,14 @@ function run.command(options)
         target = "-d 10 -p " .. (root and root.pid or "PID")
     elseif header.scope ~= "system" then
         local program = header.scope == "launch" and header.program or "PROGRAM"
-        target = (program:find("^%-") and "-- " or "") .. quoted(program)
-        for word in (header.arguments or ""):gmatch("%S+") do
-            target = target .. " " .. quoted(word)
+        -- Several programs' names come joined, and a trace is not trusted to hold a safe command.
+        local is_one = not program:find(" / ", 1, true)
+        local arguments = is_one and header.arguments
+        if arguments and arguments:gsub("'[^']*'", ""):gsub("\\'", ""):find("[^%w _./+:,=@-]") then
+            arguments = "ARG..."
         end
+        target = (program:find("^%-") and "-- " or "") .. (is_one and quoted(program) or "PROGRAM")
+            .. (arguments and " " .. arguments or "")
     end
     return "calrec -o next.clt " .. (options and options .. " " or "") .. target
 end

@@ -70,31 +70,17 @@ void status_update(struct status_line *status, struct session *session)
     fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : 79, line);
 }
 
-static char *shell_word(const char *text)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:=@";
-    bool needs_quotes = text[strspn(text, plain)];
-    ARRAY(char) word = {0};
-    if (*text == '-')
-        ARRAY_APPEND(&word, "./", 2);
-    ARRAY_APPEND(&word, "'", needs_quotes);
-    for (; *text; text++)
-        ARRAY_APPEND(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
-    ARRAY_APPEND(&word, "'", needs_quotes);
-    ARRAY_PUSH(&word, '\0');
-    return word.items;
-}
-
 void status_summarize(const struct recording *recording, uint64_t elapsed_ns, const char *report)
 {
     const struct destination *destination = &recording->spool->destination;
     AUTO_FREE char *progress = progress_text(recording, elapsed_ns);
-    AUTO_FREE char *path = shell_word(destination->current_path);
+    AUTO_FREE char *stem = destination_series_stem(destination);
+    AUTO_FREE char *path =
+        text_shell_word(destination->series.count > 1 ? stem : destination->current_path);
     if (destination->is_stream)
         print_message("%s to %s; next: calrep %s -", progress, destination->current_path, report);
     else if (destination->series.count > 1)
-        print_message("%s, now in %zu files; next: calrep %s %s", progress,
+        print_message("%s, now in %zu files; next: calrep %s %s[0-9]*.clt", progress,
                       destination->series.count, report, path);
     else
         print_message("%s; next: calrep %s %s", progress, report, path);

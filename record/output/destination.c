@@ -6,10 +6,17 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #define EXTENSION ".clt"
+
+enum {
+    STREAM_BACKLOG_BYTES = 16 * MIB
+};
 
 static char *stem_of(const char *path)
 {
@@ -102,17 +109,61 @@ void destination_deinit(struct destination *destination)
     *destination = (struct destination){0};
 }
 
-struct error *destination_write(struct destination *destination, const void *bytes, size_t size)
+static struct error *write_all(const struct destination *destination, const uint8_t *bytes,
+                               size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written =
-            TEMP_FAILURE_RETRY(write(destination->fd, (const char *)bytes + done, size - done));
+        ssize_t written = TEMP_FAILURE_RETRY(write(destination->fd, bytes + done, size - done));
         if (written < 0)
             return error_os(errno, "cannot write to %s", destination->current_path);
         done += written;
     }
-    if (destination->is_staged)
+    return NULL;
+}
+
+/*
+ * A pipe that polls as ready takes PIPE_BUF bytes without waiting. This waits only while more than
+ * `backlog` bytes are held, and then lets a termination signal end calrec.
+ */
+static struct error *pump(struct destination *destination, size_t backlog)
+{
+    sigset_t blocked;
+    sigprocmask(SIG_SETMASK, NULL, &blocked);
+    sigdelset(&blocked, SIGINT);
+    sigdelset(&blocked, SIGTERM);
+    byte_array *held = &destination->held;
+    struct pollfd stream = {destination->fd, POLLOUT};
+    struct error *error = NULL;
+    size_t done = 0;
+    while (!error && done < held->count) {
+        if (poll(&stream, 1, 0) > 0) {
+            size_t size = MIN(held->count - done, PIPE_BUF);
+            error = write_all(destination, held->items + done, size);
+            done += size;
+        } else if (held->count - done > backlog) {
+            ppoll(&stream, 1, NULL, &blocked);
+        } else {
+            break;
+        }
+    }
+    if (done)
+        memmove(held->items, held->items + done, held->count -= done);
+    return error;
+}
+
+struct error *destination_pump(struct destination *destination)
+{
+    return destination->is_stream && destination->held.count
+               ? pump(destination, STREAM_BACKLOG_BYTES)
+               : NULL;
+}
+
+struct error *destination_write(struct destination *destination, const void *bytes, size_t size)
+{
+    if (destination->is_staged || destination->is_stream)
         ARRAY_APPEND(&destination->held, bytes, size);
+    TRY(destination->is_stream ? destination_pump(destination)
+                               : write_all(destination, bytes, size));
     destination->file_bytes += size;
     destination->total_bytes += size;
     return NULL;
@@ -138,6 +189,8 @@ struct error *destination_publish(struct destination *destination)
 
 struct error *destination_close(struct destination *destination)
 {
+    if (destination->is_stream)
+        TRY(pump(destination, 0));
     if (destination->fd >= 0 && close(TAKE_FD(destination->fd)) != 0)
         return error_os(errno, "cannot write to %s", destination->current_path);
     return NULL;
@@ -157,6 +210,11 @@ void destination_prune(struct destination *destination, size_t keep)
         free(paths[0]);
         memmove(paths, paths + 1, --destination->series.count * sizeof *paths);
     }
+}
+
+char *destination_series_stem(const struct destination *destination)
+{
+    return stem_of(destination->path);
 }
 
 uint64_t destination_room(const struct destination *destination, uint64_t reserve)

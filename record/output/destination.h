@@ -8,7 +8,7 @@ struct destination {
     char *current_path; /* of the file that is open, or was last */
     /* Until it is published, bytes go to a nameless file, to prove that they fit, and to `held`. */
     bool is_staged;
-    byte_array held;
+    byte_array held; /* for a stream: what its reader has not taken yet */
     int fd;
     bool is_stream;
     uint64_t file_bytes, total_bytes;
@@ -23,6 +23,8 @@ void destination_deinit(struct destination *destination);
 
 MUST_USE struct error *destination_write(struct destination *destination, const void *bytes,
                                          size_t size);
+/* Passes on what a stream can take without waiting. */
+MUST_USE struct error *destination_pump(struct destination *destination);
 /* Gives the file its name. What had that name becomes NAME.old. */
 MUST_USE struct error *destination_publish(struct destination *destination);
 MUST_USE struct error *destination_close(struct destination *destination);
@@ -30,6 +32,8 @@ MUST_USE struct error *destination_close(struct destination *destination);
 MUST_USE struct error *destination_advance(struct destination *destination);
 /* Deletes all but the newest `keep` files of the series. Other runs' files are never touched. */
 void destination_prune(struct destination *destination, size_t keep);
+/* What the names of a series start with. The caller frees it. */
+char *destination_series_stem(const struct destination *destination);
 /* How much more the file system can take while it keeps `reserve` free; UINT64_MAX for a default.
  */
 uint64_t destination_room(const struct destination *destination, uint64_t reserve);

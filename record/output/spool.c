@@ -133,7 +133,8 @@ enum spool_need spool_need(struct spool *spool, uint64_t now_ns, size_t cache_by
     enum spool_need need = options->flight_ns ? SPOOL_NEEDS_NOTHING : need_by_size(spool);
     if (need >= SPOOL_NEEDS_FILE)
         return need;
-    if (options->rotate_ns && now_ns - spool->file_start_ns >= options->rotate_ns)
+    if (options->rotate_ns && !spool->is_paused &&
+        now_ns - spool->file_start_ns >= options->rotate_ns)
         return SPOOL_NEEDS_FILE;
     if (trace_tables_memory(&spool->tables) + cache_bytes > SEGMENT_MEMORY_BYTES ||
         (options->flight_ns &&

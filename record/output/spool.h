@@ -26,6 +26,7 @@ struct spool {
     struct trace_tables tables;
     uint32_t generation; /* of the tables, from 1 */
     uint32_t run;
+    bool is_paused; /* empty files must not push out full ones */
 
     struct spool_options options;
     struct trace_writer *writer;

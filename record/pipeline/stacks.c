@@ -111,7 +111,9 @@ static enum trace_truncation add_user_frames(struct stacks *stacks, struct site_
     if (!sample->registers || !registers_perf_mask(machine) ||
         (!sample->stack && chain.length > 1)) {
         enum trace_truncation ending = follow_chain(stacks, view, chain, is_cut);
-        return sample->stack && !ending ? TRACE_TRUNCATED_NO_RULE : ending;
+        return sample->stack && !ending
+                   ? (sample->registers ? TRACE_TRUNCATED_OTHER_CPU : TRACE_TRUNCATED_NO_SNAPSHOT)
+                   : ending;
     }
     struct registers registers;
     registers_from_perf(&registers, machine, sample->register_mask, sample->registers);

@@ -81,9 +81,7 @@ static size_t stop_tree(const struct guard *guard)
         ARRAY_EACH (tid, &tids) {
             stopped +=
                 ptrace(PTRACE_SEIZE, *tid, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, *tid, 0, 0) == 0;
-            AUTO_FREE char *children = proc_read("/proc/%u/task/%u/children", pids.items[i], *tid);
-            for (char *at = children; at && *at && *at != ' '; at += *at == ' ')
-                ARRAY_PUSH(&pids, strtoul(at, &at, 10));
+            proc_add_children(&pids, pids.items[i], *tid);
         }
     }
     return stopped;

@@ -16,7 +16,10 @@ enum {
     MAX_SCANS = 10,
     OPENINGS_BETWEEN_DRAINS = 16,
     SPARE_DESCRIPTORS = 64,
+    MAX_REATTACHMENTS = 32,
 };
+
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
 
 static struct error *find_process(struct session *session, uint32_t given)
 {
@@ -130,11 +133,45 @@ static bool has_descriptors_for_threads(const struct session *session)
     return needed + needed / 8 + SPARE_DESCRIPTORS <= session->launch.original_files.rlim_max;
 }
 
+/* A server's workers are its children, so they belong to the target. Gives those that are new. */
+static u32_array read_descendants(struct session *session)
+{
+    struct tasks *tasks = &session->recording.tasks;
+    AUTO_ARRAY u32_array family = {0};
+    AUTO_ARRAY u32_array tids = {0};
+    u32_array added = {0};
+    ARRAY_APPEND(&family, session->roots.items, session->roots.count);
+    for (size_t i = 0; i < family.count; i++) {
+        uint32_t pid = family.items[i];
+        if (pid == (uint32_t)getpid())
+            continue;
+        if (!tasks_process(tasks, pid)) {
+            live_tasks_read(tasks, pid, 0);
+            ARRAY_PUSH(&added, pid);
+        }
+        proc_list(&tids, "/proc/%u/task", pid);
+        ARRAY_EACH (tid, &tids)
+            proc_add_children(&family, pid, *tid);
+    }
+    return added;
+}
+
+static struct error *cover_each(struct session *session, const u32_array *pids)
+{
+    ARRAY_EACH (pid, pids) {
+        struct error *error =
+            error_context(cover_process(session, *pid, true), "cannot attach to %u", *pid);
+        if (error && (error->kind == ERROR_LIMIT || u32_array_has(&session->roots, *pid)))
+            return error;
+        warnings_take(session->warnings, error);
+    }
+    return NULL;
+}
+
 static struct error *cover_processes(struct session *session)
 {
     /* First, since opening the files is slow, and no ring may fill meanwhile. */
-    ARRAY_EACH (pid, &session->roots)
-        live_tasks_read(&session->recording.tasks, *pid, 0);
+    AUTO_ARRAY u32_array pids = read_descendants(session);
     bool is_short = !has_descriptors_for_threads(session);
     ARRAY_EACH (probe, &session->probes.probes)
         (*probe)->is_left_out = is_short && (*probe)->is_dispensable;
@@ -147,9 +184,11 @@ static struct error *cover_processes(struct session *session)
             if ((*probe)->role != PROBE_COUNTS)
                 TRY(probe_set_open(&session->probes, *probe, (struct probe_place){-1}));
     }
-    ARRAY_EACH (pid, &session->roots)
-        TRY(error_context(cover_process(session, *pid, true), "cannot attach to %u", *pid));
-    return NULL;
+    TRY(cover_each(session, &pids));
+    /* A child born meanwhile is known from its fork record if it inherited the events. */
+    drain_rings(&session->drain);
+    AUTO_ARRAY u32_array latecomers = read_descendants(session);
+    return cover_each(session, &latecomers);
 }
 
 static struct error *cover_system(struct session *session)
@@ -160,6 +199,11 @@ static struct error *cover_system(struct session *session)
     ARRAY_EACH (probe, &probes->probes)
         if ((*probe)->role == PROBE_TASKS)
             TRY(probe_set_open(probes, *probe, (struct probe_place){-1}));
+    struct stat namespace;
+    if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
+        spool_note(&session->spool, "namespace",
+                   "calrec ran in a pid namespace: processes outside it have no id there, and were "
+                   "not sampled.");
     thread_set_name(tasks_add_running(tasks, 0, 0, 0), "[idle]");
     /* The kernel gives this id to a thread in its last moments. */
     thread_set_name(tasks_add_running(tasks, UINT32_MAX, UINT32_MAX, 0), "[exited]");
@@ -223,6 +267,8 @@ void cover_again_if_alive(void *context, const struct process *process, uint64_t
         (process->origin == TRACE_ORIGIN_LAUNCH || process->origin == TRACE_ORIGIN_EXEC);
     if (!is_alive && !was_stripped)
         return;
+    /* Each time takes descriptors for the rest of the run. */
+    is_alive &= session->privileged_execs++ < MAX_REATTACHMENTS;
     struct error *error = is_alive ? cover_process(session, process->pid, false) : NULL;
     const char *sequel = is_alive && !error ? "calrec attached again, after a gap"
                          : geteuid()        ? "record it as root"

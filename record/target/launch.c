@@ -158,6 +158,17 @@ bool launch_is_running(const struct launch *launch)
     return launch->pid && launch->gate < 0 && !launch->has_ended;
 }
 
+bool launch_was_suspended(const struct launch *launch)
+{
+    siginfo_t child = {0};
+    if (launch_is_running(launch))
+        waitid(P_PID, launch->pid, &child, WSTOPPED | WNOHANG | WNOWAIT);
+    /* A shell's `suspend` is a SIGSTOP, from a process group of its own. */
+    return child.si_code == CLD_STOPPED &&
+           (child.si_status != SIGSTOP ||
+            (getpgid(launch->pid) != getpgrp() && isatty(STDERR_FILENO)));
+}
+
 /* It looks before it waits: a wait would also take the stop of a paused thread, and its signal. */
 void launch_reap(struct launch *launch)
 {

@@ -42,5 +42,7 @@ MUST_USE struct error *launch_hold(struct launch *launch);
 MUST_USE struct error *launch_release(struct launch *launch);
 
 bool launch_is_running(const struct launch *launch);
+/* Whether job control has just stopped the program. A plain SIGSTOP of it alone is not that. */
+bool launch_was_suspended(const struct launch *launch);
 /* Sets `has_ended` if it has. As a container's first process, it also reaps orphans. */
 void launch_reap(struct launch *launch);

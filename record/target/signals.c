@@ -21,12 +21,11 @@ struct testimony {
 struct error *signals_init(struct signals *signals)
 {
     static const int untouched[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL, SIGTRAP,
-                                    SIGSYS,  SIGTSTP, SIGTTIN, SIGCONT};
+                                    SIGSYS,  SIGTTOU, SIGTTIN, SIGCONT};
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < LENGTH_OF(untouched); i++)
         sigdelset(&blocked, untouched[i]);
-    sigdelset(&blocked, SIGTTOU);
     *signals = (struct signals){.fd = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK),
                                 .witness_fd = -1};
     if (signals->fd < 0)
@@ -95,6 +94,8 @@ void signals_pass_on(struct signals *signals, int signal, uint64_t now_ns)
 {
     if (!signals->received_ns[signal])
         signals->received_ns[signal] = now_ns;
+    else if (signal >= SIGRTMIN)
+        signals->repeats[signal]++;
 }
 
 uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns)
@@ -110,12 +111,26 @@ uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns
         }
         for (struct testimony seen; recv(signals->witness_fd, &seen, sizeof seen, 0) > 0;)
             signals->witnessed_ns[seen.signal % NSIG] = seen.time_ns;
+        bool has_arrived =
+            TAKE_LEAVING(signals->witnessed_ns[signal], 0) + WITNESS_WAIT_MS * NS_PER_MS >=
+            signals->received_ns[signal];
         /* A program that has left the group did not get what was sent to it. */
-        if (!TAKE_LEAVING(signals->witnessed_ns[signal], 0) || getpgid(program) != getpgrp())
-            kill(program, signal);
-        signals->received_ns[signal] = 0;
+        if (!has_arrived || getpgid(program) != getpgrp())
+            for (unsigned i = 0; i <= signals->repeats[signal]; i++)
+                kill(program, signal);
+        signals->received_ns[signal] = signals->repeats[signal] = 0;
     }
     return next_ns;
+}
+
+void signals_suspend(void)
+{
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL);
+    sigprocmask(SIG_BLOCK, &stop, NULL);
 }
 
 bool signal_terminates(int signal)

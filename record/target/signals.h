@@ -15,9 +15,10 @@ struct signals {
     int witness_fd;
     uint64_t received_ns[NSIG]; /* of one that waits to be passed on; else 0 */
     uint64_t witnessed_ns[NSIG];
+    unsigned repeats[NSIG]; /* real-time signals queue */
 };
 
-/* Blocks all signals but those of faults and job control. */
+/* Blocks all signals but those of faults and of terminal access. */
 MUST_USE struct error *signals_init(struct signals *signals);
 /* `command_line` is main's argv: the witness hides its copy, so that `pkill -f` passes it by. */
 void signals_start_witness(struct signals *signals, char **command_line);
@@ -28,5 +29,7 @@ int signals_next(struct signals *signals, pid_t program);
 void signals_pass_on(struct signals *signals, int signal, uint64_t now_ns);
 /* Sends those whose wait for the witness is over. Gives the time of the next, or UINT64_MAX. */
 uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns);
+/* Stops calrec as Ctrl-Z would, and returns when it is continued. */
+void signals_suspend(void);
 /* Whether it would have ended calrec, had it not been blocked. */
 bool signal_terminates(int signal);

@@ -20,7 +20,7 @@ enum figure {
 
 /* Reading an event interrupts the CPU that it runs on, so many of them are read less often. */
 enum {
-    CHEAP_DESCRIPTORS = 64
+    CHEAP_DESCRIPTORS = 256
 };
 
 struct usage {
@@ -28,7 +28,7 @@ struct usage {
     uint64_t last[FIGURES], owed[FIGURES];
     bool is_known[FIGURES];
     bool is_on, was_ever_off, has_finished;
-    uint64_t left_out_ns;
+    uint64_t left_out_ns, checkpoints;
 };
 
 static void set(struct usage *usage, uint64_t *now, enum figure figure, uint64_t value)
@@ -59,6 +59,17 @@ static uint64_t timeval_ns(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
+static void add_process(struct usage *usage, uint32_t pid, uint64_t *now)
+{
+    struct proc_stat stat;
+    if (!proc_stat_read(pid, &stat))
+        return;
+    set(usage, now, USER, stat.user_ns);
+    set(usage, now, SYSTEM, stat.system_ns);
+    set(usage, now, MINOR, stat.minor_faults);
+    set(usage, now, MAJOR, stat.major_faults);
+}
+
 static void read_processes(struct usage *usage, const struct session *session, uint64_t *now)
 {
     const struct rusage *end = &session->launch.usage;
@@ -74,14 +85,13 @@ static void read_processes(struct usage *usage, const struct session *session, u
         }
         return;
     }
-    ARRAY_EACH (pid, &session->roots) {
-        struct proc_stat stat;
-        if (!proc_stat_read(*pid, &stat))
-            continue;
-        set(usage, now, USER, stat.user_ns);
-        set(usage, now, SYSTEM, stat.system_ns);
-        set(usage, now, MINOR, stat.minor_faults);
-        set(usage, now, MAJOR, stat.major_faults);
+    ARRAY_EACH (pid, &session->roots)
+        add_process(usage, *pid, now);
+    ARRAY_EACH (slot, &session->recording.tasks.processes.slots) {
+        const struct process *process = slot->task;
+        if (process->live_threads && session->cgroup_fd < 0 &&
+            !u32_array_has(&session->roots, slot->id))
+            add_process(usage, slot->id, now);
     }
 }
 
@@ -95,11 +105,14 @@ static void read_figures(struct usage *usage, const struct session *session, uin
     if (is_counted)
         probe_read(usage->clock, &count);
     set(usage, now, CPU, is_counted ? count.value : now[USER] + now[SYSTEM]);
+    /* A privileged exec takes a process away from the clock, but not from the kernel's accounts. */
+    if (session->launch.has_ended && session->privileged_execs && !usage->was_ever_off)
+        now[CPU] = MAX(now[CPU], now[USER] + now[SYSTEM]);
     for (int figure = 0; figure < FIGURES; figure++) {
-        /* A sum falls when one of its processes has gone. The clock stops by itself in a pause. */
+        /* A sum dips until an ended child is waited for. The clock stops by itself in a pause. */
         if ((usage->is_on || (figure == CPU && is_counted)) && now[figure] > usage->last[figure])
             usage->owed[figure] += now[figure] - usage->last[figure];
-        usage->last[figure] = now[figure];
+        usage->last[figure] = MAX(usage->last[figure], now[figure]);
     }
     usage->is_on = session->probes.is_on;
     usage->was_ever_off |= !usage->is_on;
@@ -155,7 +168,8 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
                                                TOTAL_VOLUNTARY_SWITCHES,
                                                TOTAL_INVOLUNTARY_SWITCHES};
     struct usage *usage = state;
-    if (!ends_segment && usage->clock && usage->clock->fds.count > CHEAP_DESCRIPTORS)
+    if (!ends_segment && usage->clock &&
+        usage->checkpoints++ % (1 + usage->clock->fds.count / CHEAP_DESCRIPTORS))
         return;
     if (!usage->has_finished)
         read_figures(usage, session, monotonic_ns());

@@ -5,6 +5,7 @@ static void save_trace(void)
 {
     struct synthetic *trace = synthetic_create(1);
     synthetic_fact(trace, FACT_PROGRAM, "./it's \x1b[2J");
+    synthetic_fact(trace, FACT_ARGUMENTS, "-c 'a; b' $(unquoted)");
     synthetic_samples(trace, "main;solve", 600);
     synthetic_samples(trace, "main;libc.so.6`malloc", 400);
     synthetic_save(trace, "calrec.clt");
@@ -22,7 +23,7 @@ Test(advise, advice_is_ranked_and_its_parts_can_be_chosen)
     save_trace();
     const char *text = run_ok("calrep advise");
     cr_assert_lt(strstr(text, "Allocating"), strstr(text, "One function"));
-    assert_contains(text, "Next: calrec -o next.clt -m cgprof './it'\\''s \\x1b[2J'");
+    assert_contains(text, "Next: calrec -o next.clt -m cgprof './it'\\''s \\x1b[2J' ARG...\n");
     cr_assert(!strstr(text, "Why:") &&
               strstr(run_ok("calrep advise --advice-details all"), "Why:"));
     cr_assert_null(strstr(run_ok("calrep advise --advice-details desc,meas"), "Try:"));

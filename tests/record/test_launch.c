@@ -55,6 +55,7 @@ Test(launch, the_exit_status_is_the_programs)
     cr_assert_eq(run("calrec sh -c 'exit 3'").status, 3);
     cr_assert_eq(run("calrec -o t.clt sh -c 'kill -9 $$'").status, 128 + SIGKILL);
     assert_contains(run_ok("calrep show t.clt"), "signal 9");
+    assert_contains(run("calrec sh -c 'kill -SEGV $$'").err, "Segmentation fault");
 }
 
 static void assert_signal_arrives_once(const char *sender)
@@ -82,6 +83,23 @@ Test(launch, a_signal_to_the_group_is_not_doubled)
 Test(launch, a_signal_to_each_process_as_systemd_sends_it_is_not_doubled)
 {
     assert_signal_arrives_once("kill $app $(pgrep -P $app)");
+}
+
+Test(launch, a_signal_that_the_program_once_sent_its_group_hides_no_later_one)
+{
+    cr_assert_eq(run(SHELL_HELP "start setsid calrec sh -c 'trap : TERM; kill 0; sleep 0.3; trap "
+                                "\"exit 9\" TERM; touch ready;"
+                                " while :; do sleep 0.02; done'; kill $app; wait $app")
+                     .status,
+                 9);
+}
+
+Test(launch, calrec_stops_and_continues_with_a_program_that_suspends_itself)
+{
+    cr_assert_str_eq(run_ok("set -m; calrec sh -c 'kill -TSTP $$; echo resumed' & "
+                            "until grep -q 'State:.T' /proc/$!/status; do sleep 0.02; done; echo "
+                            "stopped; kill -CONT $!; wait -f $!; true"),
+                     "stopped\nresumed\n");
 }
 
 Test(launch, ctrl_c_on_a_terminal_arrives_once)

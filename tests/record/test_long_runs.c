@@ -147,36 +147,51 @@ Test(long_runs, mappings_that_were_missed_are_read_again)
     cr_assert_eq(recorded_seconds("in_a"), 0);
 }
 
-/* The pipe's buffer is filled first, so the recorder's next write waits for the slow reader. */
-static void record_into_a_stalled_pipe(const char *options)
+/* With this before it, the recorder stands still while the file "stall" exists. */
+static const char *stallable(void)
 {
-    run_ok("calrec -o - %s ./app spin 1300 | python3 -c '\n"
-           "import os, sys, time\n"
-           "trace = os.read(0, 65536)\n"
-           "filler = os.open(\"/proc/self/fd/0\", os.O_WRONLY)\n"
-           "os.write(filler, bytes(65536)); os.close(filler); time.sleep(1.6)\n"
-           "sys.stdin.buffer.read(65536)\n"
-           "open(\"t.clt\", \"wb\").write(trace + sys.stdin.buffer.read())'",
-           options);
+    build_program("stall.so", "record/stall.c", "-shared -fPIC");
+    return "env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=./stall.so";
 }
+
+#define AWAIT_PAUSE(pid) "until grep -q 'State:.t' /proc/" pid "/status; do sleep 0.02; done; "
 
 Test(long_runs, block_on_full_pauses_the_target_instead_of_losing_samples)
 {
-    need_program("python3");
-    record_into_a_stalled_pipe("--block-on-full");
+    run_ok(SHELL_HELP
+           "start %s calrec -o t.clt --block-on-full ./app spin 900; touch stall; program=$(pgrep "
+           "-xP $app app);" AWAIT_PAUSE("$program") "sleep 0.5; rm stall; wait $app",
+           stallable());
     assert_contains(run_ok("calrep fprof t.clt"), "paused the target");
     assert_between(recorded_figure("lost"), 0, 30);
-    assert_between(recorded_seconds("first"), 0.69, 1.8);
+    assert_between(recorded_seconds("first"), 0.5, 1.2);
 }
 
 Test(long_runs, a_paused_target_is_let_go_when_calrec_dies)
 {
     run_ok(SHELL_HELP
-           "start ./app spin 60000; mkfifo pipe; exec 3<>pipe; calrec --block-on-full -o pipe -p "
-           "$app & "
-           "head -c 1 <&3 >/dev/null; timeout 0.2 cat /dev/zero >&3; "
-           "until grep -q 'State:.t' /proc/$app/status; do sleep 0.05; done; kill -9 $!; wait $!; "
-           "sleep 0.1; grep -q 'State:.R' /proc/$app/status");
+           "start ./app spin 60000; touch stall; %s calrec --block-on-full -p $app & " AWAIT_PAUSE(
+               "$app") "kill -9 $!; wait $!; until grep -q 'State:.R' /proc/$app/status; do sleep "
+                       "0.02; done",
+           stallable());
+}
+
+Test(long_runs, a_stalled_reader_does_not_keep_signals_from_the_program)
+{
+    struct outcome outcome =
+        run(SHELL_HELP "mkfifo pipe; exec 3<>pipe; timeout 0.1 cat /dev/zero >&3;"
+                       "start calrec -o pipe ./app count-signal 15 >got; kill $app; until [ -s got "
+                       "]; do sleep 0.02; done;"
+                       "while kill $app 2>/dev/null; do sleep 0.1; done; cat got");
+    cr_assert_str_eq(outcome.out, "got 1\n");
+}
+
+Test(long_runs, a_pause_does_not_rotate_the_data_away)
+{
+    run_ok(SHELL_HELP "start ./app spin 60000; calrec -o r.clt --rotate 100ms --keep 3 -p $app -d "
+                      "1.5 & await r.000002.clt;"
+                      "kill -USR1 $!; wait $! && cat r.*.clt >t.clt");
+    cr_assert_gt(recorded_seconds("first"), 0);
 }
 
 Test(long_runs, a_terminal_gets_a_status_line_and_the_next_command)

@@ -150,3 +150,27 @@ Test(targets, a_cgroup_leaves_the_rest_out)
     assert_between(recorded_figure("cpu_seconds"), 0.15, 0.4);
     cr_assert_eq(recorded_seconds("first"), 0);
 }
+
+Test(targets, attaching_covers_the_children_that_are_already_there)
+{
+    run_ok(SHELL_HELP "start sh -c 'timeout 3 ./app spin 60000; true'; calrec -o t.clt -p $app -d "
+                      "0.4; kill $(pgrep -P $app)");
+    assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 90, 100);
+    cr_assert_gt(recorded_figure("user_seconds"), recorded_figure("cpu_seconds") / 3);
+}
+
+Test(targets, a_containers_first_process_outlives_the_duration)
+{
+    if (run("unshare -Urpf --mount-proc true").status != 0)
+        cr_skip_test("user namespaces are not allowed");
+    struct outcome outcome =
+        run("unshare -Urpf --mount-proc calrec -d 0.1 sh -c 'sleep 0.4; echo survived; exit 3'");
+    cr_assert_str_eq(outcome.out, "survived\n");
+    cr_assert_eq(outcome.status, 3);
+}
+
+Test(targets, a_run_without_samples_says_why)
+{
+    assert_contains(run("calrec --process nobody ./app spin 20").err, "no process named nobody");
+    assert_contains(run("calrec --delay 60 ./app spin 20").err, "before measuring began");
+}

@@ -32,15 +32,17 @@ end
 function rule_dominant_function(run)
     local top = run.functions()[1]
     if not top or run.is_system(top) or not run.surely_over(top.percent, 40) then return end
+    local is_jit = top.module == "[jit]"
     return {
         index = 0.3 * top.percent,
         class = "cpu",
         description = ("One function, %s, takes most of the CPU time."):format(run.name(top)),
         evidence = ("%.1f%% of the samples are in its own code, in %s."):format(top.percent,
             top.module),
-        improvement = "Look at its hottest lines with `calrep fprof --report-details all`. Call it "
-            .. "less often, or give it a better algorithm, before tuning its instructions.",
-        measurement = run.command("-m cgprof"),
+        improvement = "Call it less often, or give it a better algorithm, before tuning its "
+            .. "instructions."
+            .. (is_jit and "" or " `calrep fprof --report-details all` shows its hottest lines."),
+        measurement = run.command(not is_jit and "-m cgprof" or nil),
         explanation = "Nothing else in the program can gain as much. Exact call counts tell one "
             .. "slow call from many quick ones.",
     }

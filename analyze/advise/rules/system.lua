@@ -54,7 +54,11 @@ function rule_page_fault_storm(run)
     local cost = run.under(FAULT_HANDLERS)
     local percent = header.kernel_sampled and run.cpu_samples > 0 and cost.percent
         or system_percent(header)
-    if faults < 20000 or faults < 50000 * seconds or percent < 20 then return end
+    -- The faults of many short processes are the price of starting them.
+    local starts = 0
+    for _, row in ipairs(run.rows("scgprof", "processes")) do starts = starts + row.instances end
+    if faults < 20000 or faults < 1000 * starts then return end
+    if faults < 50000 * seconds or percent < 20 then return end
     return {
         index = (cost.percent > 0 and 1 or 0.8) * percent,
         class = "memory",
@@ -106,7 +110,7 @@ function rule_dynamic_linking(run)
     return {
         index = 5 + 0.95 * cost,
         class = "system",
-        description = ("Loading shared libraries takes %.0f%% of the CPU time."):format(cost),
+        description = ("Loading shared libraries takes %.0f%% of the sampled time."):format(cost),
         evidence = ("%.1f%% of the samples are in the loader's own code."):format(percent),
         improvement = "Start the program less often. Link it statically, or with -Wl,--as-needed, "
             .. "and build its libraries with -fvisibility=hidden and -Wl,-Bsymbolic.",

@@ -77,16 +77,16 @@ end
 ---@return Advice?
 function rule_unsampled_time(run)
     local header = run.header
-    local missed, cpu = header.uncovered_seconds or 0, header.cpu_seconds or 0
-    if header.kernel_sampled == false then missed = math.max(missed, header.system_seconds or 0) end
+    local short, in_kernel = header.uncovered_seconds or 0, header.unsampled_system_seconds or 0
+    local missed, cpu = short + in_kernel, header.cpu_seconds or 0
     if run.cpu_samples == 0 or cpu < 0.2 or missed < 0.25 * cpu or (header.lost or 0) > 0 then
         return
     end
     return {
         index = 10 + 20 * missed / cpu,
         description = ("No sample covers %.0f%% of the CPU time."):format(100 * missed / cpu),
-        evidence = ("%.2f s of %.2f s: %s."):format(missed, cpu, header.kernel_sampled == false
-            and "the kernel was not sampled" or "threads that ended before their first sample"),
+        evidence = ("%.2f s of %.2f s: %.2f s in the kernel, and %.2f s in very short threads.")
+            :format(missed, cpu, in_kernel, short),
         improvement = "Record as root, or with CAP_PERFMON.",
         measurement = "sudo " .. run.command(),
     }
