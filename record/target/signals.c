@@ -11,6 +11,7 @@
 enum {
     /* systemd signals the main process first, and the rest of the cgroup just after. */
     WITNESS_WAIT_MS = 50,
+    ANSWER_WAIT_MS = 500,
 };
 
 struct testimony {
@@ -34,6 +35,12 @@ struct error *signals_init(struct signals *signals)
     return NULL;
 }
 
+/* Signal 0 ends an answer. */
+static void testify(uint32_t signal)
+{
+    send(1, &(struct testimony){monotonic_ns(), signal}, sizeof(struct testimony), MSG_DONTWAIT);
+}
+
 /* A signalfd reads the signals of whichever process reads it. */
 static _Noreturn void be_witness(int signal_fd, int socket, char **command_line)
 {
@@ -45,11 +52,27 @@ static _Noreturn void be_witness(int signal_fd, int socket, char **command_line)
     dup2(socket, 1);
     closefrom(2);
     struct pollfd watched[] = {{0, POLLIN}, {1, POLLIN}};
-    while (poll(watched, LENGTH_OF(watched), -1) < 0 || !watched[1].revents)
+    for (;;) {
+        char question;
+        poll(watched, LENGTH_OF(watched), -1);
+        ssize_t asked = recv(1, &question, 1, 0);
+        if (!asked)
+            _exit(0);
         for (struct signalfd_siginfo got; read(0, &got, sizeof got) > 0;)
-            send(1, &(struct testimony){monotonic_ns(), got.ssi_signo}, sizeof(struct testimony),
-                 MSG_DONTWAIT);
-    _exit(0);
+            testify(got.ssi_signo);
+        if (asked > 0)
+            testify(0);
+    }
+}
+
+/* Waits for its answer: on a busy machine it may not have run since the signal came. */
+static void hear_witness(struct signals *signals)
+{
+    struct pollfd witness = {signals->witness_fd, POLLIN};
+    struct testimony seen = {.signal = send(witness.fd, "", 1, MSG_NOSIGNAL) == 1};
+    while (seen.signal && poll(&witness, 1, ANSWER_WAIT_MS) > 0 &&
+           recv(witness.fd, &seen, sizeof seen, 0) > 0)
+        signals->witnessed_ns[seen.signal % NSIG] = seen.time_ns;
 }
 
 /* Without a witness, every signal is passed on. */
@@ -109,8 +132,7 @@ uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns
             next_ns = MIN(next_ns, due_ns);
             continue;
         }
-        for (struct testimony seen; recv(signals->witness_fd, &seen, sizeof seen, 0) > 0;)
-            signals->witnessed_ns[seen.signal % NSIG] = seen.time_ns;
+        hear_witness(signals);
         bool has_arrived =
             TAKE_LEAVING(signals->witnessed_ns[signal], 0) + WITNESS_WAIT_MS * NS_PER_MS >=
             signals->received_ns[signal];

@@ -107,8 +107,8 @@ Test(advise, planted_problems_rank_first)
 Test(advise, an_unoptimized_build_ranks_first_and_an_optimized_one_is_left_alone)
 {
     need_perf_events();
-    run_ok("cc -O0 -g -o slow \"$SRC/samples/words.c\" && cc -O2 -g -o quick "
-           "\"$SRC/samples/words.c\"");
+    run_ok("cc -O0 -g -o slow \"$SRC/samples/shares.c\" && cc -O2 -g -o quick "
+           "\"$SRC/samples/shares.c\"");
     assert_ranks_first("", "./slow", "unoptimized_build");
     cr_assert_null(strstr(run_ok("calrec ./quick && calrep advise"), "without optimization"));
 }

@@ -148,7 +148,7 @@ function rule_unoptimized_build(run)
     end
     if not first or not run.surely_over(percent, 15) then return end
     return {
-        index = 25 + 0.75 * percent,
+        index = 60 + 0.4 * percent,
         class = "general",
         description = ("%s was built without optimization."):format(first.module),
         evidence = ("At least %.0f%% of the samples are in such code, as in %s (%s)."):format(
