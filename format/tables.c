@@ -174,6 +174,12 @@ uint32_t trace_add_frame(struct trace_tables *tables, uint32_t symbol, uint64_t 
     return table_add_entry(tables, TRACE_FRAMES, &frame);
 }
 
+uint32_t trace_append_frame(struct trace_tables *tables, uint32_t symbol, uint64_t address)
+{
+    ARRAY_PUSH(&tables->frames, {address - tables->symbols.items[symbol].start, symbol});
+    return tables->frames.count - 1;
+}
+
 /*
  * New stacks come in chains, so most stand just after their caller. Those are found there, with no
  * cache miss, and only the others are indexed.

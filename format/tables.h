@@ -140,6 +140,8 @@ uint32_t trace_add_run(struct trace_tables *tables, struct trace_run run);
 uint32_t trace_add_module(struct trace_tables *tables, struct trace_module module);
 uint32_t trace_add_symbol(struct trace_tables *tables, struct trace_symbol symbol);
 uint32_t trace_add_frame(struct trace_tables *tables, uint32_t symbol, uint64_t address);
+/* For a caller that remembers its frames: no look-up. A reader folds any repeats. */
+uint32_t trace_append_frame(struct trace_tables *tables, uint32_t symbol, uint64_t address);
 uint32_t trace_add_stack(struct trace_tables *tables, uint32_t caller, uint32_t frame);
 uint32_t trace_add_process(struct trace_tables *tables, struct trace_process process);
 uint32_t trace_add_thread(struct trace_tables *tables, struct trace_thread thread);

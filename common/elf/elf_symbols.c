@@ -266,11 +266,16 @@ static struct alias best_alias(const struct elf_symbols *symbols, const struct s
     return best;
 }
 
-static const struct span *span_at(const struct elf_symbols *symbols, uint64_t address)
+size_t elf_symbols_place(const struct elf_symbols *symbols, uint64_t address)
 {
     size_t below =
         PARTITION_POINT(symbols->places.count, at, span_of(symbols, at)->start <= address);
-    uint32_t place = covering_place(symbols, below, address);
+    return covering_place(symbols, below, address);
+}
+
+static const struct span *span_at(const struct elf_symbols *symbols, uint64_t address)
+{
+    size_t place = elf_symbols_place(symbols, address);
     return place ? span_of(symbols, place - 1) : NULL;
 }
 

@@ -26,6 +26,9 @@ void elf_symbols_destroy(struct elf_symbols *symbols);
 /* The symbol that covers the address: never a neighbour. Of aliases, the one users know. */
 bool elf_symbols_find(const struct elf_symbols *symbols, uint64_t address, struct symbol *symbol);
 
+/* The index of that symbol plus 1, or 0. It does no work on names. */
+size_t elf_symbols_place(const struct elf_symbols *symbols, uint64_t address);
+
 /* In order of address, without aliases. */
 size_t elf_symbols_count(const struct elf_symbols *symbols);
 struct symbol elf_symbols_at(const struct elf_symbols *symbols, size_t index);

@@ -12,6 +12,21 @@ size_t ring_mark(struct ring *ring)
     return ring->head - ring->tail;
 }
 
+/* Another CPU wrote it. A sample is read at its start, and at its last word. */
+static void prefetch_next(const struct ring *ring, size_t likely_size)
+{
+    enum {
+        LINE_BYTES = 64,
+        AHEAD_BYTES = 1536
+    };
+    if (ring->tail >= ring->head)
+        return;
+    __builtin_prefetch(ring->data +
+                       ((ring->tail + likely_size - sizeof(uint64_t)) & (ring->size - 1)));
+    for (size_t at = 0; at < MIN(likely_size, AHEAD_BYTES); at += LINE_BYTES)
+        __builtin_prefetch(ring->data + ((ring->tail + at) & (ring->size - 1)));
+}
+
 const struct perf_event_header *ring_next(struct ring *ring, u64_array *spare)
 {
     /* Release: our reads of the last record end before the kernel may overwrite it. */
@@ -22,6 +37,7 @@ const struct perf_event_header *ring_next(struct ring *ring, u64_array *spare)
     /* Records are multiples of 8 bytes, so a header never wraps. */
     const struct perf_event_header *record = (const void *)(ring->data + at);
     ring->tail += MAX(record->size, sizeof *record);
+    prefetch_next(ring, record->size);
     if (record->size <= to_end)
         return record;
     ARRAY_RESERVE(spare, howmany(record->size, sizeof(uint64_t)));

@@ -25,6 +25,7 @@ static void module_destroy(struct module *module)
     if (module->unwind)
         unwind_table_destroy(module->unwind);
     elf_file_close(module->file);
+    map_deinit(&module->symbol_numbers);
     free(module->path);
     free(module);
 }
@@ -243,6 +244,7 @@ uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t ma
 {
     if (spool_recall(spool, module->id))
         return module->id.number;
+    map_deinit(&module->symbol_numbers);
     const struct build_id *id = &module->identity.build_id;
     AUTO_FREE char *hex = text_hex(id->bytes, id->size);
     struct trace_module entry = {
@@ -254,27 +256,33 @@ uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t ma
     return spool_remember(spool, &module->id, trace_add_module(&spool->tables, entry));
 }
 
-static struct symbol symbol_at(struct module *module, enum symbol_kind kind, uint64_t address)
+uint32_t module_symbol(struct module *module, struct spool *spool, uint16_t machine,
+                       enum symbol_kind kind, uint64_t address)
 {
-    struct symbol symbol;
-    struct address_range range;
-    if (!module->file)
-        return (struct symbol){0};
-    if (!module->symbols[kind])
+    struct trace_symbol entry = {.module = module_in_trace(module, spool, machine)};
+    if (module->file && !module->symbols[kind])
         module->symbols[kind] = elf_symbols_create(module->file, kind);
-    if (elf_symbols_find(module->symbols[kind], address, &symbol))
-        return symbol;
-    if (kind == SYMBOLS_OF_CODE && unwind_table_function(module->unwind, address, &range))
-        return (struct symbol){NULL, range.start, range.size};
-    return (struct symbol){0};
+    size_t place = module->file ? elf_symbols_place(module->symbols[kind], address) : 0;
+    struct address_range range;
+    if (!place) {
+        if (module->file && kind == SYMBOLS_OF_CODE &&
+            unwind_table_function(module->unwind, address, &range))
+            entry = (struct trace_symbol){range.start, range.size, entry.module};
+        return trace_add_symbol(&spool->tables, entry);
+    }
+    uint32_t *number = map_entry(&module->symbol_numbers, map_pair(kind, place));
+    if (!*number) {
+        struct symbol symbol = elf_symbols_at(module->symbols[kind], place - 1);
+        entry = (struct trace_symbol){symbol.start, symbol.size, entry.module,
+                                      trace_add_string(&spool->tables, symbol.name)};
+        *number = trace_add_symbol(&spool->tables, entry);
+    }
+    return *number;
 }
 
 uint32_t module_frame(struct module *module, struct spool *spool, uint16_t machine,
                       enum symbol_kind kind, uint64_t address)
 {
-    struct symbol symbol = symbol_at(module, kind, address);
-    struct trace_symbol entry = {symbol.start, symbol.size,
-                                 module_in_trace(module, spool, machine)};
-    entry.name = trace_add_string(&spool->tables, symbol.name);
-    return trace_add_frame(&spool->tables, trace_add_symbol(&spool->tables, entry), address);
+    return trace_add_frame(&spool->tables, module_symbol(module, spool, machine, kind, address),
+                           address);
 }

@@ -27,6 +27,7 @@ struct module {
     uint64_t unused_since_ns;
     struct elf_symbols *symbols[2]; /* by enum symbol_kind, read on first use */
     struct trace_id id;
+    struct map symbol_numbers; /* in the trace, by kind and place; valid as long as `id` */
 };
 
 struct modules {
@@ -64,6 +65,9 @@ uint64_t modules_new_salt(struct modules *modules);
 uint64_t module_bias(const struct module *module, const struct task_event *mapping);
 /* Its number in the trace. */
 uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t machine);
-/* The trace's frame for one of its addresses, with the function or variable that covers it. */
+/* The trace's symbol for the function or variable that covers one of its addresses. */
+uint32_t module_symbol(struct module *module, struct spool *spool, uint16_t machine,
+                       enum symbol_kind kind, uint64_t address);
+/* The trace's frame for that address. */
 uint32_t module_frame(struct module *module, struct spool *spool, uint16_t machine,
                       enum symbol_kind kind, uint64_t address);

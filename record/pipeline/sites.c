@@ -86,7 +86,8 @@ static void describe(struct site_view *view, struct code_site *site)
         site->frame = jit_code_frame(view->thread->process->jit, spool, machine, site->address);
         return;
     }
-    site->frame = module_frame(view->module, spool, machine, SYMBOLS_OF_CODE, site->address);
+    uint32_t symbol = module_symbol(view->module, spool, machine, SYMBOLS_OF_CODE, site->address);
+    site->frame = trace_append_frame(&spool->tables, symbol, site->address);
     site->table = view->module->unwind;
     site->is_unread_file = view->module->kind == TRACE_MODULE_UNREAD;
 }
