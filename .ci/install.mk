@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)
 TOOLS := calrec calrep
-MANUAL := $(wildcard docs/*.md docs/*.png)
+MANUAL := $(call files_in,docs,*.md) $(call files_in,docs,*.png)
 
 BUILD_PACKAGES += help2man
 
@@ -24,7 +24,7 @@ $(TOOLS:%=install-%): install-%: $(BUILD)/% $(BUILD)/man/calrec.1
 
 install_calrec_extras = install -D -m 644 -t '$(ROOT)/include' record/regions/calrec_regions.h
 install_calrep_extras = install -D -m 644 -t '$(ROOT)/share/doc/calrep' README.md CHANGELOG.md && \
-                        install -D -m 644 -t '$(ROOT)/share/doc/calrep/docs' $(MANUAL)
+                        for page in $(MANUAL); do install -D -m 644 $$page '$(ROOT)/share/doc/calrep/'$$page; done
 
 uninstall:
 	rm -f $(foreach tool,$(TOOLS),'$(ROOT)/bin/$(tool)' '$(ROOT)/share/man/man1/$(tool).1' \

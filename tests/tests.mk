@@ -15,11 +15,8 @@ test:
 	$(call install_packages,$(BUILD_PACKAGES) $(TEST_PACKAGES))
 	+@$(PARALLEL_MAKE) -s run-tests
 
-# Criterion names skipped tests only when verbose; its lines for the others are dropped.
-run-tests: SHELL := bash
 run-tests: all $(BUILD)/tests
-	set -o pipefail; $(BUILD)/tests --verbose $(if $(ONLY),--filter '$(ONLY)') 2>&1 | \
-	    grep --line-buffered -Ev '^\[(RUN |PASS)\]|^\[====\] Running|Test is disabled'
+	tests/run.sh $(BUILD)/tests '$(or $(ONLY),*)'
 
 test-sanitized:
 	+@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'

@@ -16,7 +16,7 @@ Test(manual, the_walk_through_runs_and_shows_what_it_says)
 
 Test(manual, links_lead_to_pages)
 {
-    cr_assert_str_eq(run_ok("cd \"$SRC\" && for page in README.md docs/*.md; do "
+    cr_assert_str_eq(run_ok("cd \"$SRC\" && for page in README.md $(find docs -name \\*.md); do "
                             "for link in $(grep -o '](\\([^)#]*\\)' $page | cut -c3-); do "
                             "test -e $(dirname $page)/$link || echo $page: $link; done; done"),
                      "");
