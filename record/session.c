@@ -4,8 +4,8 @@
 #include "common/clock.h"
 
 enum {
-    /* Samples wait no longer than this, so a chunk holds nearly all that came before it. */
-    DRAIN_MS = 100,
+    /* Samples wait no longer than this. */
+    DRAIN_MS = 250,
     /* A starting program maps its files in a burst: one wake-up serves for all of them. */
     TASK_BURST_MS = 2,
     ROOMY_TASK_RING_BYTES = 64 * KIB,
@@ -130,7 +130,7 @@ static void follow_schedule(struct session *session, uint64_t now_ns)
     session_wake_at(session, MIN(session->resume_ns, session->stop_ns));
 }
 
-static struct error *advance_output(struct session *session)
+static struct error *advance_spool(struct session *session)
 {
     enum spool_need need;
     TRY(destination_pump(&session->spool.destination));
@@ -157,6 +157,8 @@ struct error *session_step(struct session *session)
 
     uint64_t now = monotonic_ns();
     session->wake_ns = now + DRAIN_MS * NS_PER_MS;
+    if (session->recording.tasks.ended.count) /* one that lives on is found when it is collected */
+        session_wake_at(session, now + DRAIN_MS * NS_PER_MS / 2);
     if (session->drain.held.count)
         session_wake_at(session, now);
     if (session->drain.task_events != task_events &&
@@ -166,7 +168,11 @@ struct error *session_step(struct session *session)
     follow_schedule(session, now);
     COLLECTORS_WITH (tick, each, &session->options->collectors)
         TRY(each->type->tick(each->state, session, now));
-    return session->ending ? NULL : advance_output(session);
+    if (session->ending)
+        return NULL;
+    TRY(advance_spool(session));
+    session_wake_at(session, spool_next_due(&session->spool));
+    return NULL;
 }
 
 static void write_ending(struct session *session)

@@ -2,6 +2,7 @@
 
 #include "analyze/symbols/carried.h"
 #include "analyze/symbols/demangle.h"
+#include "analyze/symbols/files/debuginfod.h"
 #include "analyze/symbols/files/sources.h"
 #include "analyze/symbols/module.h"
 #include "common/text.h"
@@ -225,4 +226,11 @@ const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module
 {
     bool was_asked = module < symbolizer->modules.count && symbolizer->modules.items[module];
     return was_asked ? debug_module_gap(symbolizer->modules.items[module]) : NULL;
+}
+
+void symbolizer_keep_local(struct symbolizer *symbolizer, uint32_t module)
+{
+    const struct trace_tables *tables = symbolizer->tables;
+    symbol_servers_pass_over(debug_search_servers(symbolizer->search),
+                             trace_string(tables, tables->modules.items[module].build_id));
 }

@@ -80,3 +80,5 @@ struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint3
 
 /* What a module lacked among what was asked of it, and how to supply it; NULL if nothing. */
 const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module);
+/* For a module that the report does not show: it is not worth a download. */
+void symbolizer_keep_local(struct symbolizer *symbolizer, uint32_t module);

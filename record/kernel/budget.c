@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 enum {
-    /* A ring lasts this long, which covers reading a large symbol table or the kernel's. */
+    /* The room left at a wake-up: enough to read a large symbol table, or the kernel's. */
     WANTED_RING_MS = 100,
     LARGEST_RING_BYTES = 32 * MIB,
     LARGEST_TASK_RING_BYTES = 512 * KIB,
@@ -21,12 +21,13 @@ static size_t task_ring_beside(size_t sample_ring_bytes, size_t fraction)
 struct ring_sizes budget_first_sizes(uint64_t samples_per_second, size_t cpu_count,
                                      uint64_t memory_bytes)
 {
-    uint64_t wanted = samples_per_second * MAX_SNAPSHOT_BYTES * WANTED_RING_MS / 1000;
+    uint64_t wanted = samples_per_second * MAX_SNAPSHOT_BYTES * 2 * WANTED_RING_MS / 1000;
     uint64_t allowed = MIN(ALL_RINGS_BYTES, memory_bytes / MEMORY_FRACTION) / cpu_count;
     size_t size = 512 * KIB;
     while (size < wanted && size * 2 <= MIN(allowed, LARGEST_RING_BYTES))
         size *= 2;
-    return (struct ring_sizes){size, task_ring_beside(size, 4)};
+    /* A wake-up costs as much as twenty samples, so a ring that has the room fills halfway. */
+    return (struct ring_sizes){size, task_ring_beside(size, 4), size / (size >= wanted ? 2 : 4)};
 }
 
 /* The allowance is seldom a power of two, so a smaller task ring often saves the sample ring. */
@@ -39,6 +40,7 @@ bool budget_shrink(struct ring_sizes *sizes)
     if (sizes->samples <= MAX(2 * SMALLEST_SNAPSHOT_BYTES, (size_t)getpagesize()))
         return false;
     sizes->samples /= 2;
+    sizes->wake_bytes = sizes->samples / 4;
     sizes->tasks = task_ring_beside(sizes->samples, 4);
     return true;
 }

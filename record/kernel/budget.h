@@ -12,6 +12,7 @@ enum {
 /* Of each CPU's two rings, without their control pages. */
 struct ring_sizes {
     size_t samples, tasks;
+    size_t wake_bytes; /* of samples, after which the recorder is woken */
 };
 
 /* `memory_bytes` is the machine's. */

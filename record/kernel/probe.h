@@ -34,7 +34,7 @@ struct probe {
 
     ARRAY(int) fds; /* for each opening, one for each of `attrs` */
     bool is_cpu_wide;
-    bool is_dispensable; /* left unopened where descriptors are short */
+    bool is_dispensable; /* left out where descriptors are short, or it costs too much */
     bool is_left_out;
 };
 

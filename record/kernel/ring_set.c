@@ -66,7 +66,7 @@ static struct error *open_rings(struct ring_set *set, const u32_array *cpus,
         set->rings[kind] = NEW_N(struct cpu_ring, cpus->count);
     for (size_t i = 0; i < cpus->count; i++) {
         set->rings[RING_SAMPLES][i].cpu = set->rings[RING_TASKS][i].cpu = cpus->items[i];
-        TRY(open_ring(&set->rings[RING_SAMPLES][i], sizes.samples, sizes.samples / 4));
+        TRY(open_ring(&set->rings[RING_SAMPLES][i], sizes.samples, sizes.wake_bytes));
         /* At once: a mapped file must be opened before it can vanish. */
         TRY(open_ring(&set->rings[RING_TASKS][i], sizes.tasks, 1));
     }

@@ -4,7 +4,7 @@
 #include "common/text.h"
 
 enum {
-    FLUSH_MS = 900,
+    FLUSH_MS = 750,
     SEGMENT_MEMORY_BYTES = 20 * MIB,
     FLIGHT_SEGMENTS = 4,
     ENDING_BYTES = 4 * KIB, /* for the totals and the end mark */
@@ -127,18 +127,24 @@ static enum spool_need need_by_size(struct spool *spool)
     return waiting && waiting + margin >= room ? SPOOL_NEEDS_FLUSH : SPOOL_NEEDS_NOTHING;
 }
 
+uint64_t spool_next_due(const struct spool *spool)
+{
+    const struct spool_options *options = &spool->options;
+    if (options->flight_ns)
+        return spool->segment_start_ns + options->flight_ns / FLIGHT_SEGMENTS;
+    return options->rotate_ns && !spool->is_paused ? spool->file_start_ns + options->rotate_ns
+                                                   : UINT64_MAX;
+}
+
 enum spool_need spool_need(struct spool *spool, uint64_t now_ns, size_t cache_bytes)
 {
     const struct spool_options *options = &spool->options;
     enum spool_need need = options->flight_ns ? SPOOL_NEEDS_NOTHING : need_by_size(spool);
     if (need >= SPOOL_NEEDS_FILE)
         return need;
-    if (options->rotate_ns && !spool->is_paused &&
-        now_ns - spool->file_start_ns >= options->rotate_ns)
-        return SPOOL_NEEDS_FILE;
-    if (trace_tables_memory(&spool->tables) + cache_bytes > SEGMENT_MEMORY_BYTES ||
-        (options->flight_ns &&
-         now_ns - spool->segment_start_ns >= options->flight_ns / FLIGHT_SEGMENTS))
+    if (now_ns >= spool_next_due(spool))
+        return options->flight_ns ? SPOOL_NEEDS_SEGMENT : SPOOL_NEEDS_FILE;
+    if (trace_tables_memory(&spool->tables) + cache_bytes > SEGMENT_MEMORY_BYTES)
         return SPOOL_NEEDS_SEGMENT;
     return now_ns - spool->flushed_ns >= FLUSH_MS * NS_PER_MS ? SPOOL_NEEDS_FLUSH : need;
 }

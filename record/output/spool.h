@@ -61,6 +61,8 @@ MUST_USE struct error *spool_finish(struct spool *spool, uint64_t now_ns);
 
 /* `cache_bytes` is other memory that a new segment would free. */
 enum spool_need spool_need(struct spool *spool, uint64_t now_ns, size_t cache_bytes);
+/* When time alone will next call for a new file or segment. */
+uint64_t spool_next_due(const struct spool *spool);
 MUST_USE struct error *spool_advance(struct spool *spool, enum spool_need need, uint64_t now_ns);
 /* Saves the flight recorder as the next file of a series. The caller frees `path`. */
 MUST_USE struct error *spool_dump(struct spool *spool, uint64_t now_ns, char **path);

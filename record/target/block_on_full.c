@@ -1,5 +1,5 @@
 /*
- * --block-on-full: a guard thread pauses the target while a ring is over half full. Each pause is
+ * --block-on-full: a guard thread pauses the target while a ring is nearly full. Each pause is
  * made by a short-lived thread with PTRACE_SEIZE, and ends when that thread does: the kernel then
  * lets every tracee go, with any signal that it had pending, just as it does if calrec is killed.
  */
@@ -15,8 +15,8 @@
 enum {
     KEY_BLOCK_ON_FULL = 0x210,
     LOOK_EVERY_US = 200,
-    PAUSE_AT_FRACTION = 2,
-    RESUME_AT_FRACTION = 4,
+    PAUSE_MARK = 1,
+    RESUME_MARK = 0,
 };
 
 struct guard {
@@ -48,12 +48,15 @@ static const struct argp_option options[] = {
 };
 static const struct argp parser = {options, parse_option};
 
-static bool is_filled_to(const struct guard *guard, size_t fraction)
+/* Marks are counted in quarters of a ring, from where the recorder is woken. */
+static bool is_filled_to(const struct guard *guard, size_t mark)
 {
     for (int kind = 0; kind < RING_KINDS; kind++) {
         for (size_t i = 0; i < guard->rings->cpu_count; i++) {
             const struct ring *ring = &guard->rings->rings[kind][i].ring;
-            if (ring_backlog(ring) >= ring->size / fraction)
+            size_t woken_at =
+                kind == RING_SAMPLES ? guard->rings->sizes.wake_bytes : ring->size / 4;
+            if (ring_backlog(ring) >= woken_at + mark * ring->size / 4)
                 return true;
         }
     }
@@ -91,9 +94,9 @@ static void *pause_target(void *state)
 {
     struct guard *guard = state;
     uint64_t start_ns = monotonic_ns();
-    while (stop_tree(guard) && is_filled_to(guard, RESUME_AT_FRACTION))
+    while (stop_tree(guard) && is_filled_to(guard, RESUME_MARK))
         continue;
-    while (is_filled_to(guard, RESUME_AT_FRACTION) && nap(guard))
+    while (is_filled_to(guard, RESUME_MARK) && nap(guard))
         continue;
     guard->pauses++;
     guard->paused_ns += monotonic_ns() - start_ns;
@@ -110,7 +113,7 @@ static void run_in_thread(void *(*work)(void *), struct guard *guard)
 static void *watch_rings(void *guard)
 {
     while (nap(guard))
-        if (is_filled_to(guard, PAUSE_AT_FRACTION))
+        if (is_filled_to(guard, PAUSE_MARK))
             run_in_thread(pause_target, guard);
     return NULL;
 }

@@ -243,6 +243,43 @@ struct error *cover_target(struct session *session)
     }
 }
 
+static bool is_timer(const struct probe *probe)
+{
+    const struct perf_event_attr *attr = probe->attrs.items;
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    return probe->role == PROBE_SAMPLES && (is_clock || attr->freq);
+}
+
+struct error *cover_move_timers(struct session *session)
+{
+    session->recording.tasks.ignores_strangers = true;
+    ARRAY_EACH (probe, &session->probes.probes) {
+        if ((*probe)->is_cpu_wide || !is_timer(*probe))
+            continue;
+        probe_close(*probe);
+        TRY(probe_set_open(&session->probes, *probe, (struct probe_place){-1}));
+    }
+    return NULL;
+}
+
+struct error *cover_leave_threads(struct session *session)
+{
+    TRY(cover_move_timers(session));
+    ARRAY_EACH (each, &session->probes.probes) {
+        struct probe *probe = *each;
+        if (probe->role == PROBE_TASKS && !probe->is_cpu_wide) {
+            /* Opened first: a task event may come twice, but must not be missed. */
+            AUTO(probe_close) struct probe before = *probe;
+            memset(&probe->fds, 0, sizeof probe->fds);
+            TRY(probe_set_open(&session->probes, probe, (struct probe_place){-1}));
+        } else if (probe->is_dispensable) {
+            probe_close(probe);
+            probe->is_left_out = true;
+        }
+    }
+    return NULL;
+}
+
 static bool lives_on(const struct session *session, const struct process *process, uint64_t end_ns)
 {
     struct proc_stat stat;

@@ -5,8 +5,6 @@
  */
 #include "record/target/cover.h"
 
-#include "common/text.h"
-
 enum {
     THREADS_PER_LOOK = 32,
     TOLERATED_PERCENT = 5,
@@ -23,24 +21,6 @@ static bool is_wanted(UNUSED const void *state, const struct session *session)
            session->plan.frequency;
 }
 
-static struct error *move_to_cpus(struct session *session)
-{
-    session->recording.tasks.ignores_strangers = true;
-    for (size_t i = 0; i < session->plan.sampled.count; i++) {
-        struct probe *probe = session->sampled[i].probe;
-        bool is_timer = probe->attrs.items->freq ||
-                        text_equal(session->sampled[i].stream.unit, TRACE_UNIT_NANOSECONDS);
-        if (probe->is_cpu_wide || !is_timer)
-            continue;
-        probe_close(probe);
-        TRY(probe_set_open(&session->probes, probe, (struct probe_place){-1}));
-        spool_note(&session->spool, "cpu-wide",
-                   "The target makes many short-lived threads, so its samples were picked from "
-                   "whole-CPU events.");
-    }
-    return NULL;
-}
-
 static struct error *tick(void *state, struct session *session, UNUSED uint64_t now_ns)
 {
     struct short_threads *seen = state;
@@ -53,7 +33,12 @@ static struct error *tick(void *state, struct session *session, UNUSED uint64_t 
     if (!session->probes.is_on || ended * 100 / 2 <= samples * TOLERATED_PERCENT)
         return NULL;
     seen->has_decided = true;
-    return cover_may_use_cpus(session) ? move_to_cpus(session) : NULL;
+    if (!cover_may_use_cpus(session))
+        return NULL;
+    spool_note(&session->spool, "cpu-wide",
+               "The target makes many short-lived threads, so its samples were picked from "
+               "whole-CPU events.");
+    return cover_move_timers(session);
 }
 
 static const struct collector short_threads_collector = {sizeof(struct short_threads),

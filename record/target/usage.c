@@ -104,6 +104,8 @@ static void read_figures(struct usage *usage, const struct session *session, uin
     (usage->clock ? read_processes : read_cpus)(usage, session, now);
     if (is_counted)
         probe_read(usage->clock, &count);
+    else /* it may have been counted until now */
+        usage->last[CPU] = usage->last[USER] + usage->last[SYSTEM];
     set(usage, now, CPU, is_counted ? count.value : now[USER] + now[SYSTEM]);
     /* A privileged exec takes a process away from the clock, but not from the kernel's accounts. */
     if (session->launch.has_ended && session->privileged_execs && !usage->was_ever_off)

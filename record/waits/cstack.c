@@ -293,12 +293,10 @@ static struct error *spare_frequent_switches(struct cstack *cstack, uint64_t now
         cstack->clock->is_cpu_wide || session->options->own_threads_only || session->ending ||
         !cover_may_use_cpus(session))
         return NULL;
-    session->recording.tasks.ignores_strangers = true;
     spool_note(&session->spool, "cstack-cpu-wide",
                "The target switches threads very often, so its running stacks were picked from "
                "whole-CPU events.");
-    probe_close(cstack->clock);
-    return probe_set_open(&session->probes, cstack->clock, (struct probe_place){-1});
+    return cover_leave_threads(session);
 }
 
 static struct error *tick(void *state, struct session *session, uint64_t now_ns)

@@ -6,9 +6,9 @@ enum {
     SAVED_CPU_MS = 100, /* first looks read symbol tables, and must not hold up the next ones */
     YOUNGEST_GAP_US = 1000,
     LOOKS_PER_AGE = 8,
-    IDLE_LOOKS_PER_SECOND = 3000,
+    IDLE_LOOKS_PER_SECOND = 1600,
     IDLE_AFTER_INTERVALS = 4,
-    LONGEST_IDLE_GAP_MS = 1000,
+    LONGEST_IDLE_GAP_MS = 1250,
 };
 
 struct pace pace_of(uint64_t interval_ns, bool is_chosen)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,10 @@ def perf_stacks() -> tuple[int, int, int]:
                         "-F", "tid,ip,sym"])
     lost = sum(int(line.split()[-1]) for line in script.splitlines() if "PERF_RECORD_LOST" in line)
     stacks = [block.split() for block in script.split("\n\n") if block.strip()]
-    return len(stacks), sum(stack[-1] in ROOTS for stack in stacks), lost
+    # A stripped program's _start has no name, and stands below the C library's.
+    whole = sum(stack[-1] in ROOTS or any("__libc_start_main" in word for word in stack[-4:])
+                for stack in stacks)
+    return len(stacks), whole, lost
 
 
 def with_perf(workload: Command, rate: int) -> Result:
@@ -68,7 +72,7 @@ def with_samply(workload: Command, rate: int, is_live: bool) -> Result:
                   (WORK / "samply.json.gz").stat().st_size, samples, is_live=is_live)
 
 
-def rows_of(name: str, bare: Cost, results: list[Result]) -> list[list[object]]:
+def rows_of(name: str, results: list[Result]) -> list[list[object]]:
     """Ratios are per sample, since a slower target gives more samples."""
     ours = results[0]
     rows: list[list[object]] = []
@@ -78,10 +82,27 @@ def rows_of(name: str, bare: Cost, results: list[Result]) -> list[list[object]]:
             name, result.tool, result.samples, result.lost,
             f"{result.cost.own_cpu * 1e3:.0f} ms ({cpu * ours.samples / ours.cost.own_cpu:.1f}x)",
             f"{size:.1f} ({size * ours.samples / ours.size:.1f}x)", result.whole,
-            f"{result.cost.children_cpu / bare.own_cpu - 1:+.0%}" if result.is_live else "",
             f"{result.cost.peak_mb:.0f} MB" if result.is_live else "",
         ])
     return rows
+
+
+def compare_slowdown() -> None:
+    """Short runs in turns, since the machine's speed drifts by more than the difference. perf gets
+    large rings and no file: a sample that it loses costs the target nothing."""
+    workloads = {"cc1plus": [*cc1plus_workload(), "-fsyntax-only"], "sqlite3": sqlite_workload(300_000),
+                 "xz -T2": xz_workload(2)}
+    rows = []
+    for name, workload in workloads.items():
+        ours, perfs = [], []
+        for _ in range(9):
+            bare = measure(workload).own_cpu
+            ours.append(measure([CALREC, "-o", "run.clt", "-F", "10000", *workload]).children_cpu / bare)
+            perfs.append(measure([*PERF_RECORD, "-m", "32M", "-o", "/dev/null", "-F", "10000", "--call-graph",
+                                  "dwarf,65528", "--", *workload]).children_cpu / bare)
+        rows.append([name, *(f"{statistics.median(ratios) - 1:+.0%}" for ratios in (ours, perfs))])
+    print_table("The target's added CPU time at 10000 Hz (median of 9 turns)",
+                ["program", "under calrec", "under perf"], rows)
 
 
 def compare_start_up(samply_is_live: bool) -> None:
@@ -106,17 +127,17 @@ def main() -> None:
         print(f"samply records only with kernel.perf_event_paranoid at 1 or less. It is {level}, and "
               "is left so: `samply import` stands in.")
     workloads = {"cc1plus": cc1plus_workload(), "sqlite3": sqlite_workload(), "xz -T2": xz_workload()}
-    bare = {name: median_cost(workload, 3) for name, workload in workloads.items()}
     for rate in (10000, 997):
         rows = []
         for name, workload in workloads.items():
             results = [with_calrec(workload, rate), with_perf(workload, rate)]
             if has_samply:
                 results.append(with_samply(workload, rate, samply_is_live))
-            rows += rows_of(name, bare[name], results)
+            rows += rows_of(name, results)
         print_table(f"Recording at {rate} Hz, as {'root' if os.geteuid() == 0 else 'an ordinary user'}",
                     ["program", "tool", "samples", "lost", "recorder's CPU", "bytes a sample",
-                     "whole stacks", "target's CPU", "peak memory"], rows)
+                     "whole stacks", "peak memory"], rows)
+    compare_slowdown()
     compare_start_up(samply_is_live)
     for leftover in WORK.glob("perf.data*"):
         leftover.unlink()

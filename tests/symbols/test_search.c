@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "format/streams/late_names.h"
 #include "tests/support/subject.h"
+#include "tests/support/synthetic.h"
 
 #define CHAIN "step inlined.c:8 < mix inlined.c:15 < hot inlined.c:21"
 
@@ -142,9 +143,13 @@ Test(search, through_debuginfod_unless_offline)
 {
     need_program("debuginfod");
     subject_save(stripped("", TRACE_MODULE_FILE), "t.clt");
+    struct synthetic *busier = synthetic_create(2);
+    synthetic_samples(busier, "other`work", 100000);
+    synthetic_save(busier, "busier.clt");
     struct outcome outcome = with_server(
         "rm app; calrep fprof --offline t.clt >offline && ! test -e cache &&"
         "calrep fprof --module-exclude app t.clt >/dev/null && ! test -e cache &&"
+        "calrep fprof --summary-cutoff 50,100,1 t.clt busier.clt >/dev/null && ! test -e cache &&"
         "calrep fprof -r all t.clt && ls cache/*/ >fetched; kill -9 $server; wait; rm -r cache;"
         "calrep fprof t.clt 2>unreachable >/dev/null");
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);

@@ -8,6 +8,7 @@ struct symbol_servers {
     void *library; /* never closed: curl's own libraries do not all survive that */
     debuginfod_client *client;
     bool has_given_up;
+    struct map unwanted; /* hashes of build-ids */
 };
 
 #define LOADED(servers, function) ((__typeof__(function) *)dlsym((servers)->library, #function))
@@ -26,6 +27,8 @@ void symbol_servers_destroy(struct symbol_servers *servers)
 {
     if (servers && servers->client)
         LOADED(servers, debuginfod_end)(servers->client);
+    if (servers)
+        map_deinit(&servers->unwanted);
     free(servers);
 }
 
@@ -47,9 +50,17 @@ static void start_client(struct symbol_servers *servers)
         setenv(DEBUGINFOD_PROGRESS_ENV_VAR, "1", false);
 }
 
+void symbol_servers_pass_over(struct symbol_servers *servers, const char *build_id)
+{
+    if (servers)
+        map_put(&servers->unwanted, hash_bytes(build_id, strlen(build_id)), 1);
+}
+
 char *symbol_servers_fetch(struct symbol_servers *servers, enum server_request request,
                            const char *build_id, const char *source_path)
 {
+    if (servers && map_get(&servers->unwanted, hash_bytes(build_id, strlen(build_id))))
+        return NULL;
     if (servers && !servers->client && !servers->has_given_up)
         start_client(servers);
     if (!servers || servers->has_given_up)

@@ -24,3 +24,5 @@ void symbol_servers_destroy(struct symbol_servers *servers);
  */
 char *symbol_servers_fetch(struct symbol_servers *servers, enum server_request request,
                            const char *build_id, const char *source_path);
+/* No server is asked about this build from now on. */
+void symbol_servers_pass_over(struct symbol_servers *servers, const char *build_id);
