@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -15,6 +16,7 @@ from typing import Iterator
 from harness import CALREC, PERF_RECORD, SOURCE, WORK, output_of, print_table
 
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
+WARM_UP_SECONDS = 2
 CSTACK = [str(CALREC), "-q", "-m", "cstack", "-o", "cstack.clt"]
 
 
@@ -95,8 +97,17 @@ def postgres(tools: Path) -> Iterator[tuple[int, list[str]]]:
             yield server.pid, pgbench
 
 
-def transactions_per_second(command: list[str]) -> float:
-    return float(re.findall(r"tps = ([\d.]+)", output_of(command))[0])
+def rates_in_turns(load: list[str], recorder: "subprocess.Popen[bytes]") -> list[float]:
+    """Transactions in each second of one run: recorded in the even ones, paused in the odd ones.
+    Separate runs differ by more than the cost. In a pause, no event is left on the server."""
+    rates: list[float] = []
+    with subprocess.Popen(load, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as pgbench:
+        for line in pgbench.stderr or []:
+            if found := re.match(r"progress: .* ([\d.]+) tps", line):
+                rates.append(float(found[1]))
+                if len(rates) > WARM_UP_SECONDS:
+                    recorder.send_signal(signal.SIGUSR1 if len(rates) % 2 else signal.SIGUSR2)
+    return rates
 
 
 def bench_pgbench() -> None:
@@ -104,23 +115,17 @@ def bench_pgbench() -> None:
     if not found[-1]:
         print("\ncstack on pgbench: skipped, since PostgreSQL is not installed")
         return
-    pairs = []
     with postgres(Path(found[-1]).parent) as (pid, pgbench):
-        load = [*pgbench, "-n", "-S", "-c", "8", "-j", "2", "-T", "2"]
-        transactions_per_second(load)
-        for _ in range(ROUNDS + 2):
-            plain = transactions_per_second(load)
-            with stopped_at_exit([*CSTACK, "-p", str(pid)]) as recorder:
-                time.sleep(0.3)
-                before = cpu_seconds(recorder.pid)
-                recorded = transactions_per_second(load)
-                pairs.append((plain, recorded, (cpu_seconds(recorder.pid) - before) / 2))
-    losses = sorted(1 - recorded / plain for plain, recorded, _ in pairs)
-    plain, recorded, share = (statistics.median(column) for column in zip(*pairs))
+        with stopped_at_exit([*CSTACK, "-p", str(pid)]) as recorder:
+            time.sleep(0.5)
+            rates = rates_in_turns([*pgbench, "-n", "-S", "-c", "8", "-j", "2", "-T", "84", "-P", "1"], recorder)
+    losses = [1 - 2 * rates[at] / (rates[at - 1] + rates[at + 1])
+              for at in range(WARM_UP_SECONDS + 2, len(rates) - 1, 2)]
+    margin = 2 * statistics.stdev(losses) / len(losses) ** 0.5
     print_table("cstack: pgbench, select only, 8 clients (target: under 3%)",
-                ["tps alone", "tps recorded", "Median loss", "Range", "Recorder's share of a core"],
-                [[f"{plain:,.0f}", f"{recorded:,.0f}", f"{statistics.median(losses):.1%}",
-                  f"{losses[0]:.1%} to {losses[-1]:.1%}", f"{share:.1%}"]])
+                ["tps", "Turns", "Median loss", "Mean loss, with its 95% margin"],
+                [[f"{statistics.median(rates):,.0f}", len(losses), f"{statistics.median(losses):.1%}",
+                  f"{statistics.mean(losses):.1%} ± {margin:.1%}"]])
 
 
 if __name__ == "__main__":
