@@ -1,5 +1,6 @@
 #include "analyze/command/progress.h"
 #include "analyze/command/report.h"
+#include "analyze/reports/flat.h"
 #include "analyze/reports/header.h"
 #include "common/text.h"
 
@@ -132,6 +133,8 @@ struct error *analysis_build(struct analysis *analysis, const struct report *rep
     bool is_new = !document->report;
     if (is_new)
         document->report = report->name;
+    if (is_new && analysis->profile && (analysis->flags & REPORT_GRAPH) == REPORT_FLAT)
+        flat_spare_cut_modules(analysis);
     if (is_new && analysis->profile && !(report->flags & REPORT_NO_HEADER))
         header_add(analysis, document);
     return report->build ? report->build(analysis, analysis_state(analysis, report), document)

@@ -205,25 +205,29 @@ static struct error *build_part(const struct view *view, UNUSED void *unused)
     return NULL;
 }
 
-/* Where this summary is all that is shown, a module that it cuts has no function in the report. */
-static void spare_cut_modules(const struct view *view, const struct table *modules)
+void flat_spare_cut_modules(struct analysis *analysis)
 {
-    const struct report_options *options = view->options;
-    if ((view->analysis->flags & REPORT_GRAPH) == REPORT_GRAPH || view->profile->series.count > 1 ||
-        options->per_thread || options->per_group || options->per_module ||
-        view_wants_all_rows(view, &options->summary_cutoff))
+    const struct report_options *options = analysis->options;
+    struct profile *profile = analysis->profile;
+    AUTO(document_deinit) struct document scratch = {0};
+    struct view view;
+    if (profile->series.count != 1 || options->per_thread || options->per_group ||
+        options->per_module || options->sort_by ||
+        warnings_take(analysis->warnings,
+                      view_init(&view, analysis, profile->series.items[0], NULL, &scratch)) ||
+        view_wants_all_rows(&view, &options->summary_cutoff))
         return;
-    ARRAY_EACH (row, &modules->rows)
+    flat_add_modules(&view);
+    ARRAY_EACH (row, &ARRAY_LAST(&scratch.tables)->rows)
         if (row->flags & ROW_CUT)
-            symbolizer_keep_local(view->profile->symbolizer,
-                                  profile_module(view->profile, row->id)->trace_module);
+            symbolizer_keep_local(profile->symbolizer,
+                                  profile_module(profile, row->id)->trace_module);
 }
 
 struct error *flat_build(const struct view *view, UNUSED void *unused)
 {
     flat_add_tasks(view);
     flat_add_modules(view);
-    spare_cut_modules(view, ARRAY_LAST(&view->document->tables));
     flat_add_functions(view);
     TRY(view_each_part(view, build_part, NULL));
     return view_add_sections(view, SECTION_DETAILS);

@@ -16,3 +16,8 @@ void flat_add_functions(const struct view *view);
 struct call_graph;
 /* The same, with each function's inclusive cost, and the functions that have no other. */
 void flat_add_inclusive_functions(const struct view *view, const struct call_graph *graph);
+/*
+ * Before any name is asked for, in a report that is only flat: a module that the summary cuts has
+ * no function in it either, so no server is asked about that module.
+ */
+void flat_spare_cut_modules(struct analysis *analysis);

@@ -15,8 +15,7 @@ enum {
 };
 
 struct testimony {
-    uint64_t time_ns;
-    uint32_t signal, padding;
+    uint32_t signal, sender;
 };
 
 struct error *signals_init(struct signals *signals)
@@ -36,9 +35,9 @@ struct error *signals_init(struct signals *signals)
 }
 
 /* Signal 0 ends an answer. */
-static void testify(uint32_t signal)
+static void testify(uint32_t signal, uint32_t sender)
 {
-    send(1, &(struct testimony){monotonic_ns(), signal}, sizeof(struct testimony), MSG_DONTWAIT);
+    send(1, &(struct testimony){signal, sender}, sizeof(struct testimony), MSG_DONTWAIT);
 }
 
 /* A signalfd reads the signals of whichever process reads it. */
@@ -59,9 +58,9 @@ static _Noreturn void be_witness(int signal_fd, int socket, char **command_line)
         if (!asked)
             _exit(0);
         for (struct signalfd_siginfo got; read(0, &got, sizeof got) > 0;)
-            testify(got.ssi_signo);
+            testify(got.ssi_signo, got.ssi_pid);
         if (asked > 0)
-            testify(0);
+            testify(0, 0);
     }
 }
 
@@ -72,7 +71,7 @@ static void hear_witness(struct signals *signals)
     struct testimony seen = {.signal = send(witness.fd, "", 1, MSG_NOSIGNAL) == 1};
     while (seen.signal && poll(&witness, 1, ANSWER_WAIT_MS) > 0 &&
            recv(witness.fd, &seen, sizeof seen, 0) > 0)
-        signals->witnessed_ns[seen.signal % NSIG] = seen.time_ns;
+        signals->witnessed_sender[seen.signal % NSIG] = seen.sender + 1;
 }
 
 /* Without a witness, every signal is passed on. */
@@ -107,8 +106,10 @@ int signals_next(struct signals *signals, pid_t program)
         /* calrec's own writes raise SIGPIPE and SIGXFSZ, and fail with an error as well. */
         bool is_own =
             got.ssi_pid == (uint32_t)getpid() || (program && got.ssi_pid == (uint32_t)program);
-        if (got.ssi_signo == SIGCHLD || !is_own)
-            return (int)got.ssi_signo;
+        if (got.ssi_signo != SIGCHLD && is_own)
+            continue;
+        signals->sender[got.ssi_signo] = got.ssi_pid + 1;
+        return (int)got.ssi_signo;
     }
     return 0;
 }
@@ -134,8 +135,7 @@ uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns
         }
         hear_witness(signals);
         bool has_arrived =
-            TAKE_LEAVING(signals->witnessed_ns[signal], 0) + WITNESS_WAIT_MS * NS_PER_MS >=
-            signals->received_ns[signal];
+            TAKE_LEAVING(signals->witnessed_sender[signal], 0) == signals->sender[signal];
         /* A program that has left the group did not get what was sent to it. */
         if (!has_arrived || getpgid(program) != getpgrp())
             for (unsigned i = 0; i <= signals->repeats[signal]; i++)

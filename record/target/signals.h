@@ -14,7 +14,8 @@ struct signals {
     pid_t witness;
     int witness_fd;
     uint64_t received_ns[NSIG]; /* of one that waits to be passed on; else 0 */
-    uint64_t witnessed_ns[NSIG];
+    /* Who sent it, and who last sent it to the witness: a pid plus 1, or 0. */
+    uint32_t sender[NSIG], witnessed_sender[NSIG];
     unsigned repeats[NSIG]; /* real-time signals queue */
 };
 

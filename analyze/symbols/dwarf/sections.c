@@ -119,6 +119,8 @@ Dwarf *dwarf_sections_open(const struct dwarf_sections *sections)
     if (!cursor_left(&sections->of[SECTION_LINE])) /* libdw refuses a file of strings alone */
         add_section(elf, SHT_PROGBITS, SECTION_LINE * sizeof *section_names, cursor_over("", 1));
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (dwarf)
+        dwarf_new_oom_handler(dwarf, (Dwarf_OOM)out_of_memory);
     if (!dwarf)
         elf_end(elf);
     return dwarf;
