@@ -25,6 +25,7 @@ struct session {
     struct recording recording;
     struct probe_set probes;
     struct drain drain;
+    struct probe *task_probe;
     struct sampled_event *sampled;
     uint32_t snapshot_bytes;
 

@@ -169,7 +169,7 @@ static void add_sampled_event(struct session *session, const struct planned_even
 
 static struct error *add_probes(struct session *session)
 {
-    struct probe *tasks =
+    session->task_probe =
         session_add_probe(session, "the event for forks and mappings", PROBE_TASKS,
                           &(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                                     .config = PERF_COUNT_SW_DUMMY,
@@ -189,7 +189,7 @@ static struct error *add_probes(struct session *session)
         each->is_active = each->type->is_wanted(each->state, session);
     COLLECTORS_WITH (prepare, each, collectors)
         TRY(each->type->prepare(each->state, session));
-    tasks->attrs.items->mmap_data = session->recording.tasks.tracks_data;
+    session->task_probe->attrs.items->mmap_data = session->recording.tasks.tracks_data;
     /* Declared now, so that a run without samples still says what it sampled. */
     for (size_t i = 0; i < session->plan.sampled.count; i++)
         recording_stream(&session->recording, &session->sampled[i].stream);

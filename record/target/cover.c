@@ -299,8 +299,9 @@ void cover_again_if_alive(void *context, const struct process *process, uint64_t
         return;
     }
     /* The events go before the program is mapped. Otherwise only a kill ends an exec that early. */
+    bool sees_mappings = session->task_probe->attrs.items->mmap;
     bool was_stripped =
-        !process->code.current.count && !session->launch.signal &&
+        sees_mappings && !process->code.current.count && !session->launch.signal &&
         (process->origin == TRACE_ORIGIN_LAUNCH || process->origin == TRACE_ORIGIN_EXEC);
     if (!is_alive && !was_stripped)
         return;

@@ -86,7 +86,8 @@ def long_run(seconds: float) -> list[list[object]]:
         return [["a whole-system run", "left out: it needs root"]]
     loop = f'while :; do for f in "{SOURCE}"/format/*.c; do gcc -O2 -D_GNU_SOURCE -I"{SOURCE}" -c "$f" -o /dev/null; done; done'
     compiles = subprocess.Popen(["timeout", str(seconds + 5), "sh", "-c", loop], start_new_session=True)
-    recorder = subprocess.Popen([CALREC, "-q", "-o", "long.clt", "-a"], cwd=WORK)
+    recorder = subprocess.Popen([CALREC, "-q", "-o", "long.clt", "-a", "--process", "sh,gcc,cc1,as"],
+                                cwd=WORK)
     readings = []
     for _ in range(20):
         time.sleep(seconds / 20)

@@ -91,6 +91,7 @@ void exact_service_deinit(struct exact_service *service)
         patch_plan_destroy(module->plan);
         unwind_table_destroy(module->is.unwind);
         elf_file_close(module->is.file);
+        map_deinit(&module->is.symbol_numbers);
         free(module->is.path);
         free(module->name);
         free(module);
