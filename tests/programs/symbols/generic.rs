@@ -3,7 +3,7 @@ struct Wrap<T>(T);
 
 #[inline(never)]
 fn measure<T>(value: &T, turns: usize) -> usize {
-    (0..turns).map(|turn| std::hint::black_box(turn) % 7).sum::<usize>() + std::mem::size_of_val(value)
+    (0..turns).map(|turn| unsafe { std::ptr::read_volatile(&turn) } % 7).sum::<usize>() + std::mem::size_of_val(value)
 }
 
 fn main() {

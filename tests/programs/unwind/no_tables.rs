@@ -1,5 +1,10 @@
 //! For a build with frame pointers and no unwind tables.
-use std::hint::black_box;
+
+// std::hint::black_box is newer than Debian 12's compiler.
+#[inline(always)]
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 #[inline(never)]
 #[no_mangle]
