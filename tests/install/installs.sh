@@ -17,7 +17,8 @@ main_job() {
     PATH=$1/bin:$PATH calrec -q -o run.clt "$work/shares" >/dev/null
     PATH=$1/bin:$PATH calrep fprof --format csv run.clt | sed -n 2p | grep -q solve || fail "fprof in $1"
     PATH=$1/bin:$PATH calrep html -o page.html run.clt
-    grep -q 'One function' page.html || fail "the page or its advice in $1"
+    grep -q '<script' page.html || fail "the page in $1"
+    "$1/bin/calrep" advise run.clt | grep 'One function, solve' >/dev/null || fail "the advice in $1"
     "$1/bin/calrec" --version | grep -q '^calrec [0-9]' || fail "--version in $1"
     man -M "$1/share/man" calrep-scgprof | grep -- --callpath-cutoff >/dev/null || fail "manual in $1"
     man -M "$1/share/man" calrec | grep -- --flight-recorder >/dev/null || fail "manual in $1"
