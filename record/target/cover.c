@@ -269,7 +269,7 @@ struct error *cover_leave_threads(struct session *session)
         struct probe *probe = *each;
         if (probe->role == PROBE_TASKS && !probe->is_cpu_wide) {
             /* Opened first: a task event may come twice, but must not be missed. */
-            AUTO(probe_close) struct probe before = *probe;
+            UNUSED AUTO(probe_close) struct probe before = *probe;
             memset(&probe->fds, 0, sizeof probe->fds);
             TRY(probe_set_open(&session->probes, probe, (struct probe_place){-1}));
         } else if (probe->is_dispensable) {

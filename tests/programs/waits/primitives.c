@@ -28,7 +28,7 @@ static pthread_t sleeper;
 #define WAITER(name, ...)                                                                          \
     KEEP static void *name(void *unused)                                                           \
     {                                                                                              \
-        char byte __attribute__((unused));                                                         \
+        char byte;                                                                                 \
         (void)(byte = 0, __VA_ARGS__);                                                             \
         return unused;                                                                             \
     }
