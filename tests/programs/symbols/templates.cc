@@ -2,14 +2,18 @@
 #include <algorithm>
 #include <vector>
 
-namespace shapes {
+namespace shapes
+{
 template <typename T> __attribute__((noinline)) T median(std::vector<T> values)
 {
-    auto before = [](T a, T b) __attribute__((noinline)) { return a % 97 < b % 97; };
+    auto before = [](T a, T b) __attribute__((noinline))
+    {
+        return a % 97 < b % 97;
+    };
     std::sort(values.begin(), values.end(), before);
     return values[values.size() / 2];
 }
-}
+} // namespace shapes
 
 int main(int argc, char **)
 {
