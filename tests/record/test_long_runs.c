@@ -130,10 +130,14 @@ Test(long_runs, user_regions_switch_the_program_or_the_thread)
 
 Test(long_runs, samples_lost_at_the_very_end_are_counted)
 {
-    run_ok(SHELL_HELP "start calrec -o t.clt sh -c './app spin 800; touch done'; kill -STOP $app; "
-                      "await done; sleep 0.1; kill -CONT $app; wait $app");
+    run_ok(SHELL_HELP
+           "export -f await; start calrec -F 5000 -o t.clt bash -c 'touch ready; await go; ./app "
+           "spin 800; touch done';"
+           "kill -STOP $app; touch go; await done; sleep 0.1; kill -CONT $app; wait $app");
     cr_assert_gt(recorded_figure("lost"), 100);
-    assert_between(recorded_figure("samples") + recorded_figure("lost"), 720, 1000);
+    assert_between((recorded_figure("samples") + recorded_figure("lost")) / 5000 /
+                       recorded_figure("cpu_seconds"),
+                   0.7, 1.1);
 }
 
 Test(long_runs, mappings_that_were_missed_are_read_again)
