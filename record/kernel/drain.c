@@ -16,11 +16,14 @@ static uint32_t probe_number(const struct drain *drain, const struct perf_event_
     return map_get(&drain->probes->probe_by_id, id);
 }
 
+/* The ring may have filled at any time since the last mark, while its records were being read. */
 static void mark(struct cpu_ring *ring, size_t largest_record)
 {
-    size_t backlog = ring_mark(&ring->ring);
-    if (backlog)
-        ring->may_hide_loss = backlog + MIN(largest_record, ring->ring.size / 2) >= ring->ring.size;
+    uint64_t earlier_tail = TAKE_LEAVING(ring->marked_tail, ring->ring.tail);
+    if (!ring_mark(&ring->ring))
+        return;
+    uint64_t most_held = ring->ring.head - earlier_tail;
+    ring->may_hide_loss = most_held + MIN(largest_record, ring->ring.size / 2) >= ring->ring.size;
 }
 
 static void hold_task_records(struct drain *drain, struct cpu_ring *ring)

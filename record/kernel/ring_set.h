@@ -19,7 +19,8 @@ struct cpu_ring {
     struct ring ring;
     int fd;
     uint32_t cpu;
-    bool may_hide_loss; /* it was full, and the kernel has written nothing since */
+    uint64_t marked_tail;
+    bool may_hide_loss; /* it may have been full, and the kernel has written nothing since */
 };
 
 struct ring_set {

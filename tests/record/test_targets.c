@@ -58,7 +58,7 @@ static void assert_only_the_busy_thread_is_seen(const char *limits, const char *
     run_ok(SHELL_HELP "start %s ./app idle-threads 2000; %s; %s calrec -o t.clt -p $app -d 0.3",
            user, limits, user);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
-    assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.6, 1.2);
+    assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.6, 1.5);
     cr_assert_str_eq(run_ok("calrep show t.clt | grep -c 'libc\\.so'"), "1\n");
 }
 

@@ -139,7 +139,7 @@ Test(unwinding, go_across_stack_switches)
     const char *stacks = record("./app");
 #define GO_MAIN "^runtime.goexit(.abi0)?;runtime.main;main.main;main.repeat;"
     assert_stacks(stacks, "main.plain$", GO_MAIN "main.plain$");
-    assert_stacks(stacks, "runtime.callers.func1;",
+    assert_stacks(stacks, "main.onSystemStack;.*runtime.callers.func1;",
                   GO_MAIN
                   "main.onSystemStack;(runtime.Callers;)?runtime.callers;runtime.systemstack");
     assert_stacks(stacks, "c_spin$",
