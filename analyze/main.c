@@ -1,8 +1,8 @@
 /* calrep REPORT [OPTION...] [TRACE...] */
 #include "analyze/command/command_line.h"
-#include "analyze/command/deliver.h"
-#include "analyze/command/progress.h"
-#include "common/text.h"
+#include "analyze/command/delivery/deliver.h"
+#include "analyze/command/delivery/progress.h"
+#include "common/text/text.h"
 
 #include <locale.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "common/error.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct error *error_new(enum error_kind kind, const char *format, ...)
 {

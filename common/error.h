@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/string_pool.h"
+#include "common/containers/string_pool.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "common/proc.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>

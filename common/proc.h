@@ -1,7 +1,7 @@
 /* Reading /proc. A process may vanish at any moment, so failure is an ordinary answer. */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
 
 /* The whole file at a path, as text; NULL if it cannot be read. The caller frees it. */
 PRINTF_LIKE(1) char *proc_read(const char *format, ...);

@@ -1,7 +1,7 @@
 /* Finds the segments and chunks of a file, and gets past damage. */
 #include "format/segment.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

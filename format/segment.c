@@ -1,6 +1,6 @@
 #include "format/segment.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     STACK_BLOCK = 256

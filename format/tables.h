@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "common/string_pool.h"
+#include "common/containers/string_pool.h"
 
 enum {
     TRACE_MAX_STACK_DEPTH = 16384,

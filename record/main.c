@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/command/check.h"
 #include "record/command/status.h"
 #include "record/import/import.h"

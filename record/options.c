@@ -1,7 +1,7 @@
 #include "record/options.h"
 
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "record/target/launch.h"
 
 enum option_key {

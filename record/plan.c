@@ -1,7 +1,7 @@
 #include "record/plan.h"
 
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "record/counters/plan/planner.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "record/session.h"
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/facts.h"
 #include "record/pipeline/live_tasks.h"
 #include "record/target/cover.h"

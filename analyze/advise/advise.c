@@ -1,7 +1,7 @@
 #include "analyze/advise/engine.h"
 
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum {
     KEY_CLASSES = 0x900,

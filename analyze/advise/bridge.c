@@ -1,6 +1,6 @@
 #include "analyze/advise/bridge.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 void bridge_deinit(struct bridge *bridge)
 {

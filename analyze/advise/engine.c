@@ -3,8 +3,8 @@
 #include "analyze/advise/bridge.h"
 #include "analyze/reports/header.h"
 #include "common/embed.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 #include <math.h>
 

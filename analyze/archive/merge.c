@@ -1,5 +1,5 @@
 #include "analyze/archive/trace_copy.h"
-#include "analyze/command/progress.h"
+#include "analyze/command/delivery/progress.h"
 #include "analyze/command/report.h"
 
 static struct error *add_all(struct trace_copy *copy, const text_array *paths)

@@ -1,7 +1,7 @@
 #include "analyze/archive/packer.h"
 #include "analyze/archive/trace_copy.h"
 #include "analyze/command/report.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct pack_options {
     bool with_source, is_strict;

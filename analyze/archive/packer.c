@@ -1,9 +1,9 @@
 #include "analyze/archive/packer.h"
 
-#include "analyze/command/progress.h"
+#include "analyze/command/delivery/progress.h"
 #include "analyze/details/disassembly.h"
 #include "analyze/symbols/files/sources.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/late_names.h"
 #include "format/streams/packed.h"
 

@@ -1,6 +1,6 @@
 #include "analyze/archive/trace_copy.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/reader.h"
 
 static struct error *write_bytes(void *context, const void *bytes, size_t size)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/command/output.h"
+#include "analyze/command/delivery/output.h"
 #include "format/writer.h"
 
 struct trace_copy {

@@ -1,8 +1,8 @@
-#include "analyze/command/progress.h"
+#include "analyze/command/delivery/progress.h"
 #include "analyze/command/report.h"
 #include "analyze/reports/flat.h"
 #include "analyze/reports/header.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 REGISTRY_DECLARE(sections, struct section);
 

@@ -1,6 +1,6 @@
 #include "analyze/command/command_line.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     GROUP_TABLES = 2,

@@ -1,8 +1,8 @@
 #include "analyze/command/options.h"
 
 #include "analyze/command/report.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum {
     KEY_FORMAT = 0x100,

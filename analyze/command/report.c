@@ -1,6 +1,6 @@
 #include "analyze/command/report.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 #include "analyze/compare/basis.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/cstack.h"
 
 #include <math.h>

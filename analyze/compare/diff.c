@@ -8,8 +8,8 @@
 #include "analyze/compare/show/outcome.h"
 #include "analyze/compare/show/preface.h"
 #include "analyze/html/comparison.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum {
     KEY_FAIL_ABOVE = 0x720,

@@ -1,7 +1,7 @@
 /* The branch report: mispredictions by function, and each branch's outcomes from branch stacks. */
 #include "analyze/counters/model/code_place.h"
 #include "analyze/reports/flat.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include "analyze/command/report.h"
 #include "analyze/counters/totals.h"
 #include "common/catalogue/names.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 #include <math.h>

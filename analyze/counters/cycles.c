@@ -1,7 +1,7 @@
 /* The cycles report: a profile of cycles, and what each block of code took, from branch stacks. */
 #include "analyze/counters/model/code_place.h"
 #include "analyze/reports/flat.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include "analyze/counters/model/data_objects.h"
 #include "analyze/reports/flat.h"
 #include "common/catalogue/data_source.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 #include <inttypes.h>

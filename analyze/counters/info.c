@@ -2,8 +2,8 @@
 #include "analyze/counters/info.h"
 
 #include "common/catalogue/events/listing.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum {
     KEY_PMU = 0x7f00,

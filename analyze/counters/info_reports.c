@@ -1,9 +1,9 @@
 /* `calrep info -r`: reports, event sets, and their metrics with formulas. Declared in info.h. */
 #include "analyze/counters/info.h"
 #include "analyze/counters/model/counts.h"
-#include "common/catalogue/formula.h"
 #include "common/catalogue/measurements.h"
-#include "common/text.h"
+#include "common/catalogue/metrics/formula.h"
+#include "common/text/text.h"
 
 struct describer {
     const struct family *family;

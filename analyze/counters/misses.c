@@ -1,7 +1,7 @@
 /* The reports that show where one event happened: icache, itlb, dtlb and alat. */
 #include "analyze/counters/model/data_objects.h"
 #include "analyze/reports/flat.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 static const struct metric miss_metrics[] = {
     {{"samples", "Sampled\nMisses", COLUMN_INTEGER}, SUM_SAMPLES},

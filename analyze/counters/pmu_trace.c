@@ -2,7 +2,7 @@
 #include "analyze/counters/model/code_place.h"
 #include "analyze/reports/flat.h"
 #include "common/catalogue/events/listing.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 enum {

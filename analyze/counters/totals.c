@@ -4,7 +4,7 @@
 #include "analyze/reports/view.h"
 #include "common/catalogue/measurements.h"
 #include "common/catalogue/names.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 #include <ctype.h>

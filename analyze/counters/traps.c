@@ -2,7 +2,7 @@
 #include "analyze/counters/model/data_objects.h"
 #include "analyze/reports/flat.h"
 #include "common/catalogue/names.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 

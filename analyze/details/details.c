@@ -1,7 +1,7 @@
 /* The section of fprof, and of reports like it, that follows the Function Summary. */
 #include "analyze/details/body.h"
 
-#include "common/parse.h"
+#include "common/text/parse.h"
 
 static void add_body(const struct view *view, const struct body *body,
                      struct detail_options options)

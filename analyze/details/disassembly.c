@@ -1,6 +1,6 @@
 #include "analyze/details/disassembly.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <capstone/capstone.h>
 #include <elf.h>

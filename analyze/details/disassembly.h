@@ -1,9 +1,9 @@
 /* x86-64 and aarch64 instructions as text, through Capstone. */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
+#include "common/containers/string_pool.h"
 #include "common/cursor.h"
-#include "common/string_pool.h"
 
 struct instruction {
     uint64_t address;

@@ -2,7 +2,7 @@
 #include "analyze/details/body.h"
 
 #include "analyze/details/disassembly.h"
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "analyze/details/body.h"
 
 #include "analyze/details/disassembly.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     MAX_FUNCTIONS = 10,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/exact/counts.h"
-#include "analyze/model/call_graph.h"
+#include "analyze/model/calls/call_graph.h"
 #include "analyze/reports/view.h"
 
 /* "arcs": every caller and callee, sampled or not. */

@@ -1,7 +1,7 @@
 /* scgprof's tables, with exact calls beside what the stacks measured. */
 #include "analyze/exact/arcs.h"
 #include "analyze/reports/graph.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct cgprof {
     const struct exact_counts *counts;

@@ -1,6 +1,6 @@
 #include "analyze/exact/lcov.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum detail {
     DETAIL_MODULE,

@@ -1,6 +1,6 @@
 #include "analyze/exact/lcov.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

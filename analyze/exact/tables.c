@@ -1,7 +1,7 @@
 /* What the reports of exact counts have in common. */
 #include "analyze/exact/counts.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum {
     GAPS_SHOWN = 25

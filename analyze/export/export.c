@@ -1,11 +1,11 @@
 #include "analyze/command/report.h"
+#include "analyze/export/flame/svg.h"
 #include "analyze/export/folded.h"
 #include "analyze/export/perf_script.h"
 #include "analyze/export/pprof.h"
-#include "analyze/export/svg.h"
 #include "analyze/waits/parts.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 enum {
     KEY_COUNT = 0x100

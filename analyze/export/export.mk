@@ -14,4 +14,4 @@ $(PPROF).h: analyze/export/pprof.proto
 
 $(PPROF).c: $(PPROF).h ;
 
-$(BUILD)/obj/analyze/export/flame.o: analyze/export/flame.js
+$(BUILD)/obj/analyze/export/flame/flame.o: analyze/export/flame/flame.js

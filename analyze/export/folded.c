@@ -1,6 +1,6 @@
 #include "analyze/export/folded.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "analyze/export/perf_script.h"
 
 #include "analyze/model/functions.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

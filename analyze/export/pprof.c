@@ -5,7 +5,7 @@
 #include "analyze/export/pprof.h"
 
 #include "analyze/model/functions.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "pprof.pb-c.h"
 
 #include <zlib.h>

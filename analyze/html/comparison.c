@@ -1,9 +1,9 @@
 #include "analyze/html/comparison.h"
 
 #include "analyze/compare/diff.h"
-#include "analyze/html/documents.h"
-#include "analyze/html/measures.h"
-#include "analyze/html/tree.h"
+#include "analyze/html/content/documents.h"
+#include "analyze/html/content/measures.h"
+#include "analyze/html/content/tree.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "analyze/command/report.h"
-#include "analyze/html/documents.h"
-#include "analyze/html/listings.h"
-#include "analyze/html/measures.h"
+#include "analyze/html/content/documents.h"
+#include "analyze/html/content/listings.h"
+#include "analyze/html/content/measures.h"
 #include "analyze/reports/flat.h"
 
 enum {

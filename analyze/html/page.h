@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 #include "analyze/model/filter.h"
 
 #include "analyze/model/functions.h"
-#include "common/name_list.h"
-#include "common/text.h"
+#include "common/text/name_list.h"
+#include "common/text/text.h"
 
 #include <regex.h>
 

@@ -1,7 +1,7 @@
 #include "analyze/model/functions.h"
 
 #include "analyze/model/filter.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct frame_entry {
     uint32_t function;

@@ -2,7 +2,7 @@
 
 #include "analyze/model/filter.h"
 #include "analyze/model/functions.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     MAX_SERIES = 4096,

@@ -2,7 +2,7 @@
 
 #include "analyze/model/filter.h"
 #include "analyze/model/functions.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 static const struct metric time_metrics[] = {
     {{"samples", "Samples", COLUMN_INTEGER}, SUM_SAMPLES},

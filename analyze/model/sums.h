@@ -1,8 +1,8 @@
 /* Rows of `width` sums, found by a 64-bit key and numbered from 0 in the order of first use. */
 #pragma once
 
-#include "common/array.h"
-#include "common/map.h"
+#include "common/containers/array.h"
+#include "common/containers/map.h"
 
 struct sums {
     size_t width; /* set it in an otherwise zeroed struct */

@@ -1,7 +1,7 @@
 #include "analyze/reports/flat.h"
 
-#include "analyze/model/call_graph.h"
-#include "common/text.h"
+#include "analyze/model/calls/call_graph.h"
+#include "common/text/text.h"
 
 void flat_add_modules(const struct view *view)
 {

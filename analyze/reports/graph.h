@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analyze/model/call_graph.h"
+#include "analyze/model/calls/call_graph.h"
 #include "analyze/reports/flat.h"
 
 /* A view_builder: all of scgprof, with the parts that the options ask for. */

@@ -2,7 +2,7 @@
 
 #include "analyze/model/functions.h"
 #include "analyze/table/render.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 #include <time.h>

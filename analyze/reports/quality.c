@@ -2,7 +2,7 @@
 #include "analyze/model/functions.h"
 #include "analyze/reports/header.h"
 #include "analyze/table/render.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct flaws {
     uint64_t samples; /* that passed the filters */

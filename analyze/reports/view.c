@@ -1,7 +1,7 @@
 #include "analyze/reports/view.h"
 
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 /* Options have hyphens where keys have underscores. */
 static const char *as_option_value(struct document *document, const char *key)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/symbols/symbolizer.h"
-#include "common/overlay.h"
+#include "common/containers/overlay.h"
 
 typedef ARRAY(struct source_location) source_locations;
 

@@ -1,7 +1,7 @@
 #include "analyze/symbols/demangle.h"
 
-#include "common/array.h"
-#include "common/text.h"
+#include "common/containers/array.h"
+#include "common/text/text.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* The words for what a module lacks. */
 #include "analyze/symbols/module.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static void add_words(char **text, const char *separator, const char *words)
 {

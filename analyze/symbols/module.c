@@ -1,6 +1,6 @@
 #include "analyze/symbols/module.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct debug_module *debug_module_create(struct trace_tables *tables, uint32_t number,
                                          struct debug_search *search, struct warnings *warnings)

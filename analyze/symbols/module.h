@@ -3,7 +3,7 @@
 
 #include "analyze/symbols/dwarf/debug_info.h"
 #include "common/elf/cfi_entries.h"
-#include "common/elf/elf_symbols.h"
+#include "common/elf/symbols/elf_symbols.h"
 
 /* After the bits of enum debug_flaw. */
 enum module_lack {

@@ -5,7 +5,7 @@
 #include "analyze/symbols/files/debuginfod.h"
 #include "analyze/symbols/files/sources.h"
 #include "analyze/symbols/module.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/packed.h"
 
 #include <inttypes.h>

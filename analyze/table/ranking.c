@@ -1,8 +1,8 @@
 #include "analyze/table/ranking.h"
 
 #include "analyze/table/render.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "analyze/table/render.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,7 +4,7 @@
  */
 #include "analyze/table/render.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static void write_cell(struct value value, const struct column *column, FILE *out)
 {

@@ -1,7 +1,7 @@
 /* Rows are written one at a time, so that a large table never exists as JSON in memory. */
 #include "analyze/table/render.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static json_t *json_of(struct value value, const struct column *column)
 {

@@ -1,7 +1,7 @@
 /* GitHub's dialect. Cells of text are code spans, where no name can become a link or a mention. */
 #include "analyze/table/render.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static void write_prose(const char *before, const char *text, const char *after, FILE *out)
 {

@@ -1,6 +1,6 @@
 #include "analyze/table/fit.h"
 #include "analyze/table/render.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     GAP = 2,

@@ -1,6 +1,6 @@
 #include "analyze/table/table.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static void table_destroy(struct table *table)
 {

@@ -1,5 +1,5 @@
 #include "analyze/reports/graph.h"
-#include "analyze/waits/primitives.h"
+#include "analyze/waits/primitives/primitives.h"
 
 enum {
     KEY_PRIM_CUTOFF = 0x100

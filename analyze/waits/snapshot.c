@@ -1,7 +1,7 @@
 /* Each thread's stack at one moment. Declared in waits.h. */
 #include "analyze/waits/waits.h"
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 static const char *doing(const struct view *view, const struct blocking_key *blocking)
 {

@@ -1,6 +1,6 @@
 #include "analyze/waits/waits.h"
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 static const struct metric metrics[] = {
     {{"samples", "Samples", COLUMN_INTEGER, COLUMN_DATA_ONLY}, SUM_SAMPLES},

@@ -1,7 +1,7 @@
 #include "common/catalogue/family.h"
 
 #include "common/catalogue/names.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #include "common/catalogue/names.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 

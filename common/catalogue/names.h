@@ -1,7 +1,7 @@
 /* Lists of names. */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
 
 typedef ARRAY(char *) name_array;
 void name_array_free(name_array *names);

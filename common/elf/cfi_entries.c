@@ -1,8 +1,8 @@
 #include "common/elf/cfi_entries.h"
 
+#include "common/containers/map.h"
+#include "common/containers/sorted.h"
 #include "common/elf/debug_section.h"
-#include "common/map.h"
-#include "common/sorted.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

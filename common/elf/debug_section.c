@@ -1,7 +1,7 @@
 #include "common/elf/debug_section.h"
 
 #include "common/cursor.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <libdeflate.h>
 #include <zstd.h>

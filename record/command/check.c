@@ -2,7 +2,7 @@
 
 #include "common/catalogue/measurements.h"
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/kernel/ring_set.h"
 #include "record/plan.h"
 

@@ -1,7 +1,7 @@
 #include "record/command/status.h"
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 #include <sys/ioctl.h>

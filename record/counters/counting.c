@@ -1,6 +1,6 @@
 /* The collector that reads the counted events: now and then for totals, at intervals for -m cpu. */
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 #include "record/session.h"
 

@@ -1,7 +1,7 @@
 #include "record/counters/sample_detail.h"
 
 #include "common/catalogue/data_source.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 /* Newer than the oldest headers that we build with. */

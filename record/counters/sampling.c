@@ -1,5 +1,5 @@
 /* The collector for sampled events that carry more than a stack, or whose period varies. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 #include "record/counters/sample_detail.h"
 #include "record/session.h"

@@ -1,6 +1,6 @@
 /* fcover, fcount and cgprof's counts: the recorder's side of exact counting. */
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/exact/harvest.h"
 #include "record/session.h"
 

@@ -1,6 +1,6 @@
 #include "record/exact/harvest.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/exact.h"
 
 void harvest_deinit(struct harvest *harvest)

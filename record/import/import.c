@@ -1,7 +1,7 @@
 #include "record/import/import.h"
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/facts.h"
 #include "record/import/import_event.h"
 #include "record/import/import_kernel.h"

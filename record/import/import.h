@@ -1,7 +1,7 @@
 /* `calrec --import`: a perf recording goes through the same pipeline as a live run. */
 #pragma once
 
-#include "record/import/perf_file.h"
+#include "record/import/perf/perf_file.h"
 #include "record/options.h"
 #include "record/pipeline/recording.h"
 

@@ -1,7 +1,7 @@
 #include "record/import/import_event.h"
 
 #include "common/catalogue/events/encode.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 #include <inttypes.h>

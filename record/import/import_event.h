@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/counters/sample_detail.h"
-#include "record/import/perf_header.h"
+#include "record/import/perf/perf_header.h"
 
 struct import_event {
     struct sample_stream stream, hits;

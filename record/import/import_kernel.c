@@ -1,6 +1,6 @@
 #include "record/import/import_kernel.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/import/perf_file.h"
+#include "record/import/perf/perf_file.h"
 #include "record/names/kallsyms.h"
 #include "record/names/kernel_names.h"
 

@@ -1,7 +1,7 @@
 /* Reads one perf ring. All ordering against the kernel, and all wrap-around, is in here. */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
 
 #include <linux/perf_event.h>
 

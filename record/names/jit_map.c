@@ -1,6 +1,6 @@
 #include "record/names/jit_map.h"
 
-#include "common/overlay.h"
+#include "common/containers/overlay.h"
 
 #include <ctype.h>
 

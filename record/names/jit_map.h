@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/elf/elf_symbols.h"
+#include "common/elf/symbols/elf_symbols.h"
 
 struct jit_map;
 

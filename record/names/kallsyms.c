@@ -1,7 +1,7 @@
 #include "record/names/kallsyms.h"
 
-#include "common/sorted.h"
-#include "common/text.h"
+#include "common/containers/sorted.h"
+#include "common/text/text.h"
 
 #include <time.h>
 

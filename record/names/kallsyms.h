@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/elf/elf_symbols.h"
+#include "common/elf/symbols/elf_symbols.h"
 
 struct kernel_symbol {
     struct symbol symbol;

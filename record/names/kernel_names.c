@@ -1,7 +1,7 @@
 #include "record/names/kernel_names.h"
 
 #include "common/cursor.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/names/kallsyms.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "record/output/destination.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>

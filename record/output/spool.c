@@ -1,7 +1,7 @@
 #include "record/output/spool.h"
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     FLUSH_MS = 750,

@@ -1,6 +1,6 @@
 #include "record/pipeline/address_space.h"
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 static size_t first_ending_after(const struct address_space *space, uint64_t address)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/pipeline/modules.h"
+#include "record/pipeline/code/modules.h"
 
 struct mapping {
     uint64_t start, end;

@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/proc.h"
-#include "common/text.h"
-#include "record/pipeline/mapped_file.h"
+#include "common/text/text.h"
+#include "record/pipeline/code/mapped_file.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "record/pipeline/recording.h"
 
-#include "common/text.h"
-#include "record/pipeline/jit_code.h"
+#include "common/text/text.h"
+#include "record/pipeline/code/jit_code.h"
 
 #include <fnmatch.h>
 

@@ -1,7 +1,7 @@
 /* Makes one stack in the trace from a sample's kernel chain and its unwound user frames. */
 #pragma once
 
-#include "record/pipeline/sites.h"
+#include "record/pipeline/code/sites.h"
 
 struct stacks {
     struct unwinder *unwinder;

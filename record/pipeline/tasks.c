@@ -1,7 +1,7 @@
 #include "record/pipeline/tasks.h"
 
-#include "common/text.h"
-#include "record/pipeline/jit_code.h"
+#include "common/text/text.h"
+#include "record/pipeline/code/jit_code.h"
 
 enum {
     KERNEL_NAME_BYTES = 15

@@ -1,9 +1,9 @@
 /* Serves the requests of calrec_regions.h. */
 #include "record/regions/calrec_regions.h"
 
-#include "common/parse.h"
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "record/session.h"
 
 enum region_mode {

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/pipeline/live_tasks.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "record/target/launch.h"
 
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

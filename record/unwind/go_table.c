@@ -1,7 +1,7 @@
 /* The layouts are those of pcHeader, functab and _func in Go's runtime package. */
 #include "record/unwind/go_table.h"
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1

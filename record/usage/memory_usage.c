@@ -2,9 +2,9 @@
 #include "record/usage/readings.h"
 
 #include "common/clock.h"
-#include "common/parse.h"
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "format/streams/usage.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 #include "record/usage/readings.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     FIRST_GAP_MS = 2,

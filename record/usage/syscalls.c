@@ -1,7 +1,7 @@
 #include "record/usage/syscalls.h"
 
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include "record/usage/syscall_names.h"
 

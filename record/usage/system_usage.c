@@ -1,6 +1,6 @@
 /* --system-usage: run status, I/O and system calls. */
 #include "common/clock.h"
-#include "common/parse.h"
+#include "common/text/parse.h"
 
 #include "record/usage/activity.h"
 #include "record/usage/syscalls.h"

@@ -1,6 +1,6 @@
 #include "record/waits/ledger.h"
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 enum {
     /* Running time of up to this many periods can lack a sample by chance. */

@@ -1,2 +1,2 @@
-# tests/bench/bench_cstack.py
+# tests/bench/calrec/bench_cstack.py
 BENCH_PACKAGES += postgresql

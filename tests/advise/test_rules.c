@@ -1,5 +1,5 @@
 /* Each rule on a trace where it must fire, and on a close one where it must not. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 #include "format/streams/cstack.h"
 #include "tests/support/synthetic.h"

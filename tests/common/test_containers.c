@@ -1,5 +1,5 @@
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 #include "tests/support/support.h"
 
 Test(common, map_agrees_with_a_plain_array)

@@ -1,7 +1,7 @@
 /* Synthetic traces to compare, and checks on what diff says of them. */
 #pragma once
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/synthetic.h"
 
 /* From "main;a 500,main;b 300": stacks and their samples, of a millisecond each. */

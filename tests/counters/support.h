@@ -1,7 +1,7 @@
 /* What the tests of counters share. */
 #pragma once
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/support.h"
 
 /* A recording from real hardware. These are kept outside the source tree; without it, skips. */

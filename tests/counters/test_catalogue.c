@@ -1,8 +1,8 @@
 #include "common/catalogue/events/libpfm.h"
-#include "common/catalogue/formula.h"
 #include "common/catalogue/measurements.h"
-#include "common/catalogue/metrics.h"
-#include "common/text.h"
+#include "common/catalogue/metrics/formula.h"
+#include "common/catalogue/metrics/metrics.h"
+#include "common/text/text.h"
 #include "tests/support/support.h"
 
 #include <ctype.h>

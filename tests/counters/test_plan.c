@@ -1,5 +1,5 @@
 /* Plans for machines that are made up of a sysfs tree and a stand-in for perf_event_open. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/plan.h"
 #include "tests/support/support.h"
 

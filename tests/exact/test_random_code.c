@@ -3,7 +3,7 @@
  * calls at each call and tail call: every count must equal that, or be listed as missing.
  */
 #include "common/elf/elf_file.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/exact.h"
 
 enum {

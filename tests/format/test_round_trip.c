@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/layout.h"
 #include "format/reader.h"
 #include "tests/support/synthetic.h"

@@ -1,7 +1,7 @@
 /* Every parser of an option's value, on the same text. No event is really opened. */
 #include "analyze/table/ranking.h"
-#include "common/name_list.h"
-#include "common/parse.h"
+#include "common/text/name_list.h"
+#include "common/text/parse.h"
 #include "record/plan.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -20,6 +20,6 @@ lint-page:
 	tsc --project analyze/html
 	eslint --format unix analyze/html/script
 	eslint --format unix --config analyze/html/.eslintrc.json --rule 'max-lines-per-function: off' \
-	    analyze/export/flame.js
+	    analyze/export/flame/flame.js
 	eslint --format unix --config analyze/html/.eslintrc.json --env node tests/html/lint_styles.js
 	node tests/html/lint_styles.js $(PAGE_STYLES)

@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/recorded.h"
 
 #include <signal.h>

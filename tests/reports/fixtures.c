@@ -1,6 +1,6 @@
 #include "tests/reports/fixtures.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 void save_service_trace(void)
 {

@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/late_names.h"
 #include "tests/reports/fixtures.h"
 

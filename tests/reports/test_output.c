@@ -1,5 +1,5 @@
 #include "analyze/table/fit.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/reports/fixtures.h"
 
 static void save_hostile_trace(void)

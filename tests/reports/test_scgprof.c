@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/reports/fixtures.h"
 
 static json_t *scgprof(const char *options)

@@ -1,6 +1,6 @@
 #include "tests/support/exact.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 json_t *count_unchanged(const char *measurement, const char *command)
 {

@@ -1,7 +1,7 @@
 #include "tests/support/subject.h"
 
-#include "common/elf/elf_symbols.h"
-#include "common/text.h"
+#include "common/elf/symbols/elf_symbols.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

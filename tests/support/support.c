@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,6 +1,6 @@
 #include "tests/support/synthetic.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <elf.h>
 

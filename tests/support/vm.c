@@ -1,6 +1,6 @@
 #include "tests/support/vm.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 void vm_need(void)
 {

@@ -1,5 +1,5 @@
 /* calrep pack and calrep merge. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/reader.h"
 #include "format/streams/packed.h"
 #include "tests/support/subject.h"

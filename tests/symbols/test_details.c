@@ -1,7 +1,7 @@
 /* Hot lines, annotated source and disassembly. */
 #include "analyze/details/disassembly.h"
-#include "common/elf/elf_symbols.h"
-#include "common/text.h"
+#include "common/elf/symbols/elf_symbols.h"
+#include "common/text/text.h"
 #include "tests/support/subject.h"
 
 /* t.clt has one sample on each byte of code. Gives those whose description contains `part`. */

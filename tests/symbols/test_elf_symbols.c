@@ -1,6 +1,6 @@
 #include "analyze/symbols/demangle.h"
-#include "common/elf/elf_symbols.h"
-#include "common/text.h"
+#include "common/elf/symbols/elf_symbols.h"
+#include "common/text/text.h"
 #include "tests/support/subject.h"
 
 /* The names at `count` addresses, `stride` apart from the named symbol; "-" where there is none. */

@@ -1,6 +1,6 @@
 /* Lines and inlined frames, judged by llvm-symbolizer and addr2line. */
 #include "analyze/symbols/demangle.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/subject.h"
 
 #include <inttypes.h>

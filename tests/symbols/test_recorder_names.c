@@ -1,6 +1,6 @@
 /* The names that the recorder takes from the kernel and from JIT compilers. */
-#include "common/overlay.h"
-#include "common/text.h"
+#include "common/containers/overlay.h"
+#include "common/text/text.h"
 #include "record/names/jit_map.h"
 #include "record/names/kernel_names.h"
 #include "tests/support/support.h"

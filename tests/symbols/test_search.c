@@ -1,5 +1,5 @@
 /* Finding the debug files of a stripped binary, and refusing those of other builds. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/late_names.h"
 #include "tests/support/subject.h"
 #include "tests/support/synthetic.h"

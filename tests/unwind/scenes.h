@@ -1,7 +1,7 @@
 /* What the stacks of tests/programs/unwind/scenes.c must be, on either CPU. */
 #pragma once
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/support.h"
 
 /* Parts of patterns over folded stacks. The C library's own functions may have no names. */

@@ -2,7 +2,7 @@
 #include "record/waits/naming/sockets.h"
 #include "tests/support/support.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     STACKS = 8,

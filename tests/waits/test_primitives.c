@@ -1,6 +1,6 @@
 #include "tests/waits/checks.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "tests/support/vm.h"
 
 #include <fnmatch.h>

@@ -3,7 +3,7 @@
 #include "analyze/command/report.h"
 #include "analyze/compare/gather/stable_names.h"
 #include "analyze/compare/judge/noise.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 
 #include "analyze/compare/gather/stable_names.h"
 #include "analyze/model/functions.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "analyze/compare/gather/runs.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/cstack.h"
 
 enum {

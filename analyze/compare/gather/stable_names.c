@@ -1,6 +1,6 @@
 #include "analyze/compare/gather/stable_names.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 #include "analyze/compare/gather/trace_list.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <dirent.h>
 #include <glob.h>

@@ -1,7 +1,7 @@
 /* Distributions and summaries. */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
 
 typedef ARRAY(double) real_array;
 

@@ -2,7 +2,7 @@
 
 #include "analyze/compare/show/change_table.h"
 #include "analyze/compare/show/preface.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <math.h>
 

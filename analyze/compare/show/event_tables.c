@@ -1,7 +1,7 @@
 #include "analyze/compare/show/event_tables.h"
 
 #include "analyze/compare/show/change_table.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <math.h>
 

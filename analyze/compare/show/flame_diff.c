@@ -1,7 +1,7 @@
 #include "analyze/compare/show/flame_diff.h"
 
-#include "analyze/export/flame.h"
-#include "common/text.h"
+#include "analyze/export/flame/flame.h"
+#include "common/text/text.h"
 
 #include <math.h>
 

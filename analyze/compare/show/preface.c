@@ -2,7 +2,7 @@
 
 #include "analyze/reports/header.h"
 #include "analyze/table/render.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <math.h>
 

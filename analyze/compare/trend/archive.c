@@ -3,7 +3,7 @@
 #include "analyze/compare/show/preface.h"
 #include "analyze/compare/trend/trend_tables.h"
 #include "analyze/reports/header.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 enum {
     FEWEST_FOLLOWED = 50

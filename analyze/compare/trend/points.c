@@ -1,6 +1,6 @@
 #include "analyze/compare/trend/points.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 struct place {
     struct placed_run run;

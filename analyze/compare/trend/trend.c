@@ -2,7 +2,7 @@
 #include "analyze/compare/gather/trace_list.h"
 #include "analyze/compare/show/preface.h"
 #include "analyze/compare/trend/archive.h"
-#include "common/parse.h"
+#include "common/text/parse.h"
 
 enum {
     KEY_BY = 0x740,

@@ -1,7 +1,7 @@
 #include "analyze/counters/model/counts.h"
 
-#include "common/catalogue/formula.h"
-#include "common/text.h"
+#include "common/catalogue/metrics/formula.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 
 #include "analyze/model/profile.h"
 #include "common/catalogue/family.h"
-#include "common/catalogue/metrics.h"
+#include "common/catalogue/metrics/metrics.h"
 
 /* One kind of core at one privilege level. The kernel's own events are a group too. */
 struct count_group {

@@ -1,6 +1,6 @@
 #include "analyze/counters/model/data_objects.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams/counters.h"
 
 struct data_columns data_columns_of(const struct trace_batch *batch)

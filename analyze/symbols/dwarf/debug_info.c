@@ -3,7 +3,7 @@
 #include "analyze/symbols/dwarf/line_table.h"
 #include "analyze/symbols/dwarf/scopes.h"
 #include "analyze/symbols/dwarf/split.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 #include "analyze/symbols/dwarf/line_table.h"
 
 #include "common/elf/cfi_entries.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <dwarf.h>
 

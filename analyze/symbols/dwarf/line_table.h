@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analyze/symbols/dwarf/sections.h"
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 enum {
     MD5_BYTES = 16

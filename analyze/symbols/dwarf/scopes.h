@@ -1,7 +1,7 @@
 /* A unit's functions, and what was inlined into them. A function is read when it is first hit. */
 #pragma once
 
-#include "common/overlay.h"
+#include "common/containers/overlay.h"
 
 #include <elfutils/libdw.h>
 

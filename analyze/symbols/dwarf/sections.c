@@ -1,7 +1,7 @@
 #include "analyze/symbols/dwarf/sections.h"
 
 #include "common/elf/debug_section.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 
 #include "analyze/symbols/dwarf/sections.h"
 #include "analyze/symbols/files/folder_index.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <glob.h>
 #include <libdeflate.h>

@@ -1,7 +1,7 @@
 #include "analyze/symbols/files/folder_index.h"
 
 #include "common/elf/elf_file.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fts.h>
 

@@ -1,6 +1,6 @@
 #include "analyze/symbols/files/sources.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <md5.h>

@@ -2,8 +2,8 @@
 
 #include "common/catalogue/events/libpfm.h"
 #include "common/catalogue/events/sysfs.h"
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 

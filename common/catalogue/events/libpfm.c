@@ -1,6 +1,6 @@
 #include "common/catalogue/events/libpfm.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>

@@ -1,7 +1,7 @@
 #include "common/catalogue/events/listing.h"
 
 #include "common/catalogue/events/libpfm.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "common/catalogue/events/sysfs.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <ctype.h>
 

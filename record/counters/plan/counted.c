@@ -1,6 +1,6 @@
 /* Chooses the events that are counted: for the whole run, or along with each sample. */
-#include "common/catalogue/formula.h"
-#include "common/text.h"
+#include "common/catalogue/metrics/formula.h"
+#include "common/text/text.h"
 #include "record/counters/plan/planner.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "record/counters/plan/planner.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "format/streams.h"
 
 #include <sched.h>

@@ -3,7 +3,7 @@
 
 #include "common/catalogue/events/encode.h"
 #include "common/catalogue/measurements.h"
-#include "common/catalogue/metrics.h"
+#include "common/catalogue/metrics/metrics.h"
 #include "record/counters/plan/sampling_spec.h"
 #include "record/plan.h"
 

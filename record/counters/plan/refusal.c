@@ -1,5 +1,5 @@
 /* Why the kernel refused an event, and what cures that. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/plan.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* Chooses the events that a measurement samples, and their periods. */
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/counters/plan/planner.h"
 
 #include <inttypes.h>

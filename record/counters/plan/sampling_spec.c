@@ -1,7 +1,7 @@
 #include "record/counters/plan/sampling_spec.h"
 
-#include "common/parse.h"
-#include "common/text.h"
+#include "common/text/parse.h"
+#include "common/text/text.h"
 
 static char *trimmed(char *field)
 {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 #include "record/exact/agent/system.h"
 #include "record/exact/protocol.h"
 

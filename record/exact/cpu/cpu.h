@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/array.h"
+#include "common/containers/array.h"
 #include "record/exact/protocol.h"
 
 enum flow {

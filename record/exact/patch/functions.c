@@ -1,5 +1,5 @@
 /* A module's functions: its symbols, and its unwind table where there are none. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/exact/patch/survey.h"
 #include "record/unwind/unwind.h"
 

@@ -1,6 +1,6 @@
 #include "record/exact/patch/plan.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static const char *const HOOKED_NAMES[HOOK_COUNT] = {
     [HOOK_EXECVE] = "execve",

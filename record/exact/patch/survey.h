@@ -1,8 +1,8 @@
 /* A module's functions, and every way into their code that can be found without running it. */
 #pragma once
 
-#include "common/elf/elf_symbols.h"
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
+#include "common/elf/symbols/elf_symbols.h"
 #include "record/exact/cpu/cpu.h"
 
 /* Why a function is not counted. */

@@ -1,8 +1,8 @@
 #include "record/exact/service/admission.h"
 
 #include "common/elf/elf_file.h"
-#include "common/name_list.h"
-#include "common/text.h"
+#include "common/text/name_list.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 /* What calrec says to each request of an agent. */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/exact/service/service.h"
 #include "record/exact/service/snapshot.h"
-#include "record/pipeline/mapped_file.h"
+#include "record/pipeline/code/mapped_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

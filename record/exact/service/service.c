@@ -1,7 +1,7 @@
 #include "record/exact/service/service.h"
 
 #include "common/embed.h"
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/exact/channel.h"
 
 #include <fcntl.h>

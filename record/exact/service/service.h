@@ -6,7 +6,7 @@
 
 #include "record/exact/patch/plan.h"
 #include "record/exact/service/admission.h"
-#include "record/pipeline/modules.h"
+#include "record/pipeline/code/modules.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 #include "record/exact/service/snapshot.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 static bool is_left_out(Elf *elf, const GElf_Shdr *section)
 {

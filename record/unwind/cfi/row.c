@@ -1,6 +1,6 @@
 #include "record/unwind/cfi/row.h"
 
-#include "common/sorted.h"
+#include "common/containers/sorted.h"
 
 #include <dwarf.h>
 

@@ -1,8 +1,8 @@
 /* Where the caller's registers are at one address: a row of the call-frame table. */
 #pragma once
 
+#include "common/containers/map.h"
 #include "common/elf/cfi_entries.h"
-#include "common/map.h"
 #include "record/unwind/cpu/cpu.h"
 
 enum cfi_place_kind {

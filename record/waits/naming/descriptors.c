@@ -1,7 +1,7 @@
 /* Pipes, sockets, files and sets of them. Declared in primitive.h. */
 #include "record/waits/naming/primitive.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  */
 #include "record/waits/naming/primitive.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

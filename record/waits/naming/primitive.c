@@ -1,6 +1,6 @@
 #include "record/waits/naming/primitive.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/usage/syscall_names.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/proc.h"
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/string_pool.h"
+#include "common/containers/string_pool.h"
 #include "record/usage/cpu_budget.h"
 
 struct sockets {

@@ -1,6 +1,6 @@
 #include "tests/unwind/stepper/space.h"
 
-#include "common/text.h"
+#include "common/text/text.h"
 
 #include <inttypes.h>
 #include <sys/uio.h>

@@ -1,7 +1,7 @@
 /* The address space of the stepped process, as the unwinder wants it. A zeroed one is ready. */
 #pragma once
 
-#include "common/map.h"
+#include "common/containers/map.h"
 #include "record/unwind/unwind.h"
 
 struct stepped_mapping {

@@ -8,7 +8,7 @@
  * Usage: stepper -d PID
  * Prints the unwound stack of a stopped process, for other tools to judge.
  */
-#include "common/text.h"
+#include "common/text/text.h"
 #include "record/unwind/cpu/cpu.h"
 #include "tests/unwind/stepper/space.h"
 

@@ -1,0 +1,99 @@
+#include "analyze/command/delivery/output.h"
+
+#include "common/text/text.h"
+#include "format/reader.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+static struct error *open_temporary(struct output *output, mode_t mode)
+{
+    AUTO_FREE char *temporary = text_format("%s.XXXXXX", output->path);
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return error_os(errno, "cannot write %s", output->name);
+    output->temporary = TAKE(temporary);
+    output->file = memory_checked(fdopen(fd, "w"));
+    /* Where the file system has no modes, the file stays private, which does no harm. */
+    fchmod(fd, mode);
+    return NULL;
+}
+
+struct error *output_open(struct output *output, const char *path, mode_t mode)
+{
+    *output = (struct output){stdout, "standard output"};
+    if (!path || text_equal(path, "-"))
+        return NULL;
+    *output = (struct output){.name = path};
+    struct stat status;
+    if (stat(path, &status)) {
+        mode_t mask = umask(0);
+        umask(mask);
+        output->path = text_copy(path);
+        return open_temporary(output, mode & ~mask);
+    }
+    /* A device, a pipe and a link to an open descriptor cannot be replaced by renaming. */
+    if (!S_ISREG(status.st_mode) || text_starts_with(path, "/dev/fd/") ||
+        text_starts_with(path, "/dev/std"))
+        output->file = fopen(path, "ae");
+    else if (access(path, W_OK) == 0 && (output->path = realpath(path, NULL)))
+        return open_temporary(output, status.st_mode & mode);
+    return output->file ? NULL : error_os(errno, "cannot write %s", path);
+}
+
+void output_open_pager(struct output *output)
+{
+    const char *pager = getenv("PAGER");
+    *output = (struct output){stdout, "standard output"};
+    if (pager && !*pager)
+        return;
+    /* As git has it: leave at once if all fits, pass colours, and keep the text on the screen. */
+    setenv("LESS", "FRX", false);
+    FILE *pipe = popen(pager ? pager : "command -v less >/dev/null && exec less || exec cat", "we");
+    if (!pipe)
+        return;
+    *output = (struct output){pipe, "the pager", .is_pager = true};
+    /* The terminal is the pager's until it leaves, which it may do before it has read all. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+}
+
+struct error *output_commit(struct output *output)
+{
+    FILE *file = TAKE(output->file);
+    if (output->is_pager) {
+        int status = pclose(file);
+        if (WIFEXITED(status) && WEXITSTATUS(status) >= 126)
+            return error_new(ERROR_USAGE, "cannot run the pager; set PAGER, or use --no-pager");
+        return NULL;
+    }
+    int failure = 0;
+    if (fflush(file) || ferror(file))
+        failure = errno ? errno : EIO;
+    if (file != stdout && fclose(file) && !failure)
+        failure = errno;
+    if (!failure && output->temporary && rename(output->temporary, output->path))
+        failure = errno;
+    if (failure)
+        return error_os(failure, "cannot write %s", output->name);
+    free(TAKE(output->temporary));
+    return NULL;
+}
+
+void output_deinit(struct output *output)
+{
+    if (output->file && output->file != stdout)
+        (output->is_pager ? pclose : fclose)(output->file);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->path);
+}
+
+struct error *output_spare_trace(const char *path)
+{
+    if (!path || !trace_is_at(path))
+        return NULL;
+    return error_new(ERROR_USAGE,
+                     "-o: %s is a trace, and the report would replace it; name another file", path);
+}

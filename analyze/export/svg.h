@@ -1,7 +1,0 @@
-/* A series as a flame graph, with boxes as wide as their cost and coloured by kind of module. */
-#pragma once
-
-#include "analyze/model/call_tree.h"
-
-/* The tree is left sorted by name. */
-void svg_write(struct call_tree *tree, const char *title, FILE *out);
