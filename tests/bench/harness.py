@@ -1,7 +1,6 @@
-"""What benchmarks share: timing a command, the workloads, and printing a table."""
+"""What benchmarks share: timing a command and printing a table."""
 
 import os
-import random
 import statistics
 import subprocess
 import tempfile
@@ -86,51 +85,3 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[objec
     print(f"\n### {title}\n")
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
-
-
-def cc1plus_workload(copies: int = 2) -> list[str]:
-    """GCC's C++ compiler proper, on a template-heavy file."""
-    headers = ["algorithm", "map", "regex", "sstream", "unordered_map", "vector"]
-    body = """
-template <int N> struct Key {
-    int id;
-    std::string name;
-    bool operator<(const Key &other) const { return id < other.id; }
-};
-template <int N> long work(const std::string &text) {
-    std::map<Key<N>, std::vector<Key<N>>> groups;
-    std::unordered_map<std::string, Key<N>> index;
-    std::istringstream words(text);
-    for (Key<N> key; words >> key.id >> key.name; index[key.name] = key)
-        groups[key].push_back(key);
-    for (auto &group : groups)
-        std::stable_sort(group.second.begin(), group.second.end());
-    if constexpr (N > 1)
-        return groups.size() + work<N - 1>(text);
-    return std::regex_match(text, std::regex("[a-z]+"));
-}
-"""
-    source = "".join(f"#include <{header}>\n" for header in headers) + body
-    (WORK / "heavy.cc").write_text(f"{source}template long work<{copies}>(const std::string &);\n")
-    output_of(["g++", "-std=c++17", "-E", "heavy.cc", "-o", "heavy.ii"])
-    compiler = output_of(["g++", "-print-prog-name=cc1plus"]).strip()
-    return [compiler, "-quiet", "-fpreprocessed", "-std=c++17", "-O2", "heavy.ii", "-o", "/dev/null"]
-
-
-def sqlite_workload(rows: int = 2_000_000) -> list[str]:
-    return ["sqlite3", ":memory:", f"""
-        CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {rows})
-            SELECT i, i * 7919 % 100003 AS k, printf('%x', i * 2654435761 % 4294967296) AS s FROM n;
-        CREATE INDEX by_k ON t(k, s);
-        SELECT count(*), max(s) FROM t GROUP BY k % 1000;
-        SELECT count(*) FROM t a JOIN t b ON a.i = b.k WHERE b.s LIKE '%a%';"""]
-
-
-def xz_workload(megabytes: int = 6) -> list[str]:
-    """Keeps two cores busy."""
-    path = WORK / f"words{megabytes}.txt"
-    if not path.exists():
-        chance = random.Random(1)
-        words = ["".join(chance.choices("etaoinshrdlu", k=7)) for _ in range(20000)]
-        path.write_text(" ".join(chance.choices(words, k=megabytes * 131072)))
-    return ["xz", "-T2", "--block-size=1MiB", "-c", str(path)]

@@ -5,8 +5,9 @@ import shutil
 import statistics
 
 from callgrind_judge import CALLGRIND, compare
-from harness import (BUILD, CALREC, CALREP, SOURCE, WORK, Command, cc1plus_workload, measure,
-                     median_cost, output_of, print_table, sqlite_workload, xz_workload)
+from harness import (BUILD, CALREC, CALREP, SOURCE, WORK, Command, measure, median_cost, output_of,
+                     print_table)
+from workloads import cc1plus_workload, sqlite_workload, xz_workload
 
 PROGRAMS = SOURCE / "tests/programs/exact"
 

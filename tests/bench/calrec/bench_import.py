@@ -2,8 +2,8 @@
 
 import json
 
-from harness import (CALREC, CALREP, PERF_RECORD, WORK, cc1plus_workload, measure, median_cost, output_of,
-                     print_table, sqlite_workload)
+from harness import CALREC, CALREP, PERF_RECORD, WORK, measure, median_cost, output_of, print_table
+from workloads import cc1plus_workload, sqlite_workload
 
 PERF_REPORT = ["perf", "report", "--stdio", "--no-inline", "-i", "import.data"]
 

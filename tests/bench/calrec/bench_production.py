@@ -14,8 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from harness import (CALREC, CALREP, SOURCE, WORK, output_of, print_table, process_cpu,
-                     sqlite_workload, xz_workload)
+from harness import CALREC, CALREP, SOURCE, WORK, output_of, print_table, process_cpu
+from workloads import sqlite_workload, xz_workload
 
 
 def figures(*traces: str) -> Any:

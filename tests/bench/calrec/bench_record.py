@@ -8,8 +8,9 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import (CALREC, CALREP, PERF_RECORD, WORK, Command, Cost, cc1plus_workload, measure,
-                     median_cost, output_of, print_table, sqlite_workload, xz_workload)
+from harness import (CALREC, CALREP, PERF_RECORD, WORK, Command, Cost, measure, median_cost,
+                     output_of, print_table)
+from workloads import cc1plus_workload, sqlite_workload, xz_workload
 
 SAMPLY_SNAPSHOT_BYTES = 32000
 ROOTS = {"_start", "clone", "clone3", "__clone", "__clone3", "__GI___clone3", "_dl_start_user"}

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import (CALREC, CALREP, SOURCE, WORK, cc1plus_workload, measure, output_of,
-                     print_table, sqlite_workload, xz_workload)
+from harness import CALREC, CALREP, SOURCE, WORK, measure, output_of, print_table
+from workloads import cc1plus_workload, sqlite_workload, xz_workload
 
 # The kernel did not hand over the whole stack.
 OUT_OF_VIEW = ["deeper than the stack snapshot", "the kernel's copy ends at an untouched stack page",

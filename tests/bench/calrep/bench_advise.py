@@ -3,7 +3,8 @@ the advice, and its own time beside that of the reports that it reads."""
 
 import json
 
-from harness import CALREC, CALREP, SOURCE, measure, median_cost, output_of, print_table, sqlite_workload
+from harness import CALREC, CALREP, SOURCE, measure, median_cost, output_of, print_table
+from workloads import sqlite_workload
 
 BUILDS = {"problems": ["-O2"], "problems-O0": ["-O0"], "problems-static": ["-O2", "-static"]}
 FAULTY_BUILD = {"unoptimized_build": "./problems-O0"}

@@ -7,8 +7,8 @@ ids. pprof gets calrep's export of the same, which has no time stamps.
 
 import shutil
 
-from harness import (BUILD, CALREC, CALREP, WORK, Command, Cost, measure, output_of, print_table,
-                     sqlite_workload)
+from harness import BUILD, CALREC, CALREP, WORK, Command, Cost, measure, output_of, print_table
+from workloads import sqlite_workload
 
 RECORDINGS = 5
 TRACES = 1000

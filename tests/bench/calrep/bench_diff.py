@@ -20,8 +20,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import (CALREC, CALREP, SOURCE, WORK, cc1plus_workload, measure, output_of,
-                     print_table, sqlite_workload)
+from harness import CALREC, CALREP, SOURCE, WORK, measure, output_of, print_table
+from workloads import cc1plus_workload, sqlite_workload
 
 PLAIN_RUNS = 9
 VICTIM_RANKS = [1, 2, 5, 20]

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import Callable
 
-from harness import (BUILD, CALREC, CALREP, SOURCE, WORK, cc1plus_workload, measure, output_of,
-                     print_table)
+from harness import BUILD, CALREC, CALREP, SOURCE, WORK, measure, output_of, print_table
+from workloads import cc1plus_workload
 
 sys.path.append(str(SOURCE / "tests/html"))
 from browser import Browser

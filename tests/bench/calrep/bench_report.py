@@ -2,8 +2,8 @@
 
 import statistics
 
-from harness import (BUILD, CALREC, CALREP, PERF_RECORD, WORK, Command, cc1plus_workload, measure,
-                     print_table)
+from harness import BUILD, CALREC, CALREP, PERF_RECORD, WORK, Command, measure, print_table
+from workloads import cc1plus_workload
 
 COMMANDS = [
     "fprof", "fprof --format json", "fprof --format csv", "fprof --format markdown",

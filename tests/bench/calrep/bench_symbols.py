@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 from harness import (BUILD, CALREC, CALREP, SOURCE, WORK, measure, median_cost, output_of,
-                     print_table, sqlite_workload)
+                     print_table)
+from workloads import sqlite_workload
 
 FUNCTIONS = 2000
 RECORDINGS = 5
