@@ -21,3 +21,9 @@
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
+
+/* A difference that stops at 0 instead of wrapping. */
+static inline uint64_t minus_or_zero(uint64_t amount, uint64_t taken)
+{
+    return amount - MIN(amount, taken);
+}

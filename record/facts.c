@@ -17,12 +17,6 @@ void facts_of_options(struct spool *spool, const struct record_options *options)
     }
 }
 
-static void append(char **list, const char *separator, const char *item)
-{
-    AUTO_FREE char *before = *list;
-    *list = text_format("%s%s%s", before ? before : "", before ? separator : "", item);
-}
-
 /* Only its first lines are read: the kernel takes a while over each CPU. */
 static void write_cpu_model(struct spool *spool)
 {
@@ -61,14 +55,14 @@ static void write_target(struct session *session)
     ARRAY_EACH (pid, &session->roots) {
         struct proc_stat stat;
         if (proc_stat_read(*pid, &stat))
-            append(&program, ", ", stat.name);
+            text_append(&program, ", ", "%s", stat.name);
     }
     if (options->scope == SCOPE_SYSTEM)
         program = options->cgroup ? text_format("cgroup %s", options->cgroup)
                                   : text_copy(options->cpus.count ? "chosen CPUs" : "whole system");
     for (char **word = options->program; options->saves_arguments && word && word[1]; word++) {
         AUTO_FREE char *quoted = text_shell_word(word[1]);
-        append(&arguments, " ", quoted);
+        text_append(&arguments, " ", "%s", quoted);
     }
     if (options->scope == SCOPE_LAUNCH && options->program[1] && !arguments)
         arguments = text_copy(ARGUMENTS_NOT_SAVED);
@@ -88,10 +82,8 @@ void facts_of_session(struct session *session)
     facts_of_options(spool, session->options);
     write_machine(spool, session->probes.cpus.count);
     write_target(session);
-    AUTO_FREE char *measurements = NULL;
-    ARRAY_EACH (name, &plan->measurements)
-        append(&measurements, ",", *name);
-    spool_fact(spool, FACT_MEASUREMENTS, "%s", measurements ? measurements : "");
+    AUTO_FREE char *measurements = name_array_join(&plan->measurements, ",");
+    spool_fact(spool, FACT_MEASUREMENTS, "%s", measurements);
     if (plan->frequency)
         spool_fact(spool, FACT_FREQUENCY, "%" PRIu64, plan->frequency);
     bool has_kernel =

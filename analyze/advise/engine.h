@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/command/report.h"
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 
 enum advice_part {
     ADVICE_DESCRIPTION,

@@ -1,5 +1,6 @@
 #include "analyze/command/report.h"
 
+#include "common/catalogue/measurements.h"
 #include "common/text/text.h"
 
 #include <ctype.h>
@@ -23,13 +24,10 @@ report_array report_list(void)
 
 const struct report *report_find(const char *name)
 {
-    REGISTRY_EACH (report, reports) {
-        if (strcasecmp((*report)->name, name) == 0)
+    const struct measurement *measurement = measurement_find(name); /* it knows the older names */
+    REGISTRY_EACH (report, reports)
+        if (strcasecmp((*report)->name, measurement ? measurement->name : name) == 0)
             return *report;
-        for (const char *const *alias = (*report)->aliases; alias && *alias; alias++)
-            if (strcasecmp(*alias, name) == 0)
-                return *report;
-    }
     return NULL;
 }
 

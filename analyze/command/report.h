@@ -36,13 +36,13 @@ struct report_format {
     bool lacks_notes; /* so they go to standard error */
 };
 
+/* Each list here ends in NULL or a zeroed item. */
 struct report {
     const char *name;
-    const char *const *aliases; /* each list here ends in NULL or a zeroed item */
-    const char *summary;        /* one line, with no full stop */
-    const char *description;    /* for --help */
-    const char *examples;       /* for --help: lines, each with its newline */
-    const char *arguments;      /* as argp's args_doc; if NULL, "[TRACE...]" */
+    const char *summary;     /* one line, with no full stop */
+    const char *description; /* for --help */
+    const char *examples;    /* for --help: lines, each with its newline */
+    const char *arguments;   /* as argp's args_doc; if NULL, "[TRACE...]" */
     unsigned flags;
 
     /* Without it the report is refused, with the calrec command: by default `calrec -m NAME`. */
@@ -87,7 +87,7 @@ typedef ARRAY(const struct report *) report_array;
 
 /* In order of name; the caller frees the items. */
 report_array report_list(void);
-/* By name or alias, in any letter case; NULL if there is none. */
+/* By its name or its measurement's older one, in any letter case; NULL if there is none. */
 const struct report *report_find(const char *name);
 /* The same, with an error that suggests the nearest name. */
 MUST_USE struct error *report_choose(const char *name, const struct report **report);

@@ -1,6 +1,7 @@
 /* The branch report: mispredictions by function, and each branch's outcomes from branch stacks. */
 #include "analyze/counters/model/code_place.h"
 #include "analyze/reports/flat.h"
+#include "common/containers/sorted.h"
 #include "common/text/text.h"
 #include "format/streams/counters.h"
 
@@ -109,15 +110,9 @@ static edge_array running_blocks(const struct branch_report *branch,
 /* A stack holds only taken branches; one inside a block that ran straight through was not taken. */
 static int64_t times_not_taken(const edge_array *edges, struct block_edge place)
 {
-    size_t low = 0, high = edges->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (compare_edges(&edges->items[middle], &place) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? edges->items[low - 1].change : 0;
+    size_t before =
+        PARTITION_POINT(edges->count, at, compare_edges(&edges->items[at], &place) <= 0);
+    return before ? edges->items[before - 1].change : 0;
 }
 
 static void add_branches(const struct view *view, const struct branch_report *branch)
@@ -195,7 +190,6 @@ static void deinit(void *state)
 
 static const struct report branch_report = {
     .name = "branch",
-    .aliases = (const char *const[]){"branch_prediction", NULL},
     .summary = "Branch mispredictions by function, line and branch",
     .flags = REPORT_FLAT,
     .measurement = "branch",

@@ -1,7 +1,6 @@
 /* The cpu report: each metric of the event sets, interval by interval. */
 #include "analyze/command/report.h"
 #include "analyze/counters/totals.h"
-#include "common/catalogue/names.h"
 #include "common/text/parse.h"
 #include "common/text/text.h"
 #include "format/streams/counters.h"
@@ -13,6 +12,12 @@ enum {
     KEY_AGGREGATION,
 };
 
+enum detail {
+    SHOWS_MEANS = 1,
+    SHOWS_STATISTICS = 2,
+    SHOWS_SAMPLES = 4,
+};
+
 struct interval {
     uint32_t run;
     uint64_t end_ns;
@@ -20,7 +25,7 @@ struct interval {
 };
 
 struct cpu_report {
-    bool shows_statistics, shows_samples;
+    unsigned details;
     uint64_t aggregation;
     struct counts counts;
     ARRAY(struct interval) intervals;
@@ -30,22 +35,9 @@ struct statistics {
     double count, mean, squares, minimum, maximum;
 };
 
-static struct error *parse_details(struct cpu_report *cpu, const char *text)
-{
-    static const char *const choices[] = {"means", "statistics", "samples", NULL};
-    AUTO(name_array_free) name_array words = names_split(text, ":,");
-    cpu->shows_statistics = cpu->shows_samples = false;
-    ARRAY_EACH (word, &words) {
-        int choice = 0;
-        TRY(parse_choice("--cpu-details", *word, choices, &choice));
-        cpu->shows_statistics |= choice == 1;
-        cpu->shows_samples |= choice == 2;
-    }
-    return NULL;
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
+    static const char *const details[] = {"means", "statistics", "samples", NULL};
     struct cpu_report *cpu = state->input;
     if (key == ARGP_KEY_INIT) {
         cpu->aggregation = 1;
@@ -53,7 +45,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     }
     if (key == KEY_DETAILS)
-        return report_option(parse_details(cpu, text));
+        return report_option(parse_choices("--cpu-details", text, details, &cpu->details));
     if (key == KEY_AGGREGATION)
         return report_option(
             parse_integer("--cpu-aggregation", text, 1, 1000000, &cpu->aggregation));
@@ -130,7 +122,7 @@ static double t_quantile(double freedom)
 static struct table *add_statistics_table(const struct cpu_report *cpu, struct document *document,
                                           const char *title)
 {
-    unsigned extra = cpu->shows_statistics ? 0 : COLUMN_DATA_ONLY;
+    unsigned extra = cpu->details & SHOWS_STATISTICS ? 0 : COLUMN_DATA_ONLY;
     struct table *table = document_add_table(document, "statistics", "%s", title);
     TABLE_COLUMNS(
         table, {"metric", "Name", .flags = COLUMN_DATA_ONLY},
@@ -164,7 +156,7 @@ static struct table *add_series_table(const struct cpu_report *cpu, struct docum
 {
     struct table *table = document_add_table(
         document, document_text(document, "%s_samples", set->name), "%s, by Interval", set->title);
-    table->data_only = !cpu->shows_samples;
+    table->data_only = !(cpu->details & SHOWS_SAMPLES);
     TABLE_COLUMNS(
         table,
         {"run", "Run", COLUMN_INTEGER, cpu->counts.profile->runs.count > 2 ? 0 : COLUMN_DATA_ONLY},

@@ -30,13 +30,8 @@ static struct error *parse_fields(struct info *info, const char *text)
     const char *choices[LENGTH_OF(fields) + 2] = {[LENGTH_OF(fields)] = "all"};
     for (size_t i = 0; i < LENGTH_OF(fields); i++)
         choices[i] = fields[i].key;
-    AUTO(name_array_free) name_array words = names_split(text, ",:");
-    info->chosen_fields = 1;
-    ARRAY_EACH (word, &words) {
-        int choice = 0;
-        TRY(parse_choice("--details", *word, choices, &choice));
-        info->chosen_fields |= choice == LENGTH_OF(fields) ? ~0U : 1U << choice;
-    }
+    TRY(parse_choices("--details", text, choices, &info->chosen_fields));
+    info->chosen_fields |= 1; /* the name */
     return NULL;
 }
 

@@ -91,7 +91,7 @@ REGISTER(reports, dtlb_report);
 MISS_REPORT(itlb,
             .summary = "Instruction TLB misses by function and line, with the whole run's ratios");
 MISS_REPORT(
-    icache, .aliases = (const char *const[]){"icache_miss", NULL},
+    icache,
     .summary = "Instruction cache misses by function and line, with the whole run's ratios");
-MISS_REPORT(alat, .aliases = (const char *const[]){"alat_miss", NULL},
+MISS_REPORT(alat,
             .summary = "Failed load speculation (memory-ordering clears) by function and line");

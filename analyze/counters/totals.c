@@ -3,7 +3,7 @@
 #include "analyze/command/report.h"
 #include "analyze/reports/view.h"
 #include "common/catalogue/measurements.h"
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 #include "common/text/text.h"
 #include "format/streams/counters.h"
 
@@ -190,7 +190,6 @@ static struct error *build_ecount(UNUSED struct analysis *analysis, void *state,
 
 static const struct report ecount_report = {
     .name = "ecount",
-    .aliases = (const char *const[]){"total_cpu", NULL},
     .summary = "Whole-run event counts, and the ratios derived from them",
     .examples = "  calrec -m ecount -e cycles,instructions,branches,branch-misses ./app\n"
                 "  calrep ecount\n",

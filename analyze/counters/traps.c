@@ -1,7 +1,7 @@
 /* The traps report: page faults and other exceptions, with a column for each kind. */
 #include "analyze/counters/model/data_objects.h"
 #include "analyze/reports/flat.h"
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 #include "common/text/text.h"
 
 #include <ctype.h>

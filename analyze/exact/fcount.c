@@ -79,7 +79,6 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
 
 static const struct report fcount_report = {
     .name = "fcount",
-    .aliases = (const char *const[]){"func_count", NULL},
     .summary = "Exact number of calls of each function",
     .description = "Tail calls count; loops and inlined calls do not. The counts are sums over all "
                    "threads and processes.",

@@ -1,6 +1,5 @@
 #include "analyze/exact/lcov.h"
 #include "common/text/parse.h"
-#include "common/text/text.h"
 
 enum detail {
     DETAIL_MODULE,
@@ -8,8 +7,6 @@ enum detail {
     DETAIL_FILE,
     DETAIL_FUNCTION,
     DETAIL_UNKNOWN, /* functions whose source is not known */
-    DETAIL_ALL,
-    DETAIL_NONE,
 };
 
 enum verdict {
@@ -21,27 +18,19 @@ enum verdict {
 
 struct fcover {
     struct exact_counts counts;
-    unsigned hidden; /* a bit for each enum detail */
+    unsigned shown; /* a bit for each enum detail */
 };
-
-static struct error *parse_details(const char *text, unsigned *hidden)
-{
-    static const char *const names[] = {"module",  "directory", "file", "function",
-                                        "unknown", "all",       "none", NULL};
-    AUTO_FREE char *copy = text_copy(text);
-    *hidden = ~0u;
-    for (char *rest = copy, *item; (item = strsep(&rest, ":,"));) {
-        int detail;
-        TRY(parse_choice("--report-details", item, names, &detail));
-        *hidden &= detail == DETAIL_ALL ? 0 : ~(1u << detail);
-    }
-    return NULL;
-}
 
 static error_t parse_option(int key, char *value, struct argp_state *parser)
 {
+    static const char *const names[] = {"module",  "directory", "file", "function",
+                                        "unknown", "all",       "none", NULL};
     struct fcover *fcover = parser->input;
-    return key == 'r' ? report_option(parse_details(value, &fcover->hidden)) : ARGP_ERR_UNKNOWN;
+    if (key == 'r')
+        return report_option(parse_choices("--report-details", value, names, &fcover->shown));
+    if (key == ARGP_KEY_INIT)
+        fcover->shown = ~0U;
+    return ARGP_ERR_UNKNOWN;
 }
 
 static const struct argp fcover_argp = {
@@ -61,7 +50,7 @@ static enum verdict verdict_of(struct function_count count)
 
 static bool shows(const struct fcover *fcover, enum detail detail)
 {
-    return !(fcover->hidden >> detail & 1);
+    return fcover->shown >> detail & 1;
 }
 
 /* A string in the profile's tables; 0 where it is not known. */
@@ -182,7 +171,6 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
 
 static const struct report fcover_report = {
     .name = "fcover",
-    .aliases = (const char *const[]){"func_cover", NULL},
     .summary = "Which functions ran and which did not, by module, directory and file",
     .description = "A function is reached if it ran in any of the traces. --format lcov writes a "
                    "tracefile for genhtml.",

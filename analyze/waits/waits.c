@@ -96,13 +96,10 @@ static void take_deadlocked(struct waits *waits, const struct profile *profile, 
         row[DEADLOCK_TIME]};
     if (member.until_ns < filter->from_ns || (filter->to_ns && member.since_ns > filter->to_ns))
         return;
-    uint32_t *position = map_entry(&waits->deadlocked_positions, member.thread);
-    if (!*position) {
-        ARRAY_PUSH(&waits->deadlocked, member);
-        *position = waits->deadlocked.count;
-    }
-    if (member.until_ns > waits->deadlocked.items[*position - 1].until_ns)
-        waits->deadlocked.items[*position - 1] = member;
+    struct deadlocked *known =
+        MAP_ITEM(&waits->deadlocked_positions, member.thread, &waits->deadlocked, member);
+    if (member.until_ns > known->until_ns)
+        *known = member;
 }
 
 void waits_take_batch(struct waits *waits, struct analysis *analysis,

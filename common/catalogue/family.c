@@ -1,6 +1,6 @@
 #include "common/catalogue/family.h"
 
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 #include "common/text/text.h"
 
 #include <ctype.h>

@@ -1,5 +1,6 @@
 #include "common/catalogue/machine.h"
 
+#include "common/proc.h"
 #include "common/text/text.h"
 
 #include <ctype.h>
@@ -16,14 +17,8 @@ enum {
 char *machine_read(const struct machine *machine, const char *format, ...)
 {
     AUTO_FREE char *name = TEXT_OF_ARGUMENTS(format);
-    AUTO_FREE char *path = text_format("%s%s", machine->root, name);
-    AUTO_FCLOSE FILE *file = fopen(path, "re");
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    if (!file || getline(&line, &capacity, file) < 0)
-        return NULL;
-    line[strcspn(line, "\n")] = 0;
-    return TAKE(line);
+    char *text = proc_read("%s%s", machine->root, name);
+    return strsep(&text, "\n");
 }
 
 long machine_sysctl(const struct machine *machine, const char *name, long otherwise)

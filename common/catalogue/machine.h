@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/catalogue/family.h"
-#include "common/catalogue/names.h"
 #include "common/error.h"
+#include "common/text/name_array.h"
 
 struct core_pmu {
     char *name;     /* in sysfs */

@@ -1,9 +1,5 @@
 #include "common/containers/map.h"
 
-#include "common/memory.h"
-
-#include <string.h>
-
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
     const uint8_t *at = bytes;

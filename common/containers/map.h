@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/base.h"
+#include "common/containers/array.h"
 
 struct map_slot {
     uint32_t key_low, key_high; /* halves, so that a slot takes 12 bytes */
@@ -87,6 +87,20 @@ static inline uint32_t *map_intern(struct map *map, uint64_t hash,
             return value;
     }
 }
+
+/*
+ * For a map of positions in an array, from 1: a pointer to the key's item. A new key first gets the
+ * item that follows, which must not use the map.
+ */
+#define MAP_ITEM(map, key, array, ...)                                                             \
+    ({                                                                                             \
+        uint32_t *position_ = map_entry(map, key);                                                 \
+        if (!*position_) {                                                                         \
+            ARRAY_PUSH(array, __VA_ARGS__);                                                        \
+            *position_ = (uint32_t)(array)->count;                                                 \
+        }                                                                                          \
+        &(array)->items[*position_ - 1];                                                           \
+    })
 
 /* Not for keys that map_intern made. */
 void map_remove(struct map *map, uint64_t key);

@@ -1,5 +1,6 @@
 #include "common/text/parse.h"
 
+#include "common/text/name_array.h"
 #include "common/text/text.h"
 
 #include <inttypes.h>
@@ -96,9 +97,22 @@ struct error *parse_choice(const char *option, const char *text, const char *con
         return NULL;
     struct error *error = error_new(ERROR_USAGE, "%s: '%s' is %s; choose from", option, text,
                                     begun ? "ambiguous" : "not valid");
-    for (int i = 0; choices[i]; i++) {
-        AUTO_FREE char *so_far = error->message;
-        error->message = text_format("%s%s %s", so_far, i ? "," : "", choices[i]);
-    }
+    for (int i = 0; choices[i]; i++)
+        text_append(&error->message, i ? ", " : " ", "%s", choices[i]);
     return error;
+}
+
+struct error *parse_choices(const char *option, const char *text, const char *const *choices,
+                            unsigned *chosen)
+{
+    AUTO(name_array_free) name_array words = names_split(text, ":,");
+    if (!words.count)
+        ARRAY_PUSH(&words, text_copy("")); /* to be refused */
+    *chosen = 0;
+    ARRAY_EACH (word, &words) {
+        int index = 0;
+        TRY(parse_choice(option, *word, choices, &index));
+        *chosen |= text_equal(choices[index], "all") ? ~0U : 1U << index;
+    }
+    return NULL;
 }

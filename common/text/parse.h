@@ -15,3 +15,6 @@ MUST_USE struct error *parse_size(const char *option, const char *text, uint64_t
 /* One of `choices`, which ends in NULL, or the start of just one. */
 MUST_USE struct error *parse_choice(const char *option, const char *text,
                                     const char *const *choices, int *index);
+/* Several, joined by colons or commas: a bit for each. A choice named "all" sets every bit. */
+MUST_USE struct error *parse_choices(const char *option, const char *text,
+                                     const char *const *choices, unsigned *chosen);

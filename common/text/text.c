@@ -20,6 +20,21 @@ char *text_format(const char *format, ...)
     return TEXT_OF_ARGUMENTS(format);
 }
 
+void text_append(char **text, const char *separator, const char *format, ...)
+{
+    AUTO_FREE char *before = *text;
+    AUTO_FREE char *added = TEXT_OF_ARGUMENTS(format);
+    *text = before && *before ? text_format("%s%s%s", before, separator, added) : TAKE(added);
+}
+
+char *text_lower(char *text)
+{
+    for (char *at = text; *at; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at = (char)(*at - 'A' + 'a');
+    return text;
+}
+
 /* Controls, line separators, and the marks that reorder text. */
 static bool steers_display(uint32_t code)
 {

@@ -21,6 +21,11 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(co
         text_;                                                                                     \
     })
 
+/* Lengthens `*text`, which may be NULL. The separator goes in unless that is still empty. */
+PRINTF_LIKE(3) void text_append(char **text, const char *separator, const char *format, ...);
+/* In place, and ASCII only. Gives the text back. */
+char *text_lower(char *text);
+
 /* Valid UTF-8 that cannot steer a terminal: controls and stray bytes become \xNN. */
 __attribute__((returns_nonnull)) char *text_printable(const char *text);
 __attribute__((returns_nonnull)) char *text_hex(const void *bytes, size_t size);

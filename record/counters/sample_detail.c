@@ -94,12 +94,8 @@ static uint64_t count_since_last(struct sample_detail *detail, uint64_t id,
                                  const struct sample *sample, uint64_t count)
 {
     uint64_t key = hash_u64(id) + (detail->attr.inherit ? sample->tid : 0);
-    uint32_t *position = map_entry(&detail->last_count_of, key);
-    if (!*position) {
-        ARRAY_PUSH(&detail->last_counts, 0);
-        *position = (uint32_t)detail->last_counts.count;
-    }
-    uint64_t last = TAKE_LEAVING(detail->last_counts.items[*position - 1], count);
+    uint64_t *kept = MAP_ITEM(&detail->last_count_of, key, &detail->last_counts, 0);
+    uint64_t last = TAKE_LEAVING(*kept, count);
     return count >= last ? count - last : count;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 #include "record/pipeline/recording.h"
 
 struct sample_detail {

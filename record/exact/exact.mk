@@ -2,7 +2,7 @@
 # (sanitizers, -static) are not for it. calrec carries the result as data.
 
 AGENT := $(BUILD)/agent/calrec-agent.so
-AGENT_SOURCES := $(wildcard record/exact/agent/*.c record/exact/agent/*.S)
+AGENT_SOURCES := $(wildcard record/exact/agent/*.c record/exact/agent/cpu/*.S)
 SEPARATE_SOURCES += $(AGENT_SOURCES)
 
 AGENT_IS_ARM = $(findstring aarch64,$(shell $(CC) -dumpmachine))

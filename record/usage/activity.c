@@ -39,13 +39,13 @@ static void read_thread(struct activity *activity, struct thread_activity *seen,
     uint64_t io[IO_USAGE_AMOUNTS], now_ns = monotonic_ns(), span = now_ns - seen->read_ns;
     if (!glance_counters(&seen->glance, &now))
         return;
-    uint64_t run = excess(now.run_ns, seen->counters.run_ns);
-    uint64_t ready = excess(now.ready_ns, seen->counters.ready_ns);
+    uint64_t run = minus_or_zero(now.run_ns, seen->counters.run_ns);
+    uint64_t ready = minus_or_zero(now.ready_ns, seen->counters.ready_ns);
     bool has_io =
         activity->has_io && (run || !counts) &&
         parse_io(proc_read("/proc/%u/task/%u/io", seen->glance.pid, seen->glance.tid), io);
     for (size_t i = 0; has_io && i < IO_USAGE_AMOUNTS; i++)
-        seen->owed_io[i] += counts * excess(io[i], seen->io[i]);
+        seen->owed_io[i] += counts * minus_or_zero(io[i], seen->io[i]);
     if (has_io)
         memcpy(seen->io, io, sizeof io);
     seen->counters = now;
@@ -89,7 +89,7 @@ static void close_account(struct activity *activity, struct session *session, st
         (thread->start_ns < activity->on_since_ns || !recording_wants(&session->recording, thread)))
         return;
     seen = seen ? seen : meet(activity, thread);
-    uint64_t tail = excess(thread->end_ns, seen->read_ns);
+    uint64_t tail = minus_or_zero(thread->end_ns, seen->read_ns);
     uint64_t run = (uint64_t)((double)tail * seen->run_share);
     seen->owed_ns += tail;
     seen->owed_run_ns += run;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/streams/usage.h"
-#include "record/usage/readings.h"
-#include "record/waits/glance.h"
+#include "record/readings/glance.h"
+#include "record/readings/readings.h"
 
 struct thread_activity {
     uint64_t serial, read_ns;

@@ -1,5 +1,5 @@
 /* --memory-usage: each process's resident memory over time. */
-#include "record/usage/readings.h"
+#include "record/readings/readings.h"
 
 #include "common/clock.h"
 #include "common/proc.h"
@@ -32,9 +32,8 @@ struct memory_usage {
     bool has_written_nodes;
 };
 
-static struct error *parse_part(void *state, const char *part)
+static struct error *parse_part(struct memory_usage *usage, const char *part)
 {
-    struct memory_usage *usage = state;
     static const char *const words[] = {"begin", "timed", "end", "exit", "all", NULL};
     int word = MEMORY_TIMED;
     if (isdigit(*part) || *part == '.')
@@ -56,7 +55,11 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         return ARGP_ERR_UNKNOWN;
     struct memory_usage *usage = state->input;
     *usage = (struct memory_usage){.timer = {NS_PER_SECOND}};
-    return readings_parse_parts(state, value, parse_part);
+    AUTO(name_array_free) name_array parts = names_split(value, ":,");
+    struct error *error = parts.count ? NULL : parse_part(usage, "all");
+    ARRAY_EACH (part, &parts)
+        error = error_first(error, parse_part(usage, *part));
+    return record_option_outcome(state, error);
 }
 
 static bool is_wanted(const void *state, UNUSED const struct session *session)
@@ -118,7 +121,6 @@ static void write_moment(const struct memory_usage *usage, struct session *sessi
     if (!usage->wanted[moment] || !footprint->latest[MEMORY_USAGE_THREAD])
         return;
     footprint->latest[MEMORY_USAGE_MOMENT] = moment;
-
     memcpy(footprint->written, footprint->latest, sizeof footprint->written);
     spool_record(&session->spool, TRACE_MEMORY_USAGE, footprint->latest);
 }
@@ -138,12 +140,8 @@ static bool is_news(const struct memory_usage *usage, const struct footprint *fo
 
 static void read_process(struct memory_usage *usage, struct session *session, struct thread *thread)
 {
-    uint32_t *position = map_entry(&usage->positions, thread->process->serial);
-    if (!*position) {
-        ARRAY_PUSH(&usage->footprints, {thread->process->serial});
-        *position = usage->footprints.count;
-    }
-    struct footprint *footprint = &usage->footprints.items[*position - 1];
+    uint64_t serial = thread->process->serial;
+    struct footprint *footprint = MAP_ITEM(&usage->positions, serial, &usage->footprints, {serial});
     bool is_first = !footprint->latest[MEMORY_USAGE_RESIDENT];
     if (TAKE_LEAVING(footprint->round, usage->round) == usage->round ||
         !read_sizes(thread->tid, footprint->latest))

@@ -2,8 +2,7 @@
 
 #include "common/proc.h"
 #include "common/text/text.h"
-
-#include "record/usage/syscall_names.h"
+#include "record/readings/syscall_names.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -87,14 +86,11 @@ struct error *syscalls_prepare(struct syscalls *syscalls, struct session *sessio
 
 static uint64_t *tally_of(struct syscalls *syscalls, struct thread *thread, int32_t number)
 {
-    uint32_t *position = map_entry(&syscalls->tally_by_key,
-                                   map_pair((uint32_t)thread->process->serial, (uint32_t)number));
-    if (!*position) {
-        ARRAY_PUSH(&syscalls->tallies,
-                   {number, {recording_thread(&syscalls->session->recording, thread)}});
-        *position = syscalls->tallies.count;
-    }
-    return syscalls->tallies.items[*position - 1].row;
+    uint64_t key = map_pair((uint32_t)thread->process->serial, (uint32_t)number);
+    struct syscall_tally *tally =
+        MAP_ITEM(&syscalls->tally_by_key, key, &syscalls->tallies,
+                 {number, {recording_thread(&syscalls->session->recording, thread)}});
+    return tally->row;
 }
 
 static void count_event(struct syscalls *syscalls, const struct syscall_event *event)
@@ -103,12 +99,9 @@ static void count_event(struct syscalls *syscalls, const struct syscall_event *e
     struct thread *thread = tasks_find(&recording->tasks, event->tid, event->time_ns);
     if (!thread || event->pid == syscalls->own_pid || !recording_wants(recording, thread))
         return;
-    uint32_t *position = map_entry(&syscalls->entered_by_tid, event->tid);
-    if (!*position) {
-        ARRAY_PUSH(&syscalls->entered, {.is_exit = true});
-        *position = syscalls->entered.count;
-    }
-    struct syscall_event before = TAKE_LEAVING(syscalls->entered.items[*position - 1], *event);
+    struct syscall_event *last =
+        MAP_ITEM(&syscalls->entered_by_tid, event->tid, &syscalls->entered, {.is_exit = true});
+    struct syscall_event before = TAKE_LEAVING(*last, *event);
     if (!event->is_exit) {
         tally_of(syscalls, thread, event->number)[SYSCALLS_CALLS]++;
         return;

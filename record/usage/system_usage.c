@@ -1,7 +1,6 @@
 /* --system-usage: run status, I/O and system calls. */
 #include "common/clock.h"
 #include "common/text/parse.h"
-
 #include "record/usage/activity.h"
 #include "record/usage/syscalls.h"
 
@@ -19,33 +18,26 @@ struct system_usage {
     struct syscalls syscalls;
 };
 
-static struct error *parse_part(void *state, const char *part)
-{
-    struct system_usage *usage = state;
-    enum {
-        ALL,
-        RUN_STATUS,
-        CPU,
-        IO,
-        SYSCALLS
-    };
-    int word;
-    TRY(parse_choice(OPTION, part,
-                     (const char *const[]){"all", "runstatus", "cpu", "io", "syscalls", NULL},
-                     &word));
-    usage->activity.has_run_status |= word == ALL || word == RUN_STATUS || word == CPU;
-    usage->activity.has_io |= word == ALL || word == IO;
-    usage->wants_syscalls |= word == ALL || word == SYSCALLS;
-    return NULL;
-}
-
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
+    static const char *const words[] = {"runstatus", "cpu", "io", "syscalls", "all", NULL};
+    enum {
+        RUN_STATUS = 1,
+        CPU = 2,
+        IO = 4,
+        SYSCALLS = 8
+    };
     if (key != KEY_SYSTEM_USAGE)
         return ARGP_ERR_UNKNOWN;
-    struct system_usage *usage = state->input;
-    *usage = (struct system_usage){true, .timer = {INTERVAL_MS * NS_PER_MS}};
-    return readings_parse_parts(state, value, parse_part);
+    unsigned parts = 0;
+    struct error *error = parse_choices(OPTION, value && *value ? value : "all", words, &parts);
+    *(struct system_usage *)state->input = (struct system_usage){
+        .is_wanted = true,
+        .wants_syscalls = parts & SYSCALLS,
+        .timer = {INTERVAL_MS * NS_PER_MS},
+        .activity = {.has_run_status = parts & (RUN_STATUS | CPU), .has_io = parts & IO},
+    };
+    return record_option_outcome(state, error);
 }
 
 static bool is_wanted(const void *state, UNUSED const struct session *session)

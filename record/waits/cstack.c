@@ -5,8 +5,8 @@
 #include "record/session.h"
 
 #include "common/clock.h"
+#include "record/readings/readings.h"
 #include "record/target/cover.h"
-#include "record/usage/readings.h"
 #include "record/waits/pace.h"
 #include "record/waits/rows.h"
 

@@ -39,7 +39,7 @@ void ledger_look(struct ledger *ledger, uint64_t now_ns, struct sched_counters c
 
 void ledger_close(struct ledger *ledger, uint64_t end_ns, uint64_t sample_period_ns)
 {
-    uint64_t tail = excess(end_ns, ledger->looked_ns), sampled = 0;
+    uint64_t tail = minus_or_zero(end_ns, ledger->looked_ns), sampled = 0;
     ARRAY_EACH (sample, &ledger->samples)
         sampled += sample->time_ns > ledger->looked_ns ? sample_period_ns : 0;
     uint64_t run = ledger->was_looked_at && !ledger->is_blocked ? tail : MIN(tail, sampled);
@@ -81,7 +81,7 @@ static void give_blank(const struct ledger *ledger, const struct settlement *set
 
 static uint64_t start_of(const struct ledger *ledger, const struct stretch *stretch)
 {
-    return MAX(excess(stretch->first_ns, stretch->gap_ns / 2), ledger->settled_ns);
+    return MAX(minus_or_zero(stretch->first_ns, stretch->gap_ns / 2), ledger->settled_ns);
 }
 
 /* First the time that is proven; the rest by the chance that a look had of meeting each wait. */
@@ -145,12 +145,14 @@ static void share_running(struct ledger *ledger, const struct settlement *settle
 void ledger_settle(struct ledger *ledger, const struct settlement *settlement)
 {
     struct sched_counters *taken = &ledger->taken;
-    uint64_t span = excess(ledger->looked_ns - ledger->settled_ns, ledger->unknown_ns);
-    uint64_t run = MIN(excess(ledger->counters.run_ns, taken->run_ns), span);
-    uint64_t ready = MIN(excess(ledger->counters.ready_ns, taken->ready_ns), span - run);
+    uint64_t span = minus_or_zero(ledger->looked_ns - ledger->settled_ns, ledger->unknown_ns);
+    uint64_t run = MIN(minus_or_zero(ledger->counters.run_ns, taken->run_ns), span);
+    uint64_t ready = MIN(minus_or_zero(ledger->counters.ready_ns, taken->ready_ns), span - run);
     uint64_t blocked = span - run - ready;
-    uint64_t voluntary = excess(ledger->switches.voluntary, ledger->settled_switches.voluntary);
-    uint64_t preempted = excess(ledger->switches.preempted, ledger->settled_switches.preempted);
+    uint64_t voluntary =
+        minus_or_zero(ledger->switches.voluntary, ledger->settled_switches.voluntary);
+    uint64_t preempted =
+        minus_or_zero(ledger->switches.preempted, ledger->settled_switches.preempted);
     taken->run_ns += run;
     taken->ready_ns += ready;
     if (run)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "format/streams/cstack.h"
-#include "record/waits/glance.h"
+#include "record/readings/glance.h"
 
 /* Where a thread is blocked, in the trace's numbers: see format/streams/cstack.h. */
 struct wait {

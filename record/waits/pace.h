@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/usage/cpu_budget.h"
+#include "record/readings/cpu_budget.h"
 #include "record/waits/watch.h"
 
 struct pace {

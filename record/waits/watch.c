@@ -247,7 +247,7 @@ static void look(struct watches *watches, struct watch *watch, int depth)
         note_holder(watches, watch, depth);
     if (!lies_still || !is_blocked)
         watch->blocked_since_ns = now;
-    watches->arrivals += excess(counters.arrivals, ledger->counters.arrivals);
+    watches->arrivals += minus_or_zero(counters.arrivals, ledger->counters.arrivals);
     ledger_look(ledger, now, counters, is_blocked ? &watch->wait : NULL);
     if (now >= watch->status_due_ns)
         watch_count_switches(watches, watch);

@@ -68,3 +68,19 @@ Test(common, choices_may_be_shortened_while_unambiguous)
                      "--x: 't' is ambiguous; choose from text, total, total:cumulative");
     error_free(error);
 }
+
+Test(common, a_list_of_choices_gives_a_bit_for_each)
+{
+    const char *const choices[] = {"module", "file", "function", "all", NULL};
+    unsigned chosen;
+    assert_no_error(parse_choices("--x", "Function, mod:\r", choices, &chosen));
+    cr_assert_eq(chosen, 5);
+    assert_no_error(parse_choices("--x", "ALL", choices, &chosen));
+    cr_assert_eq(chosen & 7, 7);
+    const char *const bad[] = {"", ":", "file:f", "file:line"};
+    for (size_t i = 0; i < LENGTH_OF(bad); i++) {
+        struct error *error = parse_choices("--x", bad[i], choices, &chosen);
+        cr_assert_not_null(error, "'%s' was taken", bad[i]);
+        error_free(error);
+    }
+}

@@ -31,12 +31,8 @@ static void join_party(const struct primitives *primitives, struct parties *part
                        struct party is, uint32_t thread)
 {
     uint32_t path = waits_path(primitives->waits, primitives->view->profile, is.stack);
-    uint32_t *position = map_entry(&parties->positions, map_pair(path, is.state));
-    if (!*position) {
-        ARRAY_PUSH(&parties->all, {is.stack, is.state, .threads = {1}});
-        *position = parties->all.count;
-    }
-    struct party *party = &parties->all.items[*position - 1];
+    struct party *party = MAP_ITEM(&parties->positions, map_pair(path, is.state), &parties->all,
+                                   {is.stack, is.state, .threads = {1}});
     party->ns += is.ns;
     sums_add(&party->threads, thread, &is.ns);
 }

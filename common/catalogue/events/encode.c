@@ -93,8 +93,7 @@ static struct error *apply_modifiers(const struct encoder *encoder, struct modif
         return error_new(ERROR_USAGE, "event %s takes no threshold; name one of the CPU's own",
                          event->name);
     TRY(sysfs_encode(encoder->machine, encoder->core->name, term, &event->attr));
-    AUTO_FREE char *plain = event->name;
-    event->name = text_format("%s:threshold=%" PRIu64, plain, modifiers.threshold);
+    text_append(&event->name, ":", "threshold=%" PRIu64, modifiers.threshold);
     return NULL;
 }
 

@@ -33,15 +33,9 @@ static char *first_sentence(const char *text)
 
 void event_listing_add(struct event_listing *listing, struct event_description event)
 {
-    AUTO_FREE char *folded = text_copy(event.name);
-    for (char *at = folded; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    uint32_t *number = map_entry(&listing->by_name, string_pool_add(&listing->texts, folded));
-    if (!*number) {
-        ARRAY_PUSH(&listing->events, (struct event_description){0});
-        *number = (uint32_t)listing->events.count;
-    }
-    struct event_description *entry = &listing->events.items[*number - 1];
+    AUTO_FREE char *folded = text_lower(text_copy(event.name));
+    struct event_description *entry = MAP_ITEM(
+        &listing->by_name, string_pool_add(&listing->texts, folded), &listing->events, {0});
     const char *described = event.umask && *event.umask ? event.umask : event.definition;
     AUTO_FREE char *title = first_sentence(described ? described : "");
     AUTO_FREE char *abbreviation = event_abbreviation(event.name);

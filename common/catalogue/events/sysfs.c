@@ -2,13 +2,9 @@
 
 #include "common/text/text.h"
 
-#include <ctype.h>
-
 static char *read_event(const struct machine *machine, const char *pmu, const char *name)
 {
-    AUTO_FREE char *lower = text_copy(name);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    AUTO_FREE char *lower = text_lower(text_copy(name));
     return machine_read(machine, MACHINE_PMUS "/%s/events/%s", pmu, lower);
 }
 

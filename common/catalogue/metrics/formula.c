@@ -141,10 +141,8 @@ char *formula_explain(const struct family *family, const char *name)
     if (!gather(family, name, NULL, &terms) || !terms.count)
         return NULL;
     char *text = text_copy(family_find_formula(family, name));
-    for (size_t i = 1; i < terms.count; i++) {
-        AUTO_FREE char *so_far = text;
-        text = text_format("%s%s %s = %s", so_far, i == 1 ? ", where" : ";", terms.items[i],
-                           family_find_formula(family, terms.items[i]));
-    }
+    for (size_t i = 1; i < terms.count; i++)
+        text_append(&text, i == 1 ? ", where " : "; ", "%s = %s", terms.items[i],
+                    family_find_formula(family, terms.items[i]));
     return text;
 }

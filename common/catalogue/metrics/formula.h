@@ -9,7 +9,7 @@
 #pragma once
 
 #include "common/catalogue/family.h"
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 
 /* The value of an event or one of the variables above; NAN where it was not measured. */
 typedef double formula_input(void *context, const char *name);

@@ -1,6 +1,6 @@
 #include "common/catalogue/metrics/metrics.h"
 
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 #include "common/text/text.h"
 
 #define HIGHER METRIC_HIGHER_IS_BETTER

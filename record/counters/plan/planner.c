@@ -2,9 +2,9 @@
 
 #include "common/text/text.h"
 #include "format/streams.h"
+#include "record/kernel/ring_set.h"
 
 #include <sched.h>
-#include <sys/syscall.h>
 
 void planned_event_deinit(struct planned_event *event)
 {
@@ -53,8 +53,7 @@ static int open_once(const struct planner *planner, const struct planned_event *
     attr.inherit = !everywhere;
     attr.sample_type |= PERF_SAMPLE_TID;
     int cpu = event->cpus.count ? (int)event->cpus.items[0] : everywhere ? sched_getcpu() : -1;
-    return (int)syscall(SYS_perf_event_open, &attr, everywhere ? -1 : 0, cpu, leader,
-                        PERF_FLAG_FD_CLOEXEC);
+    return perf_open(&attr, everywhere ? -1 : 0, cpu, leader, 0);
 }
 
 static int try_on_kernel(const struct planner *planner, const struct planned_event *event)

@@ -70,7 +70,7 @@ void descriptor_identify(const struct suspect *suspect, struct wait *wait)
 static uint32_t members_text(const struct suspect *suspect, u32_array *fds)
 {
     AUTO(string_pool_deinit) struct string_pool seen = {0};
-    AUTO_FREE char *text = text_copy("");
+    AUTO_FREE char *text = NULL;
     size_t named = MIN(fds->count, NAMED_MEMBERS);
     for (size_t i = 0; i < named; i++) {
         for (size_t other = i + 1; other < fds->count; other++)
@@ -79,13 +79,12 @@ static uint32_t members_text(const struct suspect *suspect, u32_array *fds)
         struct descriptor is;
         describe(suspect, (int)fds->items[i], &is);
         size_t known = string_pool_count(&seen);
-        if (string_pool_add(&seen, is.name) < known)
-            continue;
-        AUTO_FREE char *before = text;
-        text = text_format("%s%s%s", before, *before ? ", " : "", is.name);
+        if (string_pool_add(&seen, is.name) >= known)
+            text_append(&text, ", ", "%s", is.name);
     }
-    AUTO_FREE char *whole = text_format("%s%s", text, fds->count > named ? " and more" : "");
-    return trace_add_string(&suspect->recording->spool->tables, whole);
+    if (fds->count > named)
+        text_append(&text, " ", "and more");
+    return trace_add_string(&suspect->recording->spool->tables, text);
 }
 
 /* With no descriptor, the call is a way to sleep. */

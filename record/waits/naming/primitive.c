@@ -1,7 +1,7 @@
 #include "record/waits/naming/primitive.h"
 
 #include "common/text/text.h"
-#include "record/usage/syscall_names.h"
+#include "record/readings/syscall_names.h"
 
 #include <inttypes.h>
 #include <sys/syscall.h>

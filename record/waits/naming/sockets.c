@@ -5,7 +5,6 @@
 #include "common/text/text.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
 #include <inttypes.h>
 #include <netinet/tcp.h>
 #include <sys/xattr.h>
@@ -97,8 +96,7 @@ void sockets_learn(struct sockets *sockets, uint32_t tid, const char *link, uint
                                             {"unix", "unix"}, {"unix-stream", "unix"}};
     memset(protocol, 0, protocol_size);
     getxattr(link, "system.sockprotoname", protocol, protocol_size - 1);
-    for (char *at = protocol; *at; at++)
-        *at = (char)tolower(*at);
+    text_lower(protocol);
     uint64_t now = monotonic_ns();
     for (size_t i = 0; i < LENGTH_OF(tables) && now >= sockets->budget.paid_ns; i++) {
         if (!text_equal(protocol, tables[i][0]))

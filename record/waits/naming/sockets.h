@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/containers/string_pool.h"
-#include "record/usage/cpu_budget.h"
+#include "record/readings/cpu_budget.h"
 
 struct sockets {
     struct string_pool names;

@@ -1,8 +1,8 @@
 /* What the collectors that read /proc on a timer share. */
 #pragma once
 
+#include "record/readings/cpu_budget.h"
 #include "record/session.h"
-#include "record/usage/cpu_budget.h"
 
 /* Readings start close together, for short runs, and then keep to an interval and a cost. */
 struct reading_timer {
@@ -17,9 +17,6 @@ void reading_timer_rest(struct reading_timer *timer, struct session *session, ui
 
 /* Whether the thread is a live one of a program that is to be measured. */
 bool readings_want(const struct session *session, const struct thread *thread);
-/* For an argp parser: gives the state each part of a list, or "all" if there is no value. */
-error_t readings_parse_parts(struct argp_state *state, const char *value,
-                             struct error *(*parse_part)(void *state, const char *part));
 /* For a collector's `prepare`. Refuses --cgroup and --cpu, which do not say which processes are
  * meant. */
 MUST_USE struct error *readings_prepare(struct session *session, const char *option);

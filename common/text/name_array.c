@@ -1,4 +1,4 @@
-#include "common/catalogue/names.h"
+#include "common/text/name_array.h"
 
 #include "common/text/text.h"
 
@@ -28,10 +28,8 @@ void name_array_add_once(name_array *names, const char *name)
 char *name_array_join(const name_array *names, const char *separator)
 {
     char *text = text_copy("");
-    ARRAY_EACH (name, names) {
-        AUTO_FREE char *so_far = text;
-        text = text_format("%s%s%s", so_far, name == names->items ? "" : separator, *name);
-    }
+    ARRAY_EACH (name, names)
+        text_append(&text, separator, "%s", *name);
     return text;
 }
 

@@ -9,12 +9,6 @@ struct sched_counters {
     uint64_t arrivals; /* on a CPU. While this stands still, so do the thread's registers */
 };
 
-/* How far one amount is above another, or 0. */
-static inline uint64_t excess(uint64_t amount, uint64_t over)
-{
-    return amount - MIN(amount, over);
-}
-
 struct switch_counts {
     uint64_t voluntary, preempted;
 };

@@ -1,6 +1,4 @@
-#include "record/usage/readings.h"
-
-#include "common/text/text.h"
+#include "record/readings/readings.h"
 
 enum {
     FIRST_GAP_MS = 2,
@@ -24,7 +22,6 @@ bool reading_timer_is_due(struct reading_timer *timer, struct session *session, 
 
 void reading_timer_rest(struct reading_timer *timer, struct session *session, uint64_t now_ns)
 {
-
     uint64_t gap_ns =
         MAX((now_ns - timer->started_ns) / READINGS_PER_AGE, FIRST_GAP_MS * NS_PER_MS);
     cpu_budget_stop(&timer->budget, now_ns, CPU_PERCENT, SAVED_CPU_MS);
@@ -38,16 +35,6 @@ bool readings_want(const struct session *session, const struct thread *thread)
     const struct process *process = thread->process;
     return !thread->end_ns && process->code.current.count && process->pid != (uint32_t)getpid() &&
            recording_wants(&session->recording, thread);
-}
-
-error_t readings_parse_parts(struct argp_state *state, const char *value,
-                             struct error *(*parse_part)(void *state, const char *part))
-{
-    AUTO_FREE char *parts = text_copy(value && *value ? value : "all");
-    struct error *error = NULL;
-    for (char *rest = parts, *part; !error && (part = strsep(&rest, ":,"));)
-        error = parse_part(state->input, part);
-    return record_option_outcome(state, error);
 }
 
 struct error *readings_prepare(struct session *session, const char *option)

@@ -1,4 +1,4 @@
-#include "record/usage/syscall_names.h"
+#include "record/readings/syscall_names.h"
 
 #include <asm/unistd.h>
 

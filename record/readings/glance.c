@@ -1,4 +1,4 @@
-#include "record/waits/glance.h"
+#include "record/readings/glance.h"
 
 #include "common/proc.h"
 #include "common/text/text.h"
@@ -72,9 +72,8 @@ bool glance_status(const struct glance *glance, struct switch_counts *switches, 
         return false;
     switches->voluntary = proc_number(status, "voluntary_ctxt_switches");
     switches->preempted = proc_number(status, "nonvoluntary_ctxt_switches");
-    *inner_tid = glance->tid;
-    for (char *at = (char *)proc_field(status, "NSpid"); at && *at && strchr("\t0123456789", *at);)
-        *inner_tid = strtoul(at + (*at == '\t'), &at, 10);
+    uint32_t innermost = proc_last_number(status, "NSpid");
+    *inner_tid = innermost ? innermost : glance->tid;
     return true;
 }
 
@@ -118,5 +117,5 @@ size_t glance_spare_descriptors(void)
     AUTO_ARRAY u32_array used = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     proc_list(&used, "/proc/self/fd");
-    return limit.rlim_cur - MIN(limit.rlim_cur, used.count + RESERVED_DESCRIPTORS);
+    return minus_or_zero(limit.rlim_cur, used.count + RESERVED_DESCRIPTORS);
 }

@@ -1,4 +1,4 @@
-/* Lists of names. */
+/* Arrays of names, which own their texts. */
 #pragma once
 
 #include "common/containers/array.h"
