@@ -84,7 +84,7 @@ struct error *trace_copy_commit(struct trace_copy *copy)
 {
     struct output *output = &copy->output;
     TRY(trace_writer_finish(copy->writer));
-    if (output->temporary && (fflush(output->file) != 0 || fsync(fileno(output->file)) != 0))
+    if (output->path && (fflush(output->file) != 0 || fsync(fileno(output->file)) != 0))
         return error_os(errno, "cannot write %s", output->name);
     return output_commit(output);
 }

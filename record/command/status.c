@@ -74,7 +74,7 @@ void status_summarize(const struct recording *recording, uint64_t elapsed_ns, co
 {
     const struct destination *destination = &recording->spool->destination;
     AUTO_FREE char *progress = progress_text(recording, elapsed_ns);
-    AUTO_FREE char *stem = destination_series_stem(destination);
+    AUTO_FREE char *stem = series_stem(destination->path);
     AUTO_FREE char *path =
         text_shell_word(destination->series.count > 1 ? stem : destination->current_path);
     if (destination->is_stream)

@@ -1,5 +1,6 @@
 #include "record/output/destination.h"
 
+#include "common/files/staged.h"
 #include "common/text/text.h"
 
 #include <dirent.h>
@@ -9,7 +10,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #define EXTENSION ".clt"
@@ -18,7 +18,7 @@ enum {
     STREAM_BACKLOG_BYTES = 16 * MIB
 };
 
-static char *stem_of(const char *path)
+char *series_stem(const char *path)
 {
     int size = (int)(strlen(path) - (text_ends_with(path, EXTENSION) ? strlen(EXTENSION) : 0));
     return text_format("%.*s.", size, path);
@@ -27,7 +27,7 @@ static char *stem_of(const char *path)
 /* A series goes on from the highest number in the folder, so a restart overwrites nothing. */
 static uint64_t first_free_number(const char *path)
 {
-    AUTO_FREE char *stem = stem_of(path);
+    AUTO_FREE char *stem = series_stem(path);
     AUTO_FREE char *folder = text_copy(stem);
     const char *prefix = basename(stem);
     uint64_t highest = 0;
@@ -47,17 +47,12 @@ static uint64_t first_free_number(const char *path)
 
 static struct error *stage(struct destination *destination, bool is_series)
 {
-    AUTO_FREE char *stem = stem_of(destination->path);
+    AUTO_FREE char *stem = series_stem(destination->path);
     free(destination->current_path);
     destination->current_path =
         is_series ? text_format("%s%06" PRIu64 EXTENSION, stem, destination->next_number++)
                   : text_copy(destination->path);
-    AUTO_FREE char *folder = text_copy(destination->path);
-    AUTO_FREE char *staged = text_format("%s/.calrec.XXXXXX", dirname(folder));
-    destination->fd = mkostemp(staged, O_CLOEXEC);
-    if (destination->fd < 0)
-        return error_os(errno, "cannot create %s", destination->current_path);
-    unlink(staged);
+    TRY(staged_open(destination->current_path, S_IRUSR | S_IWUSR, &destination->fd));
     destination->is_staged = true;
     destination->file_bytes = 0;
     if (is_series)
@@ -65,25 +60,17 @@ static struct error *stage(struct destination *destination, bool is_series)
     return NULL;
 }
 
-/* Such a path names something that is already open, or a device: it must not be renamed. */
-static bool names_stream(const char *path)
-{
-    struct stat status;
-    return text_equal(path, "-") || text_starts_with(path, "/dev/fd/") ||
-           text_starts_with(path, "/dev/std") || text_starts_with(path, "/proc/") ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
 struct error *destination_init(struct destination *destination, const char *path, bool is_series)
 {
-    *destination = (struct destination){.path = path, .fd = -1, .is_stream = names_stream(path)};
+    bool is_output = text_equal(path, "-");
+    *destination = (struct destination){
+        .path = path, .fd = -1, .is_stream = is_output || path_names_stream(path)};
     if (!*path)
         return error_new(ERROR_USAGE, "-o: the name is empty; name a file");
     if (!destination->is_stream) {
         destination->next_number = is_series ? first_free_number(path) : 0;
         return stage(destination, is_series);
     }
-    bool is_output = text_equal(path, "-");
     destination->current_path = text_copy(is_output ? "standard output" : path);
     destination->fd = is_output ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
                                 : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
@@ -153,14 +140,12 @@ static struct error *pump(struct destination *destination, size_t backlog)
 
 struct error *destination_pump(struct destination *destination)
 {
-    return destination->is_stream && destination->held.count
-               ? pump(destination, STREAM_BACKLOG_BYTES)
-               : NULL;
+    return destination->held.count ? pump(destination, STREAM_BACKLOG_BYTES) : NULL;
 }
 
 struct error *destination_write(struct destination *destination, const void *bytes, size_t size)
 {
-    if (destination->is_staged || destination->is_stream)
+    if (destination->is_stream)
         ARRAY_APPEND(&destination->held, bytes, size);
     TRY(destination->is_stream ? destination_pump(destination)
                                : write_all(destination, bytes, size));
@@ -177,14 +162,8 @@ struct error *destination_publish(struct destination *destination)
     AUTO_FREE char *old = text_format("%s.old", path);
     if (rename(path, old) != 0 && errno != ENOENT)
         return error_os(errno, "cannot keep the earlier %s as %s", path, old);
-    close(destination->fd);
-    destination->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (destination->fd < 0)
-        return error_os(errno, "cannot create %s", path);
-    AUTO_ARRAY byte_array held = TAKE_LEAVING(destination->held, (byte_array){0});
     destination->is_staged = false;
-    destination->total_bytes -= TAKE_LEAVING(destination->file_bytes, 0);
-    return destination_write(destination, held.items, held.count);
+    return staged_continue_as(&destination->fd, path);
 }
 
 struct error *destination_close(struct destination *destination)
@@ -210,11 +189,6 @@ void destination_prune(struct destination *destination, size_t keep)
         free(paths[0]);
         memmove(paths, paths + 1, --destination->series.count * sizeof *paths);
     }
-}
-
-char *destination_series_stem(const struct destination *destination)
-{
-    return stem_of(destination->path);
 }
 
 uint64_t destination_room(const struct destination *destination, uint64_t reserve)

@@ -6,7 +6,7 @@
 struct destination {
     const char *path;   /* as the user gave it */
     char *current_path; /* of the file that is open, or was last */
-    /* Until it is published, bytes go to a nameless file, to prove that they fit, and to `held`. */
+    /* Until it is published, bytes go to a nameless file, which proves that they fit. */
     bool is_staged;
     byte_array held; /* for a stream: what its reader has not taken yet */
     int fd;
@@ -32,8 +32,8 @@ MUST_USE struct error *destination_close(struct destination *destination);
 MUST_USE struct error *destination_advance(struct destination *destination);
 /* Deletes all but the newest `keep` files of the series. Other runs' files are never touched. */
 void destination_prune(struct destination *destination, size_t keep);
-/* What the names of a series start with. The caller frees it. */
-char *destination_series_stem(const struct destination *destination);
-/* How much more the file system can take while it keeps `reserve` free; UINT64_MAX for a default.
- */
+/* What the disk can take while it keeps `reserve` free. A reserve of UINT64_MAX is the default. */
 uint64_t destination_room(const struct destination *destination, uint64_t reserve);
+
+/* What the names of a series at this path start with. The caller frees it. */
+char *series_stem(const char *path);

@@ -2,6 +2,8 @@
 #include "common/text/text.h"
 #include "tests/reports/fixtures.h"
 
+#include <signal.h>
+
 static void save_hostile_trace(void)
 {
     struct synthetic *trace = synthetic_create(1);
@@ -111,6 +113,20 @@ Test(report_output, a_file_is_replaced_whole_or_not_at_all)
     run_ok("calrep fprof -o link && calrep fprof | cmp - out.txt && test -L link");
     cr_assert_str_eq(run_ok("stat -c %%a out.txt"), "640\n");
     run_json("calrep fprof -o out.json && cat out.json");
+}
+
+Test(report_output, an_interrupted_report_leaves_no_file)
+{
+    need_program("strace");
+    save_service_trace();
+    run_ok("mkdir out && echo precious >out/report.txt");
+    const char *strace = "ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject";
+    struct outcome ended = run("%s=write:signal=TERM calrep scgprof -o out/report.txt", strace);
+    cr_assert_eq(ended.status, 128 + SIGTERM);
+    cr_assert_str_eq(run_ok("ls -A out && cat out/*"), "report.txt\nprecious\n");
+    /* As on a file system without links. */
+    run_ok("%s=linkat:error=EPERM calrep scgprof -o out/report.txt", strace);
+    cr_assert_str_eq(run_ok("calrep scgprof | cmp - out/report.txt && ls -A out"), "report.txt\n");
 }
 
 Test(report_output, bad_input_gets_one_line_with_the_cure)

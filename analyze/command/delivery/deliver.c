@@ -118,7 +118,7 @@ struct error *deliver(const struct report *report, struct analysis *analysis,
         output_open_pager(&output);
     else
         TRY(output_open(&output, options->output, 0666));
-    struct ticker *ticker = output.temporary ? ticker_start("writing") : NULL;
+    struct ticker *ticker = output.path ? ticker_start("writing") : NULL;
     struct error *error = NULL;
     if (own)
         error = own->write(analysis, analysis_state(analysis, report), document, output.file);

@@ -1,21 +1,16 @@
 #include "analyze/command/delivery/output.h"
 
+#include "common/files/staged.h"
 #include "common/text/text.h"
 #include "format/reader.h"
 
-#include <fcntl.h>
 #include <signal.h>
 
-static struct error *open_temporary(struct output *output, mode_t mode)
+static struct error *stage(struct output *output, mode_t mode)
 {
-    AUTO_FREE char *temporary = text_format("%s.XXXXXX", output->path);
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return error_os(errno, "cannot write %s", output->name);
-    output->temporary = TAKE(temporary);
+    int fd;
+    TRY(staged_open(output->path, mode, &fd));
     output->file = memory_checked(fdopen(fd, "w"));
-    /* Where the file system has no modes, the file stays private, which does no harm. */
-    fchmod(fd, mode);
     return NULL;
 }
 
@@ -30,14 +25,12 @@ struct error *output_open(struct output *output, const char *path, mode_t mode)
         mode_t mask = umask(0);
         umask(mask);
         output->path = text_copy(path);
-        return open_temporary(output, mode & ~mask);
+        return stage(output, mode & ~mask);
     }
-    /* A device, a pipe and a link to an open descriptor cannot be replaced by renaming. */
-    if (!S_ISREG(status.st_mode) || text_starts_with(path, "/dev/fd/") ||
-        text_starts_with(path, "/dev/std"))
+    if (path_names_stream(path))
         output->file = fopen(path, "ae");
     else if (access(path, W_OK) == 0 && (output->path = realpath(path, NULL)))
-        return open_temporary(output, status.st_mode & mode);
+        return stage(output, status.st_mode & mode);
     return output->file ? NULL : error_os(errno, "cannot write %s", path);
 }
 
@@ -67,26 +60,20 @@ struct error *output_commit(struct output *output)
             return error_new(ERROR_USAGE, "cannot run the pager; set PAGER, or use --no-pager");
         return NULL;
     }
-    int failure = 0;
+    struct error *error = NULL;
     if (fflush(file) || ferror(file))
-        failure = errno ? errno : EIO;
-    if (file != stdout && fclose(file) && !failure)
-        failure = errno;
-    if (!failure && output->temporary && rename(output->temporary, output->path))
-        failure = errno;
-    if (failure)
-        return error_os(failure, "cannot write %s", output->name);
-    free(TAKE(output->temporary));
-    return NULL;
+        error = error_os(errno ? errno : EIO, "cannot write %s", output->name);
+    else if (output->path)
+        error = staged_replace(fileno(file), output->path);
+    if (file != stdout && fclose(file) && !error)
+        error = error_os(errno, "cannot write %s", output->name);
+    return error;
 }
 
 void output_deinit(struct output *output)
 {
     if (output->file && output->file != stdout)
         (output->is_pager ? pclose : fclose)(output->file);
-    if (output->temporary)
-        unlink(output->temporary);
-    free(output->temporary);
     free(output->path);
 }
 

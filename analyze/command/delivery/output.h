@@ -8,7 +8,7 @@
 struct output {
     FILE *file;
     const char *name; /* for messages */
-    char *path, *temporary;
+    char *path;       /* that the file will get; NULL for a stream */
     bool is_pager;
 };
 

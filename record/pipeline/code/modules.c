@@ -5,7 +5,6 @@
 #include "record/pipeline/code/mapped_file.h"
 
 #include <fcntl.h>
-#include <sys/auxv.h>
 
 enum {
     /* A build runs the same compiler again and again. */
@@ -28,18 +27,6 @@ static void module_destroy(struct module *module)
     map_deinit(&module->symbol_numbers);
     free(module->path);
     free(module);
-}
-
-/* Every 64-bit process on this kernel has the same one as we do. */
-static struct elf_file *own_vdso(void)
-{
-    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-    struct elf_file *file = NULL;
-    if (header) {
-        size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-        error_free(elf_file_from_image(memcpy(NEW_N(char, size), header, size), size, &file));
-    }
-    return file;
 }
 
 /* Closes `fd`. False if it is open but no ELF file. */
@@ -83,8 +70,8 @@ static struct elf_file *find_imported(const struct modules *modules, struct modu
             elf_file_close(TAKE(file));
         return file;
     }
-    file =
-        *module->path == '[' ? if_same_build(own_vdso(), id) : open_by_build_id(module->path, id);
+    file = *module->path == '[' ? if_same_build(elf_file_own_vdso(), id)
+                                : open_by_build_id(module->path, id);
     if (file || !modules->build_id_folder)
         return file;
     AUTO_FREE char *hex = text_hex(id->bytes, id->size);
@@ -103,8 +90,8 @@ static bool load(const struct modules *modules, struct module *module,
         return true;
     if (!modules->is_live)
         module->file = find_imported(modules, module);
-    else if (is_vdso)
-        module->file = mapping->start > UINT32_MAX ? own_vdso() : NULL;
+    else if (is_vdso) /* every 64-bit process on this kernel has the same one as we do */
+        module->file = mapping->start > UINT32_MAX ? elf_file_own_vdso() : NULL;
     else if (!read_elf(mapped_file_open(mapping, module->path, parent_pid, &module->status),
                        &module->file))
         return false;
