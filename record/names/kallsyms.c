@@ -1,9 +1,8 @@
 #include "record/names/kallsyms.h"
 
-#include "common/containers/sorted.h"
+#include "common/clock.h"
 #include "common/text/text.h"
-
-#include <time.h>
+#include "record/names/function_cache.h"
 
 enum {
     /* kallsyms has no sizes, and nothing tells where a BPF program or a trampoline ends. */
@@ -35,29 +34,38 @@ struct loaded_code {
     ARRAY(struct span) extents; /* by module, from /proc/modules */
 };
 
+/* The kernel's own functions, as they are read. */
+struct core_code {
+    ARRAY(struct span) spans; /* values are offsets in `text` */
+    byte_array text;
+    uint64_t read_up_to;
+    unsigned last_flaws; /* of the name of the last span */
+};
+
 struct kallsyms {
     const char *root;
     const char *saved; /* or NULL */
     FILE *file;        /* while a reading is under way */
     char *line;
     size_t line_capacity;
-    bool was_opened, is_hidden, is_core_whole, is_past_code;
+    bool was_opened, is_hidden, is_core_whole;
 
-    ARRAY(struct span) core; /* values are offsets in `core_text` */
-    byte_array core_text;
-    uint64_t base, read_up_to;
-    unsigned last_flaws; /* of the name of the last of `core` */
+    uint64_t base;                     /* _stext; 0 if it is hidden or absent */
+    struct kernel_functions functions; /* in `core`, or in `cache` */
+    struct core_code core;
+    struct function_cache *cache; /* or NULL */
+    bool is_worth_saving;
 
     struct loaded_code loaded;
     uint64_t modules_hash;
-    time_t next_reading, pause;
+    uint64_t next_reading_ns, pause_ns;
 };
 
 struct kallsyms *kallsyms_create(const char *root)
 {
     struct kallsyms *table = NEW(struct kallsyms);
     table->root = root;
-    table->pause = FIRST_PAUSE_SECONDS;
+    table->pause_ns = FIRST_PAUSE_SECONDS * NS_PER_SECOND;
     return table;
 }
 
@@ -85,8 +93,11 @@ void kallsyms_destroy(struct kallsyms *table)
         return;
     fclose_at_exit(&table->file);
     free(table->line);
-    free(table->core.items);
-    free(table->core_text.items);
+    if (table->is_worth_saving) /* only now, when no ring can fill meanwhile */
+        function_cache_save(table->cache, &table->functions);
+    function_cache_close(table->cache);
+    free(table->core.spans.items);
+    free(table->core.text.items);
     clear_loaded(&table->loaded);
     free(table);
 }
@@ -134,27 +145,38 @@ static unsigned flaws_of(const struct line *line)
 
 static void add_core_symbol(struct kallsyms *table, const struct line *line)
 {
+    struct core_code *core = &table->core;
     if (text_equal(line->name, "_stext")) {
         table->base = line->address;
         table->is_hidden = !line->address;
     }
-    if (line->address < table->read_up_to)
+    if (line->address < core->read_up_to)
         return;
-    table->read_up_to = line->address;
-    struct span *last = table->core.count ? &ARRAY_LAST(&table->core) : NULL;
+    core->read_up_to = line->address;
+    struct span *last = core->spans.count ? &ARRAY_LAST(&core->spans) : NULL;
     bool is_alias = last && last->start == line->address;
     if (last && !last->size)
         last->size = MIN(line->address - last->start, UINT32_MAX);
-    table->is_past_code |= text_equal(line->name, "_etext");
+    table->is_core_whole = text_equal(line->name, "_etext");
     /* __pfx_NAME is the padding before each function. */
-    if (!is_code(line) || table->is_past_code || text_starts_with(line->name, "__pfx_"))
+    if (!is_code(line) || table->is_core_whole || text_starts_with(line->name, "__pfx_"))
         return;
     unsigned flaws = flaws_of(line);
-    if (is_alias && flaws > table->last_flaws)
+    if (is_alias && flaws > core->last_flaws)
         return;
-    table->last_flaws = flaws;
-    table->core.count -= is_alias;
-    ARRAY_PUSH(&table->core, {line->address, 0, keep_text(&table->core_text, line->name)});
+    core->last_flaws = flaws;
+    core->spans.count -= is_alias;
+    ARRAY_PUSH(&core->spans, {line->address, 0, keep_text(&core->text, line->name)});
+}
+
+static struct kernel_functions count_from(struct core_code *core, uint64_t base)
+{
+    size_t kept = 0;
+    ARRAY_EACH (span, &core->spans)
+        if (span->start >= base)
+            core->spans.items[kept++] = (struct span){span->start - base, span->size, span->value};
+    return (struct kernel_functions){core->spans.items, kept, (const char *)core->text.items,
+                                     core->text.count};
 }
 
 static void add_loaded_symbol(struct loaded_code *loaded, const struct line *line)
@@ -191,13 +213,6 @@ static uint64_t read_modules(const struct kallsyms *table, struct loaded_code *i
     return hash;
 }
 
-static time_t seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
-}
-
 static const struct span *extent_of(const struct loaded_code *loaded, const struct span *span)
 {
     uint32_t module = loaded->symbols.items[span->value].module;
@@ -212,7 +227,7 @@ static void finish_reading(struct kallsyms *table)
     fclose(TAKE(table->file));
     table->is_core_whole = true;
     table->modules_hash = read_modules(table, loaded);
-    table->next_reading = seconds_now() + table->pause;
+    table->next_reading_ns = monotonic_ns() + table->pause_ns;
     spans_sort(loaded->spans.items, loaded->spans.count);
     ARRAY_EACH (span, &loaded->spans) {
         const struct span *extent = extent_of(loaded, span);
@@ -245,9 +260,9 @@ static void refresh_loaded(struct kallsyms *table, uint64_t address)
 {
     if (!table->file && read_modules(table, NULL) == table->modules_hash) {
         const struct span *span = loaded_span_at(&table->loaded, address);
-        if ((span && extent_of(&table->loaded, span)) || seconds_now() <= table->next_reading)
+        if ((span && extent_of(&table->loaded, span)) || monotonic_ns() <= table->next_reading_ns)
             return;
-        table->pause = MIN(2 * table->pause, LONGEST_PAUSE_SECONDS);
+        table->pause_ns = MIN(2 * table->pause_ns, LONGEST_PAUSE_SECONDS * NS_PER_SECOND);
     }
     if (!table->file) {
         clear_loaded(&table->loaded);
@@ -273,23 +288,51 @@ static bool find_loaded(struct kallsyms *table, uint64_t address, struct kernel_
     return true;
 }
 
+/* The base always comes from the file, so the cache shows nothing to one who may not read that. */
+static void read_core(struct kallsyms *table)
+{
+    table->file = open_in_proc(table, "kallsyms");
+    while (table->file && !table->base)
+        read_line(table);
+    if (!table->base)
+        return;
+    table->cache = table->saved ? NULL : function_cache_open(table->root);
+    if (table->cache && function_cache_load(table->cache, &table->functions)) {
+        table->is_core_whole = true;
+        return;
+    }
+    while (!table->is_core_whole)
+        read_line(table);
+    table->functions = count_from(&table->core, table->base);
+    table->is_worth_saving = table->cache && table->file; /* the reading was not cut short */
+}
+
+static bool has_addresses(struct kallsyms *table)
+{
+    if (!TAKE_LEAVING(table->was_opened, true))
+        read_core(table);
+    return table->base;
+}
+
+void kallsyms_read_ahead(struct kallsyms *table)
+{
+    if (has_addresses(table) && read_modules(table, NULL))
+        refresh_loaded(table, 0);
+}
+
 bool kallsyms_find(struct kallsyms *table, uint64_t address, struct kernel_symbol *found)
 {
-    if (!TAKE_LEAVING(table->was_opened, true)) {
-        table->file = open_in_proc(table, "kallsyms");
-        table->is_hidden = !table->file;
-    }
-    while (table->file && (!table->base || table->read_up_to <= address))
-        read_line(table);
-    if (table->is_hidden || !table->base)
+    if (!has_addresses(table))
         return false;
-    size_t below = spans_up_to(table->core.items, table->core.count, address);
+    const struct kernel_functions *functions = &table->functions;
+    uint64_t offset = address - table->base;
+    size_t below = spans_up_to(functions->spans, functions->count, offset);
     if (!below || address < table->base)
         return find_loaded(table, address, found);
-    const struct span *span = &table->core.items[below - 1];
-    if (!span_covers(span, address))
-        return below == table->core.count && find_loaded(table, address, found);
-    const char *name = (const char *)table->core_text.items + span->value;
-    *found = (struct kernel_symbol){{name, span->start, span->size}, "", table->base};
+    const struct span *span = &functions->spans[below - 1];
+    if (!span_covers(span, offset) || span->value >= functions->names_size)
+        return below == functions->count && find_loaded(table, address, found);
+    *found = (struct kernel_symbol){
+        {functions->names + span->value, table->base + span->start, span->size}, "", table->base};
     return true;
 }

@@ -1,6 +1,7 @@
 /*
  * /proc/kallsyms. The kernel takes tens of milliseconds to write it all and cannot seek in it, but
- * its own symbols come first and in order, so reading stops at the address that is asked for.
+ * its own symbols come first and in order, so they are cached, and the rest is read only when it is
+ * asked for.
  */
 #pragma once
 
@@ -20,5 +21,7 @@ struct kallsyms *kallsyms_create(const char *root);
 struct kallsyms *kallsyms_create_saved(const char *path);
 void kallsyms_destroy(struct kallsyms *table);
 
+/* Reads now what a later look-up in the kernel or its modules would have to. */
+void kallsyms_read_ahead(struct kallsyms *table);
 /* The names are valid until the next call. */
 bool kallsyms_find(struct kallsyms *table, uint64_t address, struct kernel_symbol *found);

@@ -45,6 +45,11 @@ void kernel_names_destroy(struct kernel_names *names)
     free(names);
 }
 
+void kernel_names_read_ahead(struct kernel_names *names)
+{
+    kallsyms_read_ahead(names->kallsyms);
+}
+
 /* In hexadecimal, or NULL. The files hold bare ELF notes. */
 static char *read_build_id(const char *root, const char *module)
 {

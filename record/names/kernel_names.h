@@ -15,6 +15,8 @@ struct kernel_names *kernel_names_create(void);
 struct kernel_names *kernel_names_create_under(const char *folder);
 void kernel_names_destroy(struct kernel_names *names);
 
+/* Reads now what the first frames would. */
+void kernel_names_read_ahead(struct kernel_names *names);
 /* Keeps no number of `tables`. */
 uint32_t kernel_names_frame(struct kernel_names *names, struct trace_tables *tables,
                             uint64_t address);

@@ -87,6 +87,48 @@ Test(kernel_names, hidden_or_absent_symbols_give_no_address)
     }
 }
 
+static const char *frame_in_new_run(uint64_t address)
+{
+    struct kernel_names *names = kernel_names_create_under(scratch_path("."));
+    const char *frame = kernel_frame(names, address);
+    kernel_names_destroy(names);
+    return frame;
+}
+
+/* Afterwards only the cache knows the name "schedule". */
+static void fill_cache(void)
+{
+    setenv("XDG_CACHE_HOME", scratch_path("."), 1);
+    mock_kernel();
+    run_ok("mkdir -p proc/sys/kernel/random && echo first >proc/sys/kernel/random/boot_id");
+    cr_assert_str_eq(frame_in_new_run(0xffffffff9a000120), "[kernel] schedule 110+10 636f7265");
+    run_ok("sed -i 's/ schedule$/ reread/' proc/kallsyms");
+}
+
+Test(kernel_names, the_cache_serves_one_boot_and_holds_no_address)
+{
+    fill_cache();
+    cr_assert_str_eq(frame_in_new_run(0xffffffff9a000120), "[kernel] schedule 110+10 636f7265");
+    cr_assert_str_eq(frame_in_new_run(0xffffffffc0001090), "[ext4] ext4_write 80+10 65787434");
+    cr_assert_str_eq(run_ok("stat -c %%a calrec-kernel-functions"), "600\n");
+    cr_assert_null(strstr(run_ok("od -An -v -tx4 calrec-kernel-functions"), "9a000"));
+    run_ok("echo second >proc/sys/kernel/random/boot_id");
+    cr_assert_str_eq(frame_in_new_run(0xffffffff9a000120), "[kernel] reread 110+10 636f7265");
+    run_ok("sed -i 's/^[0-9a-f]*/0000000000000000/' proc/kallsyms");
+    cr_assert_str_eq(frame_in_new_run(0x120), "[kernel]  0+0 636f7265");
+}
+
+Test(kernel_names, a_damaged_or_shared_cache_is_made_anew)
+{
+    const char *const changes[] = {"truncate -s -1", "truncate -s 0", "chmod 666"};
+    for (size_t i = 0; i < LENGTH_OF(changes); i++) {
+        fill_cache();
+        run_ok("%s calrec-kernel-functions", changes[i]);
+        cr_assert_str_eq(frame_in_new_run(0xffffffff9a000120), "[kernel] reread 110+10 636f7265");
+        run_ok("rm calrec-kernel-functions");
+    }
+}
+
 Test(kernel_names, names_the_running_kernel)
 {
     uint64_t address = strtoull(run("grep -m1 ' T vfs_read$' /proc/kallsyms").out, NULL, 16);

@@ -148,10 +148,8 @@ uint32_t sites_kernel_frame(struct site_view *view, uint64_t address)
 
 void sites_read_kernel_names(struct sites *sites)
 {
-    AUTO(trace_tables_deinit) struct trace_tables unwanted;
-    trace_tables_init(&unwanted);
     sites->kernel_names = kernel_names_create();
-    kernel_names_frame(sites->kernel_names, &unwanted, UINT64_MAX);
+    kernel_names_read_ahead(sites->kernel_names);
 }
 
 size_t sites_memory(const struct sites *sites)
