@@ -32,6 +32,8 @@ struct collector {
     void (*finish)(void *state, struct session *session, uint64_t now_ns);
     /* Also for one that was not wanted, or whose start failed. */
     void (*deinit)(void *state);
+
+    bool needs_no_events; /* it can do without its probes, and without knowing the threads */
 };
 
 struct collectors {

@@ -27,32 +27,51 @@ void plan_deinit(struct plan *plan)
     ARRAY_FREE(&plan->counted);
 }
 
-static bool may_sample_kernel(const struct planner *planner)
+static struct error *try_clock(const struct planner *planner, bool with_kernel)
 {
     char name[] = "cpu-clock";
     struct planned_event clock = {
-        .attr = {PERF_TYPE_SOFTWARE, sizeof clock.attr, PERF_COUNT_SW_CPU_CLOCK},
+        .attr = {PERF_TYPE_SOFTWARE, sizeof clock.attr, PERF_COUNT_SW_CPU_CLOCK,
+                 .exclude_kernel = !with_kernel},
         .name = name,
     };
-    struct error *refusal = planner_try(planner, &clock);
+    return planner_try(planner, &clock);
+}
+
+static bool may_sample_kernel(const struct planner *planner)
+{
+    struct error *refusal = try_clock(planner, true);
     bool allowed = !refusal;
     error_free(refusal);
     return allowed;
 }
 
+static uint64_t wanted_frequency(const struct plan_request *request)
+{
+    uint64_t usual = request->default_frequency ? request->default_frequency : DEFAULT_FREQUENCY;
+    return request->frequency ? request->frequency : usual;
+}
+
 static void choose_frequency(struct planner *planner)
 {
-    const struct plan_request *request = planner->request;
     long cap = machine_sysctl(planner->machine, "perf_event_max_sample_rate", 100000);
     planner->rate_cap = (uint64_t)MAX(cap, 1);
-    uint64_t usual = request->default_frequency ? request->default_frequency : DEFAULT_FREQUENCY;
-    uint64_t wanted = request->frequency ? request->frequency : usual;
-    planner->plan->frequency = MIN(wanted, planner->rate_cap);
-    if (wanted > planner->rate_cap)
+    planner->plan->frequency = MIN(wanted_frequency(planner->request), planner->rate_cap);
+}
+
+/* Once it is known whether anything is sampled at that rate. */
+static void confirm_frequency(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    uint64_t wanted = wanted_frequency(planner->request);
+    if (planner->spec.period || (!plan->sampled.count && !plan->has_own_clock))
+        plan->frequency = 0;
+    else if (wanted > plan->frequency)
         warnings_add(planner->warnings,
-                     "sampling at %ld Hz, not %" PRIu64 ", as the kernel allows no more; run `sudo "
+                     "sampling at %" PRIu64 " Hz, not %" PRIu64
+                     ", as the kernel allows no more; run `sudo "
                      "sysctl kernel.perf_event_max_sample_rate=%" PRIu64 "` to lift that",
-                     cap, wanted, wanted);
+                     plan->frequency, wanted, wanted);
 }
 
 static bool can_make(const struct planner *planner, const char *name)
@@ -148,8 +167,9 @@ static struct error *add_usual_sets(struct planner *planner, const struct measur
     bool any = false;
     ARRAY_EACH (name, &names)
         any |= planner_add_set(planner, event_set_find(*name));
-    if (any || !measurement->counts_only || !measurement->nearest)
+    if (any || !measurement->counts_only)
         return NULL;
+    TRY(try_clock(planner, false)); /* the cause may be that no event at all is permitted */
     return refuse(planner, measurement, error_new(ERROR_MISSING, "no event can be counted"));
 }
 
@@ -168,6 +188,9 @@ static struct error *add_measurement(struct planner *planner, const char *text)
         if (cause)
             return refuse(planner, measurement, cause);
     }
+    if (measurement->has_own_clock)
+        TRY(try_clock(planner, false));
+    planner->plan->has_own_clock |= measurement->has_own_clock;
     TRY(sets ? add_named_sets(planner, sets) : add_usual_sets(planner, measurement));
     ARRAY_PUSH(&planner->plan->measurements, text_copy(measurement->name));
     if (measurement->takes_interval && planner->spec.is_time) {
@@ -206,8 +229,7 @@ static struct error *make_plan(struct planner *planner)
                          "-s: nothing in -m %s takes '%s'; leave -s out, or for cstack and cpu "
                          "give a time such as 10ms",
                          request->measurements, request->sampling_spec);
-    if (planner->spec.period)
-        planner->plan->frequency = 0;
+    confirm_frequency(planner);
     ARRAY_EACH (event, &planner->plan->sampled)
         if (measurement_find(event->measurement)->reads_counters)
             TRY(planner_attach_counters(planner, event));

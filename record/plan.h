@@ -49,7 +49,8 @@ struct plan {
     name_array sets;         /* the event sets that are counted */
     name_array missing_sets; /* those that were wanted, but have no event here */
     bool kernel_allowed;
-    uint64_t frequency;   /* after the kernel's cap; 0 if -s gave a period */
+    bool has_own_clock;   /* a collector samples CPU time, beside `sampled` */
+    uint64_t frequency;   /* after the kernel's cap; 0 if -s gave a period, or nothing is sampled */
     uint64_t interval_ns; /* from -s, for cstack and cpu; 0 if not given */
 };
 

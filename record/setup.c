@@ -101,7 +101,7 @@ static struct error *make_rings(struct session *session)
     /* The rate of an event with a fixed period is not known ahead. */
     uint64_t rate =
         plan->sampled.count * (plan->frequency ? plan->frequency : 4 * DEFAULT_FREQUENCY);
-    if (plan_has(plan, "cstack"))
+    if (plan->has_own_clock)
         rate += DEFAULT_FREQUENCY;
     struct probe_set *probes = &session->probes;
     TRY(ring_set_init(&probes->rings, &probes->cpus, rate));
@@ -184,15 +184,30 @@ static struct error *add_probes(struct session *session)
     for (size_t i = 0; i < session->plan.sampled.count; i++)
         add_sampled_event(session, &session->plan.sampled.items[i], &session->sampled[i]);
 
-    struct collectors *collectors = &session->options->collectors;
-    ARRAY_EACH (each, &collectors->all)
-        each->is_active = each->type->is_wanted(each->state, session);
-    COLLECTORS_WITH (prepare, each, collectors)
+    COLLECTORS_WITH (prepare, each, &session->options->collectors)
         TRY(each->type->prepare(each->state, session));
     session->task_probe->attrs.items->mmap_data = session->recording.tasks.tracks_data;
     /* Declared now, so that a run without samples still says what it sampled. */
     for (size_t i = 0; i < session->plan.sampled.count; i++)
         recording_stream(&session->recording, &session->sampled[i].stream);
+    return NULL;
+}
+
+/* Exact counts go on where perf_event_open is refused, as it is in most containers. */
+static struct error *prepare_events(struct session *session)
+{
+    bool needs_events = session->plan.sampled.count;
+    ARRAY_EACH (each, &session->options->collectors.all) {
+        each->is_active = each->type->is_wanted(each->state, session);
+        needs_events |= each->is_active && !each->type->needs_no_events;
+    }
+    struct error *refusal = make_rings(session);
+    if (refusal && needs_events)
+        return refusal;
+    error_free(refusal);
+    TRY(add_probes(session));
+    ARRAY_EACH (probe, &session->probes.probes)
+        (*probe)->is_left_out = !session->probes.rings.cpu_count;
     return NULL;
 }
 
@@ -229,8 +244,7 @@ static struct error *prepare(struct session *session)
     TRY(signals_init(&session->signals));
     if (session->options->program)
         signals_start_witness(&session->signals, session->options->command_line);
-    TRY(make_rings(session));
-    TRY(add_probes(session));
+    TRY(prepare_events(session));
     session->recording.stacks.chain_limit =
         machine_sysctl(&(struct machine){""}, "perf_event_max_stack", 127);
     facts_of_session(session);

@@ -41,10 +41,9 @@ static char *sampled_events(const struct measurement *measurement, const struct 
     AUTO(name_array_free) name_array parts = {0};
     ARRAY_EACH (kind, &kinds) {
         AUTO(name_array_free) name_array events = {0};
-        for (const struct family *part = family; part; part = part->parent)
-            for (const struct family_sampler *way = part->samplers; way && way->kind; way++)
-                if (text_equal(way->kind, *kind))
-                    name_array_add_once(&events, way->event);
+        AUTO_ARRAY family_sampler_array ways = family_samplers(family, *kind);
+        ARRAY_EACH (way, &ways)
+            name_array_add_once(&events, way->event);
         if (events.count)
             ARRAY_PUSH(&parts, name_array_join(&events, ", else "));
     }

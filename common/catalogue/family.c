@@ -66,3 +66,16 @@ const char *family_find_formula(const struct family *family, const char *name)
                 return *row->formula ? row->formula : NULL;
     return NULL;
 }
+
+family_sampler_array family_samplers(const struct family *family, const char *kind)
+{
+    family_sampler_array ways = {0};
+    for (const struct family *part = family; part; part = part->parent)
+        for (const struct family_sampler *way = part->samplers; way && way->kind; way++)
+            if (text_equal(way->kind, kind))
+                ARRAY_PUSH(&ways, *way);
+    const struct family_event *event = ways.count ? NULL : family_find_event(family, kind);
+    if (event)
+        ARRAY_PUSH(&ways, {event->name, event->name});
+    return ways;
+}

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "common/base.h"
+#include "common/containers/array.h"
 
 #include <linux/perf_event.h>
 
@@ -65,3 +65,10 @@ bool event_names_equal(const char *a, const char *b);
 /* These search the parents too, and give NULL for what is absent. */
 const struct family_event *family_find_event(const struct family *family, const char *name);
 const char *family_find_formula(const struct family *family, const char *name);
+
+typedef ARRAY(struct family_sampler) family_sampler_array;
+/*
+ * The ways to take a kind of sample, best first. A kind without any may be an event's name, which
+ * is then the one way. The caller frees the items.
+ */
+family_sampler_array family_samplers(const struct family *family, const char *kind);

@@ -15,7 +15,7 @@ const struct measurement measurements[] = {
     {"fcover", "func_cover", "Function coverage", "Tells which functions ran and which did not."},
     {"cstack", NULL, "Wall-clock call stacks",
      "Accounts for each thread's time, running or blocked, and for what it waited on.",
-     .takes_interval = true},
+     .takes_interval = true, .has_own_clock = true},
     {"overview", NULL, "Overview", "fprof, cstack and, where the CPU can, dcache in one run.",
      .parts = "fprof cstack dcache?"},
     {"ecount", "total_cpu", "Whole-run event counts",

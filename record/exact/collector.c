@@ -33,7 +33,7 @@ static error_t parse_option(int key, char *value, struct argp_state *parser)
 
 static const struct argp exact_argp = {
     (const struct argp_option[]){
-        {NULL, 0, NULL, 0, "Exact counts (-m fcount, fcover or cgprof):"},
+        {NULL, 0, NULL, 0, "Exact counts (-m fcount, fcover or cgprof):", 5},
         {"module-include", OPTION_INCLUDE, "NAME,...", 0,
          "Count only in these modules (default: all but the loader and the C runtime)"},
         {"module-exclude", OPTION_EXCLUDE, "NAME,...", 0, "Do not count in these modules"},
@@ -60,7 +60,7 @@ static bool is_wanted(const void *state, const struct session *session)
 
 /*
  * A function that has been restored is never seen again, which will not do where only a part of the
- * run is kept. Nor beside samples: the kernel reports each restoring as two new mappings.
+ * run is kept. Nor where mappings are followed: the kernel reports each restoring as two new ones.
  */
 static enum counting choose_counting(const struct session *session)
 {
@@ -69,7 +69,11 @@ static enum counting choose_counting(const struct session *session)
         return COUNTING_ARCS;
     bool keeps_part = !session->probes.is_on || options->pause_signal || options->spool.flight_ns ||
                       options->spool.rotate_ns || options->spool.rotate_bytes;
-    return plan_has(&session->plan, "fcount") || session->plan.measurements.count > 1 || keeps_part
+    bool needs_mappings = false;
+    ARRAY_EACH (each, &options->collectors.all)
+        needs_mappings |= each->is_active && !each->type->needs_no_events;
+    return plan_has(&session->plan, "fcount") || session->plan.sampled.count || needs_mappings ||
+                   keeps_part
                ? COUNTING_CALLS
                : COUNTING_FIRST_CALLS;
 }
@@ -81,12 +85,17 @@ static struct error *check_target(const struct session *session)
         return error_new(ERROR_USAGE,
                          "--module-include and --module-exclude choose what -m fcount, fcover and "
                          "cgprof count; for samples, give them to calrep");
-    if (!session->options->program)
+    if (session->options->scope != SCOPE_LAUNCH)
         return error_new(
             ERROR_USAGE,
             "-m %s must patch a program before it starts, so it cannot be used with -p "
             "or -a; launch the program with calrec, or use -m scgprof",
             measurement);
+    if (session->options->process_names)
+        return error_new(ERROR_USAGE,
+                         "-m %s sums the calls of all processes, so it cannot keep to --process; "
+                         "choose with --module-include",
+                         measurement);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     const char *obstacle = access(AGENT_LOADER_PATH, F_OK) != 0
                                ? exact_failure_text(FAILURE_NO_PROC)
@@ -116,9 +125,9 @@ static struct error *prepare(void *state, struct session *session)
                            (const char *)&service->keys));
     session->recording.sites.own_code = exact_service_explain;
     session->recording.sites.own_code_context = service;
-    ARRAY_EACH (probe, &session->probes.probes)
-        if ((*probe)->role == PROBE_TASKS && service->counting == COUNTING_FIRST_CALLS)
-            (*probe)->attrs.items->mmap = (*probe)->attrs.items->mmap2 = 0;
+    struct perf_event_attr *tasks = session->task_probe->attrs.items;
+    if (service->counting == COUNTING_FIRST_CALLS)
+        tasks->mmap = tasks->mmap2 = 0;
     return NULL;
 }
 
@@ -204,6 +213,7 @@ static void deinit(void *state)
 static const struct collector exact_collector = {
     .state_size = sizeof(struct exact),
     .argp = &exact_argp,
+    .needs_no_events = true,
     .is_wanted = is_wanted,
     .prepare = prepare,
     .start = start,

@@ -46,7 +46,9 @@ struct error *readings_prepare(struct session *session, const char *option)
                          option);
     /* Read on demand, they would hold up the first readings for tens of milliseconds. */
     struct sites *sites = &session->recording.sites;
-    if (session->plan.kernel_allowed && session->options->duration_ns && !sites->kernel_names)
+    bool has_stacks = session->plan.sampled.count || session->plan.has_own_clock;
+    if (has_stacks && session->plan.kernel_allowed && session->options->duration_ns &&
+        !sites->kernel_names)
         sites_read_kernel_names(sites);
     return NULL;
 }

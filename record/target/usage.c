@@ -185,6 +185,6 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
 
 static const struct collector usage_collector = {
     sizeof(struct usage), .is_wanted = always,      .prepare = prepare, .start = start,
-    .switched = switched, .checkpoint = checkpoint, .finish = finish,
+    .switched = switched, .checkpoint = checkpoint, .finish = finish,   .needs_no_events = true,
 };
 REGISTER(collectors, usage_collector);

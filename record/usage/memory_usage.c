@@ -222,7 +222,8 @@ static void deinit(void *state)
 static const struct argp_option options[] = {
     {"memory-usage", KEY_MEMORY_USAGE, "WHEN", OPTION_ARG_OPTIONAL,
      "Resident, shared, private and weighted memory: all, or any of begin:timed:end:INTERVAL "
-     "(default all:1s)"},
+     "(default all:1s)",
+     1},
     {0},
 };
 

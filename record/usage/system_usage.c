@@ -131,7 +131,7 @@ static void deinit(void *state)
 
 static const struct argp_option options[] = {
     {"system-usage", KEY_SYSTEM_USAGE, "WHAT", OPTION_ARG_OPTIONAL,
-     "Each process's use of the system: all (the default), or any of runstatus:io:syscalls"},
+     "Each process's use of the system: all (the default), or any of runstatus:io:syscalls", 1},
     {0},
 };
 

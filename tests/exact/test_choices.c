@@ -16,6 +16,8 @@ Test(exact_choices, attaching_and_static_programs_are_refused)
     build_program("static", "exact/tails.c", "-static");
     run_ok("echo '#!./static' >script; chmod +x script");
     assert_refused("-m fcount -p $$ -d 1", "cannot be used with -p or -a");
+    assert_refused("-m fcount -p $$ true", "cannot be used with -p or -a");
+    assert_refused("-m fcount --process sh true", "cannot keep to --process");
     assert_refused("-m cgprof ./static", "./static is statically linked");
     assert_refused("-m fcover ./script", "interpreter");
     assert_refused("--module-include libc true", "give them to calrep");
@@ -101,4 +103,54 @@ Test(exact_choices, calls_before_a_delay_are_left_out)
     build_program("lives", "exact/lives.c", "");
     run_ok("calrec -m fcount --delay 100 ./lives seven");
     assert_calls(run_json("calrep fcount --format json"), "counted", 0);
+}
+
+static void build_container(void)
+{
+    build_program("container", "exact/without_events.c", "");
+    if (run("./container true").status != 0)
+        cr_skip_test("seccomp filters are not available");
+}
+
+Test(exact_choices, counts_need_no_perf_events)
+{
+    build_container();
+    build_program("lives", "exact/lives.c", "");
+    run_ok("./container calrec -m fcount sh -c './lives seven; ./lives seven'");
+    assert_calls(run_json("calrep fcount --format json"), "counted", 14);
+    run_ok("./container calrec -m fcover ./lives seven");
+    json_t *row =
+        find_row(run_json("calrep fcover --format json"), "functions", "function", "counted");
+    cr_assert(json_is_true(json_object_get(row, "reached")));
+    cr_assert_eq(run("./container calrec -m fcount sh -c 'exit 3'").status, 3);
+}
+
+Test(exact_choices, what_needs_perf_events_says_that_they_are_refused)
+{
+    build_container();
+    const char *const needy[] = {"cgprof", "cstack", "ecount", "cpu", "fcount --memory-usage"};
+    for (size_t i = 0; i < LENGTH_OF(needy); i++) {
+        struct outcome outcome = run("./container calrec -m %s true", needy[i]);
+        cr_assert_eq(outcome.status, 125, "%s", needy[i]);
+        assert_contains(outcome.err, "cannot open event");
+    }
+    const char *verdicts = run("./container calrec --check | tr -s ' '").out;
+    assert_contains(verdicts, "\n fcount yes\n");
+    assert_contains(verdicts, "\n cstack no: ");
+}
+
+Test(exact_choices, memory_is_read_beside_coverage)
+{
+    need_perf_events();
+    run_ok("calrec -m fcover --memory-usage sleep 0.3");
+    cr_assert(find_row(run_json("calrep usage --format json"), "memory", "process", "sleep"));
+}
+
+Test(exact_choices, nothing_is_said_of_sampling)
+{
+    struct outcome outcome =
+        run("calrec -m fcount -F 1000000 sh -c 'for i in $(seq 99); do (:); done'");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    cr_assert_null(strstr(outcome.err, "sampling"), "%s", outcome.err);
+    cr_assert_null(strstr(run_ok("calrep fcount"), "samples"));
 }

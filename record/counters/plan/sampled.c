@@ -92,16 +92,11 @@ static struct error *add_best_way(struct planner *planner, const struct core_pmu
                                   const char *kind, const struct sampling_spec *spec)
 {
     struct error *error = error_new(ERROR_MISSING, "this CPU has no such event");
-    for (const struct family *family = core ? core->family : &family_generic; family;
-         family = family->parent) {
-        for (const struct family_sampler *way = family->samplers; way && way->kind; way++) {
-            if (!text_equal(way->kind, kind))
-                continue;
-            error_free(error);
-            error = add_way(planner, core, way, spec);
-            if (!error)
-                return NULL;
-        }
+    AUTO_ARRAY family_sampler_array ways =
+        family_samplers(core ? core->family : &family_generic, kind);
+    for (size_t i = 0; error && i < ways.count; i++) {
+        error_free(error);
+        error = add_way(planner, core, &ways.items[i], spec);
     }
     return error;
 }

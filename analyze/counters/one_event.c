@@ -1,4 +1,4 @@
-/* The reports that show where one event happened: icache, itlb, dtlb and alat. */
+/* The reports that show where one event happened: dtlb, and one for each EVENT_REPORT. */
 #include "analyze/counters/model/data_objects.h"
 #include "analyze/reports/flat.h"
 #include "common/text/text.h"
@@ -23,14 +23,15 @@ static struct error *build_one(const struct view *view, void *context)
     return NULL;
 }
 
-static struct error *build_misses(struct analysis *analysis, const char *measurement,
-                                  struct dtlb_report *dtlb, struct document *document)
+static struct error *build_event(struct analysis *analysis, const char *measurement,
+                                 bool are_misses, struct dtlb_report *dtlb,
+                                 struct document *document)
 {
     AUTO_ARRAY series_array chosen = {0};
     TRY(analysis_choose_series(analysis, measurement, &chosen));
-    ARRAY_EACH (series, &chosen) {
-        (*series)->is.metrics = miss_metrics;
-        (*series)->is.metric_count = LENGTH_OF(miss_metrics);
+    for (size_t i = 0; are_misses && i < chosen.count; i++) {
+        chosen.items[i]->is.metrics = miss_metrics;
+        chosen.items[i]->is.metric_count = LENGTH_OF(miss_metrics);
     }
     return view_each_series(analysis, &chosen, NULL, document, build_one, dtlb);
 }
@@ -58,7 +59,7 @@ static struct error *take_dtlb_batch(struct analysis *analysis, void *state,
 
 static struct error *build_dtlb(struct analysis *analysis, void *state, struct document *document)
 {
-    return build_misses(analysis, "dtlb", state, document);
+    return build_event(analysis, "dtlb", true, state, document);
 }
 
 static void deinit_dtlb(void *state)
@@ -78,20 +79,22 @@ static const struct report dtlb_report = {
 };
 REGISTER(reports, dtlb_report);
 
-#define MISS_REPORT(id, ...)                                                                       \
+/* The flat profile of a measurement's samples. Misses get columns that say so. */
+#define EVENT_REPORT(id, are_misses, text)                                                         \
     static struct error *build_##id(struct analysis *analysis, UNUSED void *state,                 \
                                     struct document *document)                                     \
     {                                                                                              \
-        return build_misses(analysis, #id, NULL, document);                                        \
+        return build_event(analysis, #id, are_misses, NULL, document);                             \
     }                                                                                              \
-    static const struct report id##_report = {                                                     \
-        .name = #id, .flags = REPORT_FLAT, .measurement = #id, .build = build_##id, __VA_ARGS__};  \
+    static const struct report id##_report = {.name = #id,                                         \
+                                              .summary = (text),                                   \
+                                              .flags = REPORT_FLAT,                                \
+                                              .measurement = #id,                                  \
+                                              .build = build_##id};                                \
     REGISTER(reports, id##_report)
 
-MISS_REPORT(itlb,
-            .summary = "Instruction TLB misses by function and line, with the whole run's ratios");
-MISS_REPORT(
-    icache,
-    .summary = "Instruction cache misses by function and line, with the whole run's ratios");
-MISS_REPORT(alat,
-            .summary = "Failed load speculation (memory-ordering clears) by function and line");
+EVENT_REPORT(itlb, true,
+             "Instruction TLB misses by function and line, with the whole run's ratios");
+EVENT_REPORT(icache, true,
+             "Instruction cache misses by function and line, with the whole run's ratios");
+EVENT_REPORT(alat, true, "Failed load speculation (memory-ordering clears) by function and line");
