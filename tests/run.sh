@@ -2,6 +2,13 @@
 # run.sh PROGRAM FILTER: runs the Criterion tests.
 set -euo pipefail
 
-# Criterion names skipped tests only when verbose; its lines for the others are dropped.
-"$1" --verbose --filter "$2" 2>&1 |
-    grep --line-buffered -Ev '^\[(RUN |PASS)\]|^\[====\] Running|Test is disabled'
+# Many tests spend their time waiting, so two run for each CPU. Criterion names skipped tests only
+# when verbose; its lines for the others are dropped. It takes no notice of a leak that a sanitizer
+# finds once a test has passed.
+"$1" --verbose --jobs $((2 * $(nproc))) --filter "$2" 2>&1 | while IFS= read -r line; do
+    case $line in
+    '[RUN ]'* | '[PASS]'* | '[====] Running'* | *'Test is disabled') continue ;;
+    *'ERROR: LeakSanitizer'*) trap 'echo "A test has leaked memory."; exit 1' EXIT ;;
+    esac
+    printf '%s\n' "$line"
+done

@@ -5,7 +5,7 @@ TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES)) \
                 $(filter-out %/main.o,$(SHARED_OBJECTS) $(CALREC_OBJECTS) $(CALREP_OBJECTS))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: test run-tests test-sanitized
+.PHONY: test run-tests test-sanitized test-soak
 
 $(BUILD)/tests: $(TEST_OBJECTS)
 	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ -lcriterion \
@@ -16,7 +16,11 @@ test:
 	+@$(PARALLEL_MAKE) -s run-tests
 
 run-tests: all $(BUILD)/tests
-	tests/run.sh $(BUILD)/tests '$(or $(ONLY),*)'
+	$(TEST_WRAPPER) tests/run.sh $(BUILD)/tests '$(or $(ONLY),*)'
+
+SOAK_RUNS ?= 20
+test-soak:
+	+@$(MAKE) --no-print-directory test TEST_WRAPPER='tests/soak.sh $(SOAK_RUNS)'
 
 test-sanitized:
 	+@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'

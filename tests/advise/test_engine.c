@@ -96,7 +96,7 @@ static void assert_ranks_first(const char *recording, const char *problem, const
 Test(advise, planted_problems_rank_first)
 {
     need_perf_events();
-    run_ok("g++ -O2 -g -pthread -o problems \"$SRC/samples/problems.cc\"");
+    build_once("problems", "g++ -O2 -g -pthread -o problems \"$SRC/samples/problems.cc\"");
     const char *const problems[] = {"allocator_churn", "exceptions", "spinning", "dynamic_linking"};
     for (size_t i = 0; i < LENGTH_OF(problems); i++)
         assert_ranks_first("-F 4999 ./problems", problems[i], problems[i]);
@@ -107,8 +107,9 @@ Test(advise, planted_problems_rank_first)
 Test(advise, an_unoptimized_build_ranks_first_and_an_optimized_one_is_left_alone)
 {
     need_perf_events();
-    run_ok("cc -O0 -g -o slow \"$SRC/samples/shares.c\" && cc -O2 -g -o quick "
-           "\"$SRC/samples/shares.c\"");
-    assert_ranks_first("", "./slow", "unoptimized_build");
-    cr_assert_null(strstr(run_ok("calrec ./quick && calrep advise"), "without optimization"));
+    build_brief_sample("slow", "shares.c", "-O0");
+    build_brief_sample("quick", "shares.c", "-O2");
+    assert_ranks_first("-F 4999", "./slow", "unoptimized_build");
+    cr_assert_null(
+        strstr(run_ok("calrec -F 4999 ./quick && calrep advise"), "without optimization"));
 }

@@ -115,8 +115,8 @@ static void record_build(const char *name, const char *flags, const char *rate)
 Test(compare, rebuilt_renamed_and_deleted_programs)
 {
     need_perf_events();
-    record_build("old", "", "2000");
-    record_build("young", "-no-pie -O3 -DSLOWER", "2000");
+    record_build("old", "", "4000");
+    record_build("young", "-no-pie -O3 -DSLOWER", "4000");
     json_t *report = diff_of("old.clt young.clt");
     assert_text(text_at(first_row(report, "functions"), "function"), "encode_work");
     assert_text(text_at(first_row(report, "functions"), "verdict"), "grew");
@@ -129,9 +129,9 @@ Test(compare, rebuilt_renamed_and_deleted_programs)
 Test(compare, stripped_builds)
 {
     need_perf_events();
-    record_build("old", "-s -rdynamic", "2000");
-    record_build("shifted", "-s -rdynamic -DSHIFTED", "2000");
-    record_build("slower", "-s -rdynamic -DSHIFTED -DSLOWER", "2000");
+    record_build("old", "-s -rdynamic", "4000");
+    record_build("shifted", "-s -rdynamic -DSHIFTED", "4000");
+    record_build("slower", "-s -rdynamic -DSHIFTED -DSLOWER", "4000");
     json_t *report = diff_of("--fail-above 20 old.clt shifted.clt");
     cr_assert_gt(number_at(function_row(report, "[unnamed] under parse"), "base"), 0);
     cr_assert_gt(number_at(function_row(report, "[unnamed] under parse"), "new"), 0);
@@ -146,8 +146,8 @@ Test(compare, stripped_builds)
 Test(compare, real_inlining)
 {
     need_perf_events();
-    record_build("apart", "", "2000");
-    record_build("inlined", "-DINLINED", "2000");
+    record_build("apart", "", "4000");
+    record_build("inlined", "-DINLINED", "4000");
     json_t *report = diff_of("--fail-above 15 apart.clt inlined.clt");
     assert_text(verdict_of(report, "encode"), "moved");
     assert_text(verdict_of(report, "encode_work"), "moved");
@@ -158,8 +158,8 @@ Test(compare, real_inlining)
 Test(compare, real_runs_at_unlike_rates)
 {
     need_perf_events();
-    record_build("seldom", "", "100");
-    record_build("often", "", "1000");
+    record_build("seldom", "", "200");
+    record_build("often", "", "2000");
     json_t *report = diff_of("--fail-above 15 seldom.clt often.clt");
     assert_between(number_at(first_row(report, "totals"), "change_percent"), -30, 30);
 }

@@ -16,7 +16,8 @@ Test(exact_counts, awkward_functions_are_right_or_listed)
     const char *const flags[] = {"", "-no-pie -fuse-ld=lld"};
     need_program("ld.lld");
     for (size_t i = 0; i < LENGTH_OF(flags); i++) {
-        run_ok("gcc -O2 -o awkward \"$SRC\"/tests/programs/exact/awkward.{c,S} %s", flags[i]);
+        build_once("awkward", "gcc -O2 -o awkward \"$SRC\"/tests/programs/exact/awkward.{c,S} %s",
+                   flags[i]);
         for (size_t mode = 0; mode < LENGTH_OF(COUNTING); mode++)
             check_awkward_counts(count_unchanged(COUNTING[mode], "./awkward"),
                                  ELF_HOST_MACHINE == EM_X86_64);
@@ -125,7 +126,7 @@ Test(exact_counts, a_program_that_is_overwritten_keeps_its_names)
 Test(exact_counts, rust_threads_panic)
 {
     need_program("rustc");
-    run_ok("rustc -O -o panics \"$SRC/tests/programs/exact/panics.rs\"");
+    build_once("panics", "rustc -O -o panics \"$SRC/tests/programs/exact/panics.rs\"");
     json_t *report = count_unchanged("fcount", "./panics");
     assert_calls(report, "checked", 300);
     assert_between(counted_percent(report), 99, 100);

@@ -126,7 +126,9 @@ static void check_plan(const struct elf_file *file, enum counting counting)
 
 Test(exact_decoders, damaged_files_get_sound_plans)
 {
-    run_ok("gcc -O2 -o awkward \"$SRC\"/tests/programs/exact/awkward.{c,S} -Wl,-z,noseparate-code");
+    build_once(
+        "awkward",
+        "gcc -O2 -o awkward \"$SRC\"/tests/programs/exact/awkward.{c,S} -Wl,-z,noseparate-code");
     struct elf_file *whole, *damaged;
     assert_no_error(elf_file_open(scratch_path("awkward"), &whole));
     size_t size;

@@ -18,7 +18,7 @@ static void assert_as_callgrind(const char *command, int functions)
 
 Test(exact_real, a_sample_counts_as_under_callgrind)
 {
-    run_ok("gcc -O2 -g -DTURNS=10 -o calls \"$SRC/samples/calls.c\"");
+    build_once("calls", "gcc -O2 -g -DTURNS=10 -o calls \"$SRC/samples/calls.c\"");
     assert_as_callgrind("./calls", 4);
 }
 

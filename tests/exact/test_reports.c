@@ -76,7 +76,7 @@ Test(exact_reports, genhtml_accepts_the_lcov_file)
 
 Test(exact_reports, cgprof_measures_what_call_counts_get_wrong)
 {
-    run_ok("gcc -O2 -g -o calls \"$SRC/samples/calls.c\"");
+    build_once("calls", "gcc -O2 -g -o calls \"$SRC/samples/calls.c\"");
     json_t *report = count_unchanged("cgprof", "./calls");
     cr_assert_eq(calls_between(report, "often", "work"), 990);
     cr_assert_eq(calls_between(report, "seldom", "work"), 10);

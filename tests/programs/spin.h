@@ -10,11 +10,16 @@
 #define KEEP __attribute__((noipa, used, optimize("no-optimize-sibling-calls")))
 #endif
 
-static inline double thread_cpu_ms(void)
+static inline double clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static inline double thread_cpu_ms(void)
+{
+    return clock_ms(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* Burns CPU time in the calling function itself, however busy the machine is. */

@@ -7,7 +7,8 @@ TestSuite(launch, .init = need_perf_events);
 
 Test(launch, the_demo_has_its_known_shares_and_whole_stacks)
 {
-    run_ok("gcc -O2 -o shares \"$SRC/samples/shares.c\" && calrec -o t.clt ./shares");
+    build_brief_sample("shares", "shares.c", "-O2 -g0");
+    run_ok("calrec -F 4999 -o t.clt ./shares");
     const char *stacks = recorded_stacks();
     assert_between(folded_percent(stacks, "^_start;.*;main;solve"), 43, 57);
     assert_between(folded_percent(stacks, "^_start;.*;main;parse"), 24, 36);
@@ -22,7 +23,7 @@ Test(launch, threads_forks_and_execs_are_followed)
     build_scenarios();
     run_ok("calrec -o t.clt ./app family 100");
     assert_between(recorded_seconds("first"), 0.09, 0.29);
-    assert_between(recorded_seconds("second"), 0.09, 0.29);
+    assert_between(recorded_seconds("second"), 0.042, 0.15);
     json_t *report = run_json("calrep fprof --format json t.clt");
     cr_assert(find_row(report, "process_tree", "origin", "launch"));
     cr_assert(find_row(report, "process_tree", "origin", "fork+exec") ||
@@ -44,10 +45,7 @@ Test(launch, the_program_sees_what_it_would_without_calrec)
 Test(launch, a_reader_sees_the_end_when_the_program_closes_its_output)
 {
     cr_assert_eq(
-        run(SHELL_HELP
-            "export -f await; calrec bash -c 'exec >&-; await seen' | { cat; touch seen; }")
-            .status,
-        0);
+        run(SHELL_HELP "calrec bash -c 'exec >&-; await seen' | { cat; touch seen; }").status, 0);
 }
 
 Test(launch, the_exit_status_is_the_programs)
@@ -82,7 +80,8 @@ Test(launch, a_signal_to_the_group_is_not_doubled)
 
 Test(launch, a_signal_to_each_process_as_systemd_sends_it_is_not_doubled)
 {
-    assert_signal_arrives_once("kill $app $(pgrep -P $app)");
+    /* As systemd does, the sender keeps its CPU from one signal to the next. */
+    assert_signal_arrives_once("renice -n -20 $$ >&2; kill $app $(pgrep -P $app)");
 }
 
 Test(launch, a_signal_that_the_program_once_sent_its_group_hides_no_later_one)
@@ -126,7 +125,7 @@ Test(launch, the_ioctl_that_freezes_some_kernels_is_never_used)
 {
     need_program("strace");
     const char *calls =
-        run_ok("ASAN_OPTIONS=detect_leaks=0 strace -e ioctl calrec -q --delay 1ms sleep 0.1 2>&1");
+        run_ok("LSAN_OPTIONS=detect_leaks=0 strace -e ioctl calrec -q --delay 1ms sleep 0.1 2>&1");
     assert_contains(calls, "PERF_EVENT_IOC_ENABLE");
     cr_assert_null(strstr(calls, "REFRESH"));
 }
@@ -190,8 +189,9 @@ Test(launch, two_recorders_fit_in_little_locked_memory)
 {
     build_scenarios();
     const char *user = as_ordinary_user();
-    run_ok(SHELL_HELP "ulimit -l 64; start %s calrec -o t.clt ./app spin 500; %s calrec -o u.clt "
-                      "./app second 100; wait $app",
+    run_ok(SHELL_HELP "ulimit -l 64; start %s calrec -o t.clt ./app spin 60000; %s calrec -o u.clt "
+                      "./app second 100 && ./app watch $(pgrep -xP $app app) && kill $app; wait "
+                      "$app; test $? = 143",
            user, user);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 90, 100);
     assert_between(
@@ -202,7 +202,7 @@ Test(launch, two_recorders_fit_in_little_locked_memory)
 Test(launch, kernel_frames_stand_on_the_user_stack)
 {
     need_root();
-    run_ok("calrec -o t.clt dd if=/dev/urandom of=/dev/null bs=1M count=60");
+    run_ok("calrec -o t.clt dd if=/dev/urandom of=/dev/null bs=1M count=40");
     assert_between(folded_percent(recorded_stacks(), "__libc_start_main.*read.*;vfs_read;"), 70,
                    100);
 }

@@ -4,22 +4,26 @@ TestSuite(long_runs, .init = build_scenarios);
 
 /* Page faults fill a trace quickly and at the same rate on any machine. */
 #define BULKY                                                                                      \
-    "-m traps -s 1 --block-on-full sh -c 'for i in $(seq 150); do ls; done >/dev/null; touch "     \
+    "-m traps -s 1 --block-on-full sh -c 'for i in $(seq 100); do ls; done >/dev/null; touch "     \
     "done'"
 
 Test(long_runs, rotated_files_stand_alone_and_add_up)
 {
-    run_ok("echo foreign >r.000007.clt; calrec -o r.clt --rotate 200ms ./app spin 700");
+    run_ok("echo foreign >r.000007.clt; calrec -o r.clt --rotate 100ms ./app spin 350");
     cr_assert_str_eq(run_ok("cat r.000007.clt; rm r.000007.clt"), "foreign\n");
-    struct outcome second = run("calrep export --format folded r.000009.clt");
-    cr_assert_null(strstr(second.err, "warning"));
-    assert_between(folded_percent(second.out, "^_start;.*;first"), 95, 100);
+    struct outcome alone = run("mv r.000008.clt first; for file in r.*.clt; do "
+                               "calrep export --format folded $file; done; mv first r.000008.clt");
+    cr_assert_null(strstr(alone.err, "warning"));
+    assert_between(folded_percent(alone.out, "^_start;.*;first"), 95, 100);
     run_ok("cat r.*.clt >t.clt");
-    assert_between(recorded_seconds("first"), 0.36, 0.94);
-    assert_between(recorded_figure("cpu_seconds"), 0.69, 0.9);
+    assert_between(recorded_seconds("first"), 0.18, 0.47);
+    assert_between(recorded_figure("cpu_seconds"), 0.345, 0.5);
     cr_assert_eq(recorded_figure("runs"), 1);
     cr_assert_str_eq(
-        run_ok("calrec -o k.clt --rotate 100ms --keep 2 sleep 0.8; ls -A | grep -c '^k\\|calrec'"),
+        run_ok(
+            SHELL_HELP
+            "calrec -o k.clt --rotate 100ms --keep 2 bash -c "
+            "'until ls k.00000[4-9].clt; do sleep 0.02; done' >&2; ls -A | grep -c '^k\\|calrec'"),
         "2\n");
 }
 
@@ -84,9 +88,9 @@ Test(long_runs, a_trace_goes_through_a_pipe)
 
 Test(long_runs, the_flight_recorder_keeps_only_the_last_moments)
 {
-    run_ok(SHELL_HELP "start calrec -o t.clt --flight-recorder 0.4 sh -c 'timeout 0.6 ./app spin "
-                      "9000; touch half; timeout 1.2 ./app second 9000';"
-                      "await half; test ! -e t.clt && kill -USR2 $app; wait $app; test $? = 124");
+    run_ok(SHELL_HELP "calrec -o t.clt --flight-recorder 0.4 bash -c './app spin 100; "
+                      "test ! -e t.clt || exit; kill -USR2 $PPID & await t.000001.clt; sleep 1; "
+                      "./app second 50'");
     assert_between(folded_percent(run_ok("calrep export --format folded t.000001.clt"), ";first"),
                    40, 100);
     cr_assert_eq(recorded_seconds("first"), 0);
@@ -104,11 +108,10 @@ Test(long_runs, a_delay_leaves_the_start_out)
 
 Test(long_runs, signals_pause_and_resume)
 {
-    run_ok(SHELL_HELP "export -f await; start calrec -o t.clt --paused bash -c './app spin 50; "
-                      "touch one; await on; ./app second 100;"
-                      " touch two; await off; ./app spin 50';"
-                      "await one; kill -USR2 $app; sleep 0.3; touch on; await two; kill -USR1 "
-                      "$app; sleep 0.3; touch off; wait $app");
+    run_ok(SHELL_HELP
+           "start calrec -o t.clt --paused bash -c './app spin 20; touch one; await on; "
+           "./app second 100; touch two; await off; ./app spin 20';"
+           "await one; tell USR2 $app; touch on; await two; tell USR1 $app; touch off; wait $app");
     cr_assert_eq(recorded_seconds("first"), 0);
     assert_between(recorded_seconds("second"), 0.042, 0.15);
 }
@@ -116,11 +119,11 @@ Test(long_runs, signals_pause_and_resume)
 Test(long_runs, user_regions_switch_the_program_or_the_thread)
 {
     build_libraries();
-    run_ok("./app regions 1 && calrec -o t.clt --user-regions program ./app regions 100");
+    run_ok("./app regions 1 && calrec -F 2000 -o t.clt --user-regions program ./app regions 50");
     cr_assert_eq(recorded_seconds("first"), 0);
-    assert_between(recorded_seconds("in_a"), 0.042, 0.15);
-    assert_between(recorded_seconds("second"), 0.042, 0.15);
-    run_ok("calrec -o t.clt --user-regions rum-sum ./app regions 100");
+    assert_between(recorded_seconds("in_a"), 0.021, 0.075);
+    assert_between(recorded_seconds("second"), 0.021, 0.075);
+    run_ok("calrec -F 2000 -o t.clt --user-regions rum-sum ./app regions 50");
     assert_between(folded_percent(recorded_stacks(), ";in_a"), 90, 100);
     assert_contains(run("calrec --user-regions thread true").err, "never called");
     run_ok("for compiler in 'gcc -std=c89 -x c' 'g++ -x c++'; do "
@@ -131,9 +134,10 @@ Test(long_runs, user_regions_switch_the_program_or_the_thread)
 Test(long_runs, samples_lost_at_the_very_end_are_counted)
 {
     run_ok(SHELL_HELP
-           "export -f await; start calrec -F 5000 -o t.clt bash -c 'touch ready; await go; ./app "
-           "spin 800; touch done';"
-           "kill -STOP $app; touch go; await done; sleep 0.1; kill -CONT $app; wait $app");
+           "start calrec -F 5000 -o t.clt bash -c 'touch ready; await go; exec ./app spin 300';"
+           "program=$(pgrep -xP $app bash); kill -STOP $app; await_state $app T; touch go; "
+           "await_state $program Z;"
+           "kill -CONT $app; wait $app");
     cr_assert_gt(recorded_figure("lost"), 100);
     assert_between((recorded_figure("samples") + recorded_figure("lost")) / 5000 /
                        recorded_figure("cpu_seconds"),
@@ -144,7 +148,9 @@ Test(long_runs, mappings_that_were_missed_are_read_again)
 {
     build_libraries();
     run_ok(SHELL_HELP "ulimit -l 64; start %s calrec -o t.clt ./app flood 1500; kill -STOP $app; "
-                      "touch go; await loaded; kill -CONT $app; wait $app",
+                      "await_state $app T; "
+                      "touch go; await loaded; kill -CONT $app; ./app watch $(pgrep -xP $app app); "
+                      "kill $app; wait $app; test $? = 143",
            as_ordinary_user());
     cr_assert_gt(recorded_figure("lost_records"), 0);
     cr_assert_gt(recorded_seconds("in_b"), 0.05);
@@ -155,28 +161,23 @@ Test(long_runs, mappings_that_were_missed_are_read_again)
 static const char *stallable(void)
 {
     build_program("stall.so", "record/stall.c", "-shared -fPIC");
-    return "env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=./stall.so";
+    return "env LD_PRELOAD=./stall.so";
 }
-
-#define AWAIT_PAUSE(pid) "until grep -q 'State:.t' /proc/" pid "/status; do sleep 0.02; done; "
 
 Test(long_runs, block_on_full_pauses_the_target_instead_of_losing_samples)
 {
-    run_ok(SHELL_HELP
-           "start %s calrec -o t.clt --block-on-full ./app spin 900; touch stall; program=$(pgrep "
-           "-xP $app app);" AWAIT_PAUSE("$program") "sleep 0.5; rm stall; wait $app",
+    run_ok(SHELL_HELP "start %s calrec -o t.clt --block-on-full ./app spin 500; touch stall; "
+                      "await_state $(pgrep -xP $app app) t; sleep 0.5; rm stall; wait $app",
            stallable());
     assert_contains(run_ok("calrep fprof t.clt"), "paused the target");
     assert_between(recorded_figure("lost"), 0, 30);
-    assert_between(recorded_seconds("first"), 0.5, 1.2);
+    assert_between(recorded_seconds("first"), 0.28, 0.67);
 }
 
 Test(long_runs, a_paused_target_is_let_go_when_calrec_dies)
 {
-    run_ok(SHELL_HELP
-           "start ./app spin 60000; touch stall; %s calrec --block-on-full -p $app & " AWAIT_PAUSE(
-               "$app") "kill -9 $!; wait $!; until grep -q 'State:.R' /proc/$app/status; do sleep "
-                       "0.02; done",
+    run_ok(SHELL_HELP "start ./app spin 60000; touch stall; %s calrec --block-on-full -p $app & "
+                      "await_state $app t; kill -9 $!; wait $!; await_state $app R",
            stallable());
 }
 
@@ -192,18 +193,20 @@ Test(long_runs, a_stalled_reader_does_not_keep_signals_from_the_program)
 
 Test(long_runs, a_pause_does_not_rotate_the_data_away)
 {
-    run_ok(SHELL_HELP "start ./app spin 60000; calrec -o r.clt --rotate 100ms --keep 3 -p $app -d "
-                      "1.5 & await r.000002.clt;"
-                      "kill -USR1 $!; wait $! && cat r.*.clt >t.clt");
+    run_ok(SHELL_HELP
+           "start ./app spin 60000; calrec -o r.clt --rotate 200ms --keep 3 -p $app & "
+           "await r.000001.clt; ./app watch $app; tell USR1 $!; kill -STOP $app; sleep 1; "
+           "kill $!; wait $! && cat r.*.clt >t.clt");
     cr_assert_gt(recorded_seconds("first"), 0);
 }
 
 Test(long_runs, a_terminal_gets_a_status_line_and_the_next_command)
 {
     need_program("script");
-    const char *screen = run_ok("TERM=xterm script -qec \"calrec -o \\\"it's.clt\\\" ./app spin "
-                                "800 >/dev/null\" /dev/null");
+    run_ok("echo 'until grep -q recording, screen; do sleep 0.05; done' >watcher");
+    const char *screen = run_ok("TERM=xterm script -qfec \"calrec -o \\\"it's.clt\\\" sh watcher "
+                                ">/dev/null\" screen");
     assert_contains(screen, "\rcalrec: recording, ");
     assert_contains(screen, "next: calrep fprof 'it'\\''s.clt'");
-    cr_assert_null(strchr(run("calrec ./app spin 600").err, '\r'));
+    cr_assert_null(strchr(run("calrec sleep 0.6").err, '\r'));
 }

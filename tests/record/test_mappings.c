@@ -30,7 +30,7 @@ Test(mappings, a_library_loaded_in_anothers_place_has_its_own_names)
 {
     build_scenarios();
     build_libraries();
-    cr_assert_str_eq(run_ok("calrec -o t.clt ./app reload 20"), "");
+    cr_assert_str_eq(run_ok("calrec -F 1999 -o t.clt ./app reload 10"), "");
     const char *stacks = recorded_stacks();
     assert_between(folded_percent(stacks, "^_start;.*;entry;in_a"), 40, 58);
     assert_between(folded_percent(stacks, "^_start;.*;entry;in_b"), 40, 58);
@@ -43,7 +43,7 @@ Test(mappings, a_deleted_or_replaced_program_keeps_its_names)
     for (size_t i = 0; i < LENGTH_OF(users); i++) {
         run_ok(SHELL_HELP "rm -f ready t.clt*; cp app copy; start %s ./copy spin 60000; cp /bin/ls "
                           "new; mv new copy;"
-                          "%s calrec -o t.clt -p $app -d 0.3",
+                          "%s calrec -o t.clt " FOR_A_WHILE,
                users[i], users[i]);
         assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
         cr_assert_null(strstr(run_ok("calrep show t.clt"), "deleted"));
@@ -53,11 +53,11 @@ Test(mappings, a_deleted_or_replaced_program_keeps_its_names)
 Test(mappings, programs_that_are_deleted_as_soon_as_they_end_keep_their_frames)
 {
     build_scenarios();
-    run_ok("calrec -o t.clt sh -c 'for i in $(seq 15); do cp app app$i; ./app$i spin 20; rm app$i; "
+    run_ok("calrec -o t.clt sh -c 'for i in $(seq 15); do cp app app$i; ./app$i spin 10; rm app$i; "
            "done'");
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first") / 100 *
                        recorded_figure("sampled_seconds"),
-                   0.2, 0.4);
+                   0.1, 0.2);
 }
 
 Test(mappings, a_program_overwritten_in_place_is_read_afresh)
@@ -66,7 +66,7 @@ Test(mappings, a_program_overwritten_in_place_is_read_afresh)
     build_program("chain", "record/chain.c", "");
     run_ok("calrec -o t.clt sh -c 'cp chain copy; ./copy; sleep 0.3; cp app copy; ./copy second "
            "100; : >copy'");
-    assert_between(recorded_seconds("spin"), 0.024, 0.099);
+    assert_between(recorded_seconds("spin"), 0.016, 0.066);
     /* What was still unread when the file was emptied is unnamed, and calrec lives. */
     cr_assert_gt(recorded_seconds("second") * 997 + recorded_figure("unnamed"), 60);
 }
@@ -78,9 +78,10 @@ Test(mappings, a_containers_program_is_not_taken_for_the_hosts)
         cr_skip_test("user namespaces are not allowed");
     const char *inside = "unshare -Urmpf --kill-child sh -c 'mount -t tmpfs none box && cp app box "
                          "&& exec box/app spin";
-    run_ok("mkdir box && cp /bin/ls box/app && calrec -o t.clt %s 200'", inside);
-    assert_between(recorded_seconds("first"), 0.09, 0.29);
-    run_ok(SHELL_HELP "rm ready; start %s 60000'; calrec -o t.clt -p $(pgrep -P $app) -d 0.3",
+    run_ok("mkdir box && cp /bin/ls box/app && calrec -o t.clt %s 100'", inside);
+    assert_between(recorded_seconds("first"), 0.042, 0.15);
+    run_ok(SHELL_HELP "rm ready; start %s 60000'; inner=$(pgrep -P $app); calrec -o t.clt -p "
+                      "$inner ./app watch $inner",
            inside);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
 }
@@ -88,17 +89,18 @@ Test(mappings, a_containers_program_is_not_taken_for_the_hosts)
 Test(mappings, the_main_threads_exit_is_not_the_end)
 {
     build_scenarios();
-    run_ok("calrec -o t.clt ./app main-exits 300");
-    assert_between(recorded_seconds("first"), 0.14, 0.42);
-    run_ok(SHELL_HELP
-           "rm ready; start ./app main-exits 60000; sleep 0.1; calrec -o t.clt -p $app -d 0.3");
+    run_ok("calrec -o t.clt ./app main-exits 100");
+    assert_between(recorded_seconds("first"), 0.042, 0.15);
+    run_ok(
+        SHELL_HELP
+        "rm ready; start ./app main-exits 60000; await_state $app Z; calrec -o t.clt " FOR_A_WHILE);
     assert_between(folded_percent(recorded_stacks(), "^[^[].*;run_first;first"), 95, 100);
 }
 
 Test(mappings, an_exec_from_another_thread_is_followed)
 {
     build_scenarios();
-    run_ok("cp app other; calrec -o t.clt ./app thread-execs 150");
+    run_ok("cp app other; calrec -o t.clt ./app thread-execs 100");
     json_t *report = run_json("calrep fprof --format json t.clt");
     assert_between(number_at(find_row(report, "processes", "process", "app"), "percent"), 40, 60);
     assert_between(number_at(find_row(report, "modules", "module", "other"), "percent"), 38, 60);
@@ -108,7 +110,7 @@ Test(mappings, an_undumpable_program_is_still_named)
 {
     build_scenarios();
     build_libraries();
-    run_ok("%s calrec -o t.clt ./app undumpable 150", as_ordinary_user());
+    run_ok("%s calrec -o t.clt ./app undumpable 100", as_ordinary_user());
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;in_a"), 90, 100);
 }
 
@@ -120,10 +122,10 @@ Test(mappings, a_setuid_exec_is_followed_by_root_and_explained_to_others)
     if (strcmp(run_ok("./id -u"), "4321\n") != 0)
         cr_skip_test("setuid has no effect in the scratch folder");
     assert_contains(run("calrec ./id").err, "changed its privileges");
-    const char *const launches[] = {"./app spin 600", "env ./app spin 600"};
+    const char *const launches[] = {"./app late 100", "env ./app late 100"};
     for (size_t i = 0; i < LENGTH_OF(launches); i++) {
         assert_contains(run("calrec -o t.clt %s", launches[i]).err, "attached again");
-        assert_between(recorded_seconds("first"), 0.12, 0.77);
+        assert_between(recorded_seconds("first"), 0.042, 0.15);
         struct outcome outcome = run("%s calrec -o u.clt %s", as_ordinary_user(), launches[i]);
         cr_assert_eq(outcome.status, 0);
         assert_contains(outcome.err, "record it as root");
@@ -161,7 +163,7 @@ Test(mappings, a_path_that_now_leads_to_a_fifo_or_another_file_is_not_read)
     const char *const swaps[] = {"mkfifo copy", "ln -s /bin/ls copy"};
     for (size_t i = 0; i < LENGTH_OF(swaps); i++) {
         run_ok(SHELL_HELP "rm -f ready copy; cp app copy; start %s ./copy spin 60000; rm copy; %s;"
-                          "calrec -o t.clt -p $app -d 0.2",
+                          "calrec -o t.clt " FOR_A_WHILE,
                as_ordinary_user(), swaps[i]);
         assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
     }

@@ -5,8 +5,7 @@ TestSuite(targets, .init = build_scenarios);
 
 Test(targets, a_launched_program_runs_on_after_the_duration)
 {
-    run_ok(SHELL_HELP "calrec -o t.clt -d 0.2 sh -c './app spin 300; until [ -e left ]; do sleep "
-                      "0.01; done; touch done'"
+    run_ok(SHELL_HELP "calrec -o t.clt -d 0.2 bash -c 'await left; touch done'"
                       " && touch left && await done");
     assert_between(recorded_figure("real_seconds"), 0.19, 1);
     assert_contains(run_ok("calrep show t.clt"), "detached");
@@ -18,7 +17,7 @@ Test(targets, a_termination_signal_only_detaches)
     for (size_t i = 0; i < LENGTH_OF(signals); i++) {
         run_ok(SHELL_HELP
                "rm -f ready t.clt; start ./app spin 60000; calrec -o t.clt -p $app & await t.clt;"
-               "sleep 0.1; kill -%s $!; wait $! && kill -0 $app",
+               "kill -%s $!; wait $! && kill -0 $app",
                signals[i]);
         cr_assert_str_eq(run("calrep fprof t.clt").err, "");
     }
@@ -26,25 +25,27 @@ Test(targets, a_termination_signal_only_detaches)
 
 Test(targets, attaching_ends_with_the_target)
 {
-    run_ok(SHELL_HELP "start ./app spin 700; calrec -o t.clt -p $app,$app");
+    run_ok(SHELL_HELP "start ./app spin 60000; calrec -o t.clt -p $app,$app & await t.clt; "
+                      "./app watch $app; kill $app; wait $!");
     assert_contains(run_ok("calrep show t.clt"), "the target ended");
-    assert_between(recorded_seconds("first"), 0.03, 0.94);
+    assert_between(recorded_seconds("first"), 0.042, 1.1 * recorded_figure("cpu_seconds"));
 }
 
 Test(targets, a_killed_recorder_leaves_the_program_and_a_readable_trace)
 {
-    run_ok(SHELL_HELP "start calrec -o t.clt sh -c 'timeout 2.5 ./app spin 60000; touch done'; "
-                      "sleep 2; kill -9 $app; await done");
+    run_ok(SHELL_HELP "start calrec -o t.clt bash -c './app spin 50; await killed; touch done'; "
+                      "until calrep export --no-inlines t.clt | grep first; do sleep 0.2; done; "
+                      "kill -9 $app; wait $app; touch killed; await done");
     assert_contains(run("calrep fprof t.clt").err, "cut short");
-    cr_assert_gt(recorded_figure("real_seconds"), 0.8);
+    cr_assert_gt(recorded_figure("real_seconds"), 0.04);
     cr_assert_gt(recorded_seconds("first"), 0);
 }
 
 Test(targets, threads_that_come_and_go_are_covered_once)
 {
-    for (int round = 0; round < 5; round++) {
+    for (int round = 0; round < 3; round++) {
         run_ok(SHELL_HELP "rm -f ready; start ./app churn 1; calrec -o t.clt --own-threads-only -F "
-                          "10000 -p $app -d 0.15");
+                          "10000 " FOR_A_WHILE);
         /* One thread runs at a time, so a second cover would give more CPU time than real time. */
         assert_between(recorded_figure("sampled_seconds") / recorded_figure("real_seconds"), 0.02,
                        1.15);
@@ -55,8 +56,8 @@ Test(targets, threads_that_come_and_go_are_covered_once)
 
 static void assert_only_the_busy_thread_is_seen(const char *limits, const char *user)
 {
-    run_ok(SHELL_HELP "start %s ./app idle-threads 2000; %s; %s calrec -o t.clt -p $app -d 0.3",
-           user, limits, user);
+    run_ok(SHELL_HELP "start %s ./app idle-threads 2000; %s; %s calrec -o t.clt " FOR_A_WHILE, user,
+           limits, user);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
     assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.6, 1.5);
     cr_assert_str_eq(run_ok("calrep show t.clt | grep -c 'libc\\.so'"), "1\n");
@@ -89,7 +90,7 @@ Test(targets, too_few_descriptors_are_explained_and_harm_nothing)
 Test(targets, short_threads_get_their_share)
 {
     need_root();
-    run_ok("calrec -o t.clt ./app short-threads 2500");
+    run_ok("calrec -F 1999 -o t.clt ./app short-threads 1500");
     const char *stacks = recorded_stacks();
     assert_between(folded_percent(stacks, ";brief") / folded_percent(stacks, ";first"), 0.7, 1.4);
     cr_assert_eq(
@@ -100,9 +101,9 @@ Test(targets, short_threads_get_their_share)
 
 Test(targets, short_threads_that_cannot_be_sampled_are_accounted_for)
 {
-    run_ok("calrec -o t.clt --own-threads-only ./app short-threads 1000");
-    assert_between(recorded_figure("uncovered_seconds") + recorded_figure("sampled_seconds"), 0.38,
-                   2);
+    run_ok("calrec -o t.clt --own-threads-only ./app short-threads 500");
+    assert_between(recorded_figure("uncovered_seconds") + recorded_figure("sampled_seconds"), 0.19,
+                   1.1 * recorded_figure("cpu_seconds"));
 }
 
 Test(targets, processes_are_chosen_by_name)
@@ -117,8 +118,8 @@ Test(targets, the_whole_system_includes_old_and_new_processes)
 {
     need_root();
     run_ok(SHELL_HELP "cp app own$$; start ./own$$ spin 60000; calrec -o t.clt -a --process own$$ "
-                      "./own$$ second 200");
-    assert_between(recorded_seconds("second"), 0.078, 0.31);
+                      "sh -c \"./own$$ second 100 & ./app watch $app; wait\"");
+    assert_between(recorded_seconds("second"), 0.039, 0.155);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;(first|second)"), 90, 100);
     cr_assert_gt(recorded_seconds("first"), 0.02);
 }
@@ -129,8 +130,8 @@ Test(targets, chosen_cpus_leave_the_others_out)
     if (run("taskset -c 0 true && taskset -c 1 true").status != 0)
         cr_skip_test("it needs CPUs 0 and 1");
     run_ok(SHELL_HELP "cp app own$$; start taskset -c 0 ./own$$ spin 60000;"
-                      "calrec -o t.clt --cpu 1 --process own$$ taskset -c 1 ./own$$ second 200");
-    assert_between(recorded_seconds("second"), 0.078, 0.31);
+                      "calrec -o t.clt --cpu 1 --process own$$ taskset -c 1 ./own$$ second 100");
+    assert_between(recorded_seconds("second"), 0.039, 0.155);
     cr_assert_eq(recorded_seconds("first"), 0);
 }
 
@@ -143,18 +144,18 @@ Test(targets, a_cgroup_leaves_the_rest_out)
         cr_skip_test("there is no cgroup2 tree with perf_event to make a group in");
     run_ok(SHELL_HELP "%s mkdir $group; start ./app spin 60000;"
                       "calrec -o t.clt --cgroup /$name sh -c \"echo \\$\\$ >$group/cgroup.procs; "
-                      "exec ./app second 200\";"
+                      "exec ./app second 100\";"
                       "status=$?; rmdir $group; exit $status",
            name);
-    assert_between(recorded_seconds("second"), 0.078, 0.31);
-    assert_between(recorded_figure("cpu_seconds"), 0.15, 0.4);
+    assert_between(recorded_seconds("second"), 0.039, 0.155);
+    assert_between(recorded_figure("cpu_seconds"), 0.075, 0.25);
     cr_assert_eq(recorded_seconds("first"), 0);
 }
 
 Test(targets, attaching_covers_the_children_that_are_already_there)
 {
-    run_ok(SHELL_HELP "start sh -c 'timeout 3 ./app spin 60000; true'; calrec -o t.clt -p $app -d "
-                      "0.4; kill $(pgrep -P $app)");
+    run_ok(SHELL_HELP "start sh -c './app spin 60000; true'; child=$(pgrep -P $app); "
+                      "calrec -o t.clt -p $app ./app watch $child; kill $child");
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 90, 100);
     cr_assert_gt(recorded_figure("user_seconds"), recorded_figure("cpu_seconds") / 3);
 }

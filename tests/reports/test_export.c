@@ -52,7 +52,8 @@ Test(export, inlined_frames_and_lines_reach_every_format)
 {
     need_perf_events();
     need_program("go");
-    run_ok("cc -O2 -g -o shares \"$SRC/samples/shares.c\" && calrec ./shares");
+    build_brief_sample("shares", "shares.c", "-O2");
+    run_ok("calrec -F 4999 ./shares");
     assert_between(folded_percent(run_ok("calrep export"), "main;solve;churn"), 40, 60);
     assert_between(folded_percent(run_ok("calrep export --no-inlines"), "churn"), 0, 0);
     assert_between(

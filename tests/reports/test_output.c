@@ -120,7 +120,7 @@ Test(report_output, an_interrupted_report_leaves_no_file)
     need_program("strace");
     save_service_trace();
     run_ok("mkdir out && echo precious >out/report.txt");
-    const char *strace = "ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject";
+    const char *strace = "LSAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject";
     struct outcome ended = run("%s=write:signal=TERM calrep scgprof -o out/report.txt", strace);
     cr_assert_eq(ended.status, 128 + SIGTERM);
     cr_assert_str_eq(run_ok("ls -A out && cat out/*"), "report.txt\nprecious\n");

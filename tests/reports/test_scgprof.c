@@ -184,7 +184,8 @@ Test(scgprof, the_deepest_stack_and_an_empty_trace_work)
 Test(scgprof, is_right_where_gprof_is_fooled)
 {
     need_perf_events();
-    run_ok("cc -O2 -g -o fools \"$SRC/samples/fools_gprof.c\" && calrec ./fools");
+    build_brief_sample("fools", "fools_gprof.c", "-O2");
+    run_ok("calrec -F 4999 ./fools");
     json_t *report = scgprof("");
     assert_between(function_number(report, "full_audit", "inclusive_percent"), 82, 96);
     json_t *row = row_where(report, "routes", "caller", "quick_look", "function", "verify", NULL);

@@ -10,11 +10,18 @@ void build_libraries(void);
 
 /*
  * Shell words. `start COMMAND` runs it in the background as $app until the shell ends, and waits
- * for its file "ready"; `await FILE` waits for a file.
+ * for its file "ready"; `await FILE` waits for a file, and `await_state PID LETTER` for a process's
+ * state. `tell SIGNAL PID` returns once calrec has taken the signal and gone back to waiting.
  */
 #define SHELL_HELP                                                                                 \
     "await() { until [ -e \"$1\" ]; do sleep 0.01; done; }; "                                      \
+    "await_state() { until grep -q \"^State:.$2\" /proc/$1/status; do sleep 0.01; done; }; "       \
+    "tell() { kill -$1 $2; until grep -q '^ShdPnd:.0*$' /proc/$2/status; do sleep 0.01; done; "    \
+    "await_state $2 S; }; export -f await; "                                                       \
     "start() { \"$@\" & app=$!; trap 'kill -9 $app 2>/dev/null' EXIT; await ready; }; "
+
+/* The end of a calrec command: attaches to $app until that has run for another 0.1 s. */
+#define FOR_A_WHILE "-p $app ./app watch $app"
 
 const char *recorded_stacks(void);
 /* A number in the `run` object of fprof. */

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <libgen.h>
 #include <linux/perf_event.h>
 #include <regex.h>
@@ -11,6 +12,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+
+#define SANITIZER_REPORT ".sanitizer"
 
 /* The state of the one test that this process runs. */
 static struct {
@@ -59,6 +62,11 @@ const char *source_path(const char *name)
     return keep(text_format("%s/%s", (char *)keep(getcwd(NULL, 0)), name));
 }
 
+const char *build_path(const char *name)
+{
+    return keep(text_format("%s/%s", dirname(keep(realpath("/proc/self/exe", NULL))), name));
+}
+
 static const char *contents_of(int fd)
 {
     size_t size = lseek(fd, 0, SEEK_END);
@@ -67,10 +75,34 @@ static const char *contents_of(int fd)
     return text;
 }
 
+const char *read_file(const char *name)
+{
+    AUTO_CLOSE int fd = open(scratch_path(name), O_RDONLY | O_CLOEXEC);
+    cr_assert_geq(fd, 0, "there is no %s", name);
+    return contents_of(fd);
+}
+
+bool has_file(const char *name)
+{
+    return access(scratch_path(name), F_OK) == 0;
+}
+
+/* Many commands drop a tool's status or its messages, so a sanitizer reports in a file. */
+static void assert_no_sanitizer_report(const char *command, const char *errors)
+{
+    glob_t reports;
+    if (glob(scratch_path(SANITIZER_REPORT ".*"), 0, NULL, &reports) == 0)
+        errors = read_file(basename(reports.gl_pathv[0]));
+    else if (!strstr(errors, ": runtime error: ")) /* GCC's UBSan has no such file beside ASan */
+        return;
+    cr_assert_fail("a sanitizer reports on `%s`:\n%.8000s", command, errors);
+}
+
 static _Noreturn void become_shell(const char *command, const char *folder, int out, int err)
 {
-    const char *tools = dirname(realpath("/proc/self/exe", NULL));
-    setenv("PATH", text_format("%s/bin:%s:%s", folder, tools, getenv("PATH")), 1);
+    setenv("PATH", text_format("%s/bin:%s:%s", folder, build_path("."), getenv("PATH")), 1);
+    setenv("ASAN_OPTIONS",
+           text_format("verify_asan_link_order=0:log_path=%s", scratch_path(SANITIZER_REPORT)), 1);
     setenv("SRC", source_path("."), 1);
     unsetenv("DEBUGINFOD_URLS");
     unsetenv("BXFI_MAP"); /* Criterion's mark of a worker */
@@ -94,8 +126,10 @@ struct outcome run(const char *format, ...)
         become_shell(command, folder, out, err);
     int status;
     cr_assert_eq(waitpid(shell, &status, 0), shell);
-    return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                            contents_of(out), contents_of(err)};
+    struct outcome outcome = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                              contents_of(out), contents_of(err)};
+    assert_no_sanitizer_report(command, outcome.err);
+    return outcome;
 }
 
 const char *run_ok(const char *format, ...)
@@ -103,7 +137,7 @@ const char *run_ok(const char *format, ...)
     const char *command = keep(TEXT_OF_ARGUMENTS(format));
     struct outcome outcome = run("%s", command);
     cr_assert_eq(outcome.status, 0, "`%s` ended with %d:\n%.4000s", command, outcome.status,
-                 outcome.err);
+                 *outcome.err ? outcome.err : outcome.out);
     return outcome.out;
 }
 
@@ -115,12 +149,6 @@ json_t *run_json(const char *format, ...)
     cr_assert_not_null(document, "`%s` gave no JSON: %s", command, error.text);
     ARRAY_PUSH(&test.documents, document);
     return document;
-}
-
-void build_program(const char *output, const char *source, const char *flags)
-{
-    run_ok("%s -O2 -g -pthread -D_GNU_SOURCE -I\"$SRC\" -o '%s' \"$SRC/tests/programs/%s\" %s",
-           text_ends_with(source, ".cc") ? "g++" : "gcc", output, source, flags);
 }
 
 void write_file(const char *name, const void *bytes, size_t size)

@@ -16,18 +16,30 @@ struct outcome {
 
 /*
  * Runs a bash command in the scratch folder, with this build's calrec and calrep on PATH and the
- * top of the source tree in $SRC. It is killed after two minutes.
+ * top of the source tree in $SRC. It is killed after two minutes. A sanitizer's report on any of
+ * its processes fails the test.
  */
 PRINTF_LIKE(1) struct outcome run(const char *format, ...);
 /* Fails the test unless the status is 0. Gives the standard output. */
 PRINTF_LIKE(1) const char *run_ok(const char *format, ...);
 PRINTF_LIKE(1) json_t *run_json(const char *format, ...);
 
+/*
+ * Runs a command that makes the one file ./OUTPUT, or copies what it made earlier. It may read
+ * tests/programs/, samples/, and the files of the scratch folder that it names as words.
+ */
+PRINTF_LIKE(2) void build_once(const char *output, const char *format, ...);
 /* Builds tests/programs/SOURCE, with -O2 -g -pthread and then `flags`, as ./OUTPUT. */
 void build_program(const char *output, const char *source, const char *flags);
+/* Builds samples/SOURCE with a fifth of its STEPS_PER_SHARE. Record it with -F 4999. */
+void build_brief_sample(const char *output, const char *source, const char *flags);
+
+const char *build_path(const char *name);
 const char *scratch_path(const char *name);
 const char *source_path(const char *name);
 void write_file(const char *name, const void *bytes, size_t size);
+const char *read_file(const char *name);
+bool has_file(const char *name);
 /* Frees `memory` when the test ends. */
 void *keep(void *memory);
 

@@ -90,7 +90,7 @@ Test(details, unoptimized_builds_are_told_from_optimized_ones)
     const char *const builds[] = {"gcc -g -O3 -O0", "gcc -g -O0 -Os", "gcc -g",
                                   "gcc -O2",        "clang -g",       "clang -g -O2"};
     for (size_t i = 0; i < LENGTH_OF(builds); i++) {
-        run_ok(COPY_SYMBOL_PROGRAMS "%s inlined.c other.c -o app", builds[i]);
+        build_once("app", COPY_SYMBOL_PROGRAMS "%s inlined.c other.c -o app", builds[i]);
         subject_save(subject_create("app", TRACE_MODULE_FILE), "t.clt");
         json_t *row = row_with(run_json("calrep fprof --format json t.clt"), "optimization",
                                "function", "hot");

@@ -63,12 +63,12 @@ static void check_stubs(const char *build)
 {
     static const char *const expected[] = {"lazy_one@plt", "lazy_two@plt", "address_taken@plt",
                                            "picked@plt"};
+    build_once("lib.so",
+               "%s -O1 -fPIC -shared -nostdlib \"$SRC/tests/programs/symbols/stubs.c\" -o lib.so",
+               build);
     char *calls =
-        (char *)run_ok(COPY_SYMBOL_PROGRAMS
-                       "%s -O1 -fPIC -shared -nostdlib stubs.c -o lib.so &&"
-                       "llvm-objdump -d --no-show-raw-insn --disassemble-symbols=call_all lib.so |"
-                       "awk '$2 ~ /^(callq|bl)$/ { print $3 }'",
-                       build);
+        (char *)run_ok("llvm-objdump -d --no-show-raw-insn --disassemble-symbols=call_all lib.so |"
+                       "awk '$2 ~ /^(callq|bl)$/ { print $3 }'");
     struct elf_file *file;
     assert_no_error(elf_file_open(scratch_path("lib.so"), &file));
     struct elf_symbols *symbols = elf_symbols_create(file, SYMBOLS_OF_CODE);

@@ -11,7 +11,10 @@
 
 static struct subject *built_by(const char *command)
 {
-    run_ok(COPY_SYMBOL_PROGRAMS "%s", command);
+    if (strstr(command, "&&")) /* it makes several files */
+        run_ok(COPY_SYMBOL_PROGRAMS "%s", command);
+    else
+        build_once("app", COPY_SYMBOL_PROGRAMS "%s", command);
     return subject_create("app", TRACE_MODULE_FILE);
 }
 

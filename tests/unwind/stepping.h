@@ -1,17 +1,21 @@
 /* For tests that run the stepper, here or in the emulated machine. */
 #pragma once
 
+#include "common/text/text.h"
 #include "tests/support/support.h"
 
 /* Builds ./NAME from the tour, with its library as ./NAME.so unless the flags say -static. */
 static inline void build_tour(const char *name, const char *compiler, const char *flags)
 {
-    run_ok("name='%s' from=\"$SRC/tests/programs/unwind\"\n"
-           "build() { %s -O2 -g -pthread -D_GNU_SOURCE -I\"$SRC\" %s \"$@\"; }\n"
-           "if %s; then build -o $name \"$from\"/tour{,_library}.c; exit; fi\n"
-           "build -fPIC -shared -o $name.so \"$from/tour_library.c\" &&\n"
-           "build -o $name \"$from/tour.c\" ./$name.so",
-           name, compiler, flags, strstr(flags, "-static") ? "true" : "false");
+    const char *build =
+        keep(text_format("%s -O2 -g -pthread -D_GNU_SOURCE -I\"$SRC\" %s", compiler, flags));
+    const char *library = "\"$SRC/tests/programs/unwind/tour_library.c\"";
+    if (!strstr(flags, "-static")) {
+        const char *shared = keep(text_format("./%s.so", name));
+        build_once(shared, "%s -fPIC -shared -o %s %s", build, shared, library);
+        library = shared;
+    }
+    build_once(name, "%s -o %s \"$SRC/tests/programs/unwind/tour.c\" %s", build, name, library);
 }
 
 /* The stepper's tally: no stack is wrong, and at least this share of them is whole. */

@@ -134,8 +134,8 @@ Test(unwinding, jit_code_with_and_without_a_frame_record)
 Test(unwinding, go_across_stack_switches)
 {
     need_program("go");
-    run_ok("GOCACHE=${TMPDIR:-/tmp}/caltest-go-$(id -u) go build -o app "
-           "\"$SRC/tests/programs/unwind/goroutines.go\"");
+    build_once("app", "GOCACHE=${TMPDIR:-/tmp}/caltest-go-$(id -u) go build -o app "
+                      "\"$SRC/tests/programs/unwind/goroutines.go\"");
     const char *stacks = record("./app");
 #define GO_MAIN "^runtime.goexit(.abi0)?;runtime.main;main.main;main.repeat;"
     assert_stacks(stacks, "main.plain$", GO_MAIN "main.plain$");
@@ -153,7 +153,8 @@ Test(unwinding, rust_with_frame_pointers_and_no_tables)
 {
     if (run("rustc --version").status != 0)
         cr_skip_test("rustc is not installed");
-    run_ok("rustc -O -Cpanic=abort -Cforce-frame-pointers=yes -Cforce-unwind-tables=no -o app "
-           "\"$SRC/tests/programs/unwind/no_tables.rs\"");
+    build_once("app",
+               "rustc -O -Cpanic=abort -Cforce-frame-pointers=yes -Cforce-unwind-tables=no -o app "
+               "\"$SRC/tests/programs/unwind/no_tables.rs\"");
     assert_stacks(record("./app"), ";spin$", "^_start;.*;outer;middle;spin$");
 }

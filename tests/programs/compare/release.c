@@ -1,5 +1,5 @@
 /*
- * Three steps of 0.1 s of CPU time each, as several releases of one program: SLOWER triples
+ * Three steps of 50 ms of CPU time each, as several releases of one program: SLOWER triples
  * `encode`, INLINED puts its work into it, and SHIFTED moves every function.
  */
 #include "../spin.h"
@@ -54,7 +54,7 @@ KEEP void transmit(void)
 
 int main(void)
 {
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < 5; round++) {
         parse();
         encode();
         transmit();

@@ -1,12 +1,13 @@
 /* Spends its time in main > outer > inner, and with -DRENAMED in a function of another name. */
+#include "tests/programs/spin.h"
+
 #ifdef RENAMED
 #define inner renamed
 #endif
 
 static __attribute__((noinline)) void inner(void)
 {
-    for (volatile long i = 0; i < 60000000; i++)
-        continue;
+    SPIN_MS(40);
 }
 
 static __attribute__((noinline)) void outer(void)

@@ -5,7 +5,7 @@ __attribute__((used)) const char padding[4 << 20] = {1};
 
 KEEP void spin(void)
 {
-    SPIN_MS(60);
+    SPIN_MS(40);
 }
 KEEP void b(void)
 {

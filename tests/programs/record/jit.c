@@ -24,7 +24,7 @@ static void announce(const char *path, void *code, const char *name)
 
 static void run(void *code)
 {
-    for (double until = thread_cpu_ms() + 200; thread_cpu_ms() < until;)
+    for (double until = thread_cpu_ms() + 100; thread_cpu_ms() < until;)
         ((void (*)(long))code)(1000000);
 }
 

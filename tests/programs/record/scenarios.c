@@ -61,6 +61,12 @@ static void spin_second(long ms)
 {
     second(ms);
 }
+/* By then calrec has noticed that an exec has shaken it off. */
+static void spin_late(long ms)
+{
+    usleep(700000);
+    first(ms);
+}
 static void phases(long ms)
 {
     say_ready();
@@ -73,7 +79,7 @@ static void family(long ms)
     pthread_t thread = start(run_first, ms);
     if (fork() == 0) {
         first(ms);
-        execl("/proc/self/exe", "scenarios", "second", "200", NULL);
+        execl("/proc/self/exe", "scenarios", "second", "100", NULL);
     }
     wait(NULL);
     pthread_join(thread, NULL);
@@ -89,7 +95,7 @@ static void main_exits(long ms)
 static void *spin_and_exec(void *ms)
 {
     first((long)ms);
-    execl("./other", "other", "second", "150", NULL);
+    execl("./other", "other", "second", "100", NULL);
     abort();
 }
 
@@ -166,7 +172,7 @@ static void flood(long count)
         dlclose(dlopen("./a.so", RTLD_NOW));
     void *entry = dlsym(dlopen("./b.so", RTLD_NOW), "entry");
     close(open("loaded", O_CREAT | O_WRONLY, 0666));
-    ((void (*)(long))entry)(300);
+    ((void (*)(long))entry)(60000);
 }
 
 static void undumpable(long ms)
@@ -209,6 +215,16 @@ static void trickle(long unused)
     puts("alive");
 }
 
+/* Ends when another process has run for 0.1 s more. */
+static void watch(long pid)
+{
+    clockid_t clock;
+    if (clock_getcpuclockid((pid_t)pid, &clock) != 0)
+        abort();
+    for (double until = clock_ms(clock) + 100; clock_ms(clock) < until;)
+        usleep(10000);
+}
+
 static void regions(long ms)
 {
     first(ms);
@@ -229,6 +245,7 @@ int main(int argc, char **argv)
     } scenarios[] = {
         {"spin", spin},
         {"second", spin_second},
+        {"late", spin_late},
         {"phases", phases},
         {"family", family},
         {"main-exits", main_exits},
@@ -243,6 +260,7 @@ int main(int argc, char **argv)
         {"count-interruptions", count_interruptions},
         {"regions", regions},
         {"trickle", trickle},
+        {"watch", watch},
     };
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[1], scenarios[i].name) == 0) {
