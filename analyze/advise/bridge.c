@@ -21,11 +21,12 @@ static const struct document *document_of(struct bridge *bridge, const struct re
     document->report = report->name;
     ARRAY_PUSH(&bridge->documents, document);
 
-    /* The advice must not depend on the format that it is printed in. */
+    /* The advice must not depend on how it is printed. */
     struct analysis *analysis = bridge->analysis;
     const struct report_options *given = analysis->options;
     struct report_options options = *given;
     options.format = "text";
+    options.tables = NULL;
     analysis->options = &options;
     error_free(analysis_build(analysis, report, document));
     analysis->options = given;
@@ -98,6 +99,18 @@ void bridge_push_rows(lua_State *lua, struct bridge *bridge)
 {
     lua_pushlightuserdata(lua, bridge);
     lua_pushcclosure(lua, rows, 1);
+}
+
+static int shell_word(lua_State *lua)
+{
+    AUTO_FREE char *word = text_shell_word(luaL_checkstring(lua, 1));
+    lua_pushstring(lua, word);
+    return 1;
+}
+
+void bridge_push_shell_word(lua_State *lua)
+{
+    lua_pushcfunction(lua, shell_word);
 }
 
 void bridge_push_json(lua_State *lua, json_t *value)

@@ -167,7 +167,8 @@ static struct error *make_run_object(struct engine *engine, struct bridge *bridg
     luaL_loadbufferx(lua, run_source, strlen(run_source), "=run.lua", "t");
     bridge_push_json(lua, header.run);
     bridge_push_rows(lua, bridge);
-    return sandbox_call(&engine->sandbox, 2, 1);
+    bridge_push_shell_word(lua);
+    return sandbox_call(&engine->sandbox, 3, 1);
 }
 
 struct error *advice_gather(struct analysis *analysis, struct document *document,

@@ -15,8 +15,15 @@
 ---@field percent number of the CPU samples
 ---@field evidence string the costliest functions, and who calls them
 
----@type table<string, any>, fun(report: string, key: string, column: string?, min: number?): Row[]
-local header, rows = ...
+---@class ShareAdvice: Advice
+---@field threshold number
+---@field base number?
+---@field weight number
+
+---@alias Rows fun(report: string, key: string, column: string?, minimum: number?): Row[]
+
+---@type table<string, any>, Rows, fun(word: string): string
+local header, rows, shell_word = ...
 
 ---@class Run
 local run = { header = header, rows = rows }
@@ -153,9 +160,9 @@ end
 function run.under(selector)
     local is_chosen, chosen = chooser(selector), {}
     for _, row in ipairs(run.functions()) do
-        if is_chosen(row) then
-            -- A small function is not in the graph, and may be under a chosen one.
-            local percent = #run.callers(row) > 0 and row.inclusive_percent or 0
+        -- A small function is not in the graph, and may be under a chosen one.
+        if #run.callers(row) > 0 and is_chosen(row) then
+            local percent = row.inclusive_percent
             for _, caller in ipairs(run.callers(row)) do
                 if is_chosen(caller) and key_of(caller) ~= key_of(row) then
                     percent = percent - caller.percent
@@ -173,7 +180,9 @@ end
 function run.within(selector)
     local is_chosen, chosen = chooser(selector), {}
     for _, row in ipairs(run.functions()) do
-        if is_chosen(row) then table.insert(chosen, { row = row, percent = row.percent }) end
+        if row.percent > 0 and is_chosen(row) then
+            table.insert(chosen, { row = row, percent = row.percent })
+        end
     end
     return cost_of(chosen)
 end
@@ -198,10 +207,17 @@ function run.surely_over(percent, threshold)
     return run.cpu_samples >= 30 and percent - error >= threshold
 end
 
----@param word string
----@return string
-local function quoted(word)
-    return word:find("^[%w_./+:,=@-]+$") and word or "'" .. word:gsub("'", "'\\''") .. "'"
+---Completes the advice, if the cost is surely over its threshold. The index is base + weight x
+---percent, and the description is a format for the percent.
+---@param cost Cost
+---@param advice ShareAdvice
+---@return Advice?
+function run.advise_on_share(cost, advice)
+    if not run.surely_over(cost.percent, advice.threshold) then return end
+    advice.index = (advice.base or 0) + advice.weight * cost.percent
+    advice.description = advice.description:format(cost.percent)
+    advice.evidence = cost.evidence .. "."
+    return advice
 end
 
 ---The calrec command that measures the same target with these options.
@@ -220,7 +236,8 @@ function run.command(options)
         if arguments and arguments:gsub("'[^']*'", ""):gsub("\\'", ""):find("[^%w _./+:,=@-]") then
             arguments = "ARG..."
         end
-        target = (program:find("^%-") and "-- " or "") .. (is_one and quoted(program) or "PROGRAM")
+        target = (program:find("^%-") and "-- " or "")
+            .. (is_one and shell_word(program) or "PROGRAM")
             .. (arguments and " " .. arguments or "")
     end
     return "calrec -o next.clt " .. (options and options .. " " or "") .. target

@@ -14,6 +14,9 @@ local SCANNERS = {
     "^_*strn?len", "^_*strn?cmp", "^_*strn?casecmp", "^_*strr?chr", "^_*strstr", "^_*strc?spn",
     "^_*strn?cat", "^_*memr?chr", "^_*memcmp", "^_*rawmemchr", "^_*wcslen",
 }
+local THROWERS = {
+    "^__cxa_throw$", "^__cxa_rethrow$", "^_Unwind_RaiseException$", "^_Unwind_Resume",
+}
 
 ---glibc picks its string routines at load time, and without its debug file they have no names.
 ---They are its only nameless code that a program calls directly and that calls nothing.
@@ -51,92 +54,67 @@ end
 ---@param run Run
 ---@return Advice?
 function rule_allocator_churn(run)
-    local cost = run.under(ALLOCATORS)
-    if not run.surely_over(cost.percent, 15) then return end
-    return {
-        index = 10 + 0.9 * cost.percent,
-        class = "memory",
-        description = ("Allocating and freeing memory takes %.0f%% of the CPU time."):format(
-            cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(run.under(ALLOCATORS), {
+        threshold = 15, base = 10, weight = 0.9, class = "memory",
+        description = "Allocating and freeing memory takes %.0f%% of the CPU time.",
         improvement = "Reuse buffers across iterations, reserve containers' capacity, and keep "
             .. "short-lived objects on the stack or in an arena. Failing that, try jemalloc or "
             .. "mimalloc.",
         measurement = run.command("-m cgprof"),
         explanation = "An allocation costs tens of nanoseconds, and scatters data over the caches.",
-    }
+    })
 end
 
 ---@param run Run
 ---@return Advice?
 function rule_copying(run)
-    local cost = run.within(COPIERS)
-    if not run.surely_over(cost.percent, 20) then return end
-    return {
-        index = 0.8 * cost.percent,
-        class = "memory",
-        description = ("Copying and clearing memory takes %.0f%% of the CPU time."):format(
-            cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(run.within(COPIERS), {
+        threshold = 20, weight = 0.8, class = "memory",
+        description = "Copying and clearing memory takes %.0f%% of the CPU time.",
         improvement = "Pass pointers, views or moves instead of copies. Do not shift an array to "
             .. "drop its first item, and do not clear what is overwritten next.",
         measurement = run.command("-m cgprof"),
         explanation = "These routines run at the speed of memory, so only fewer bytes help.",
-    }
+    })
 end
 
 ---@param run Run
 ---@return Advice?
 function rule_string_scanning(run)
-    local cost = run.within(SCANNERS)
-    if not run.surely_over(cost.percent, 15) then return end
-    return {
-        index = 0.9 * cost.percent,
-        class = "cpu",
-        description = ("Scanning and comparing strings takes %.0f%% of the CPU time."):format(
-            cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(run.within(SCANNERS), {
+        threshold = 15, weight = 0.9, class = "cpu",
+        description = "Scanning and comparing strings takes %.0f%% of the CPU time.",
         improvement = "Keep lengths instead of measuring again, append at a remembered end instead "
             .. "of with strcat, and look names up in a hash table instead of comparing each.",
         measurement = run.command("-m cgprof"),
         explanation = "A scan inside a loop over the same string makes the loop quadratic.",
-    }
+    })
 end
 
 ---@param run Run
 ---@return Advice?
 function rule_nameless_string_routines(run)
     local cost = run.within(function(row) return is_nameless_string_routine(run, row) end)
-    if not run.surely_over(cost.percent, 20) then return end
-    return {
-        index = 0.7 * cost.percent,
-        class = "memory",
-        description = ("What look like memcpy, strlen or their kin take %.0f%% of the CPU time.")
-            :format(cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(cost, {
+        threshold = 20, weight = 0.7, class = "memory",
+        description = "What look like memcpy, strlen or their kin take %.0f%% of the CPU time.",
         improvement = "Copy and scan fewer bytes in those callers. The C library's debug file "
             .. "(libc6-dbg) names the routines.",
         measurement = run.command("-m cgprof"),
-    }
+    })
 end
 
 ---@param run Run
 ---@return Advice?
 function rule_exceptions(run)
-    local cost = run.under({
-        "^__cxa_throw$", "^__cxa_rethrow$", "^_Unwind_RaiseException$", "^_Unwind_Resume",
-    })
-    if not run.surely_over(cost.percent, 5) then return end
-    return {
-        index = 15 + 0.85 * cost.percent,
-        class = "cpu",
-        description = ("Throwing exceptions takes %.0f%% of the CPU time."):format(cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(run.under(THROWERS), {
+        threshold = 5, base = 15, weight = 0.85, class = "cpu",
+        description = "Throwing exceptions takes %.0f%% of the CPU time.",
         improvement = "Return a status, std::optional or std::expected for failures that are "
             .. "routine, and keep exceptions for those that are rare.",
         measurement = run.command("-m cgprof"),
         explanation = "A throw reads unwind tables for each frame, twice: microseconds each time.",
-    }
+    })
 end
 
 ---@param run Run

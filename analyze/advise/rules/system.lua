@@ -10,6 +10,9 @@ local IO_CALLS = {
     "^_*send[tomsg]*$", "^_*recv[fromsg]*$", "^_*lseek", "^_*[lf]?stat[atx64]*$",
 }
 local FAULT_HANDLERS = { "^asm_exc_page_fault$", "^el0_da$", "^el0_ia$" }
+local TASK_CHANGES = {
+    "^kernel_clone$", "^_do_fork$", "^do_exit$", "^bprm_execve$", "^__do_execve_file",
+}
 
 ---The share of CPU time that the kernel took, by its own accounting.
 ---@param header table<string, any>
@@ -105,36 +108,29 @@ function rule_dynamic_linking(run)
             start = start + row.percent
         end
     end
-    local cost = math.max(percent, start)
-    if not run.surely_over(cost, 15) then return end
-    return {
-        index = 5 + 0.95 * cost,
-        class = "system",
-        description = ("Loading shared libraries takes %.0f%% of the sampled time."):format(cost),
-        evidence = ("%.1f%% of the samples are in the loader's own code."):format(percent),
+    local cost = {
+        percent = math.max(percent, start),
+        evidence = ("%.1f%% of the samples are in the loader's own code"):format(percent),
+    }
+    return run.advise_on_share(cost, {
+        threshold = 15, base = 5, weight = 0.95, class = "system",
+        description = "Loading shared libraries takes %.0f%% of the sampled time.",
         improvement = "Start the program less often. Link it statically, or with -Wl,--as-needed, "
             .. "and build its libraries with -fvisibility=hidden and -Wl,-Bsymbolic.",
         measurement = run.command("-m traps"),
         explanation = "Each start maps every library and looks up its symbols again. "
             .. "LD_DEBUG=statistics counts them.",
-    }
+    })
 end
 
 ---@param run Run
 ---@return Advice?
 function rule_task_churn(run)
-    local cost = run.under({
-        "^kernel_clone$", "^_do_fork$", "^do_exit$", "^bprm_execve$", "^__do_execve_file",
-    })
-    if not run.surely_over(cost.percent, 15) then return end
-    return {
-        index = 0.7 * cost.percent,
-        class = "system",
-        description = ("Starting and ending threads or processes takes %.0f%% of the CPU time.")
-            :format(cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(run.under(TASK_CHANGES), {
+        threshold = 15, weight = 0.7, class = "system",
+        description = "Starting and ending threads or processes takes %.0f%% of the CPU time.",
         improvement = "Keep a pool of workers, or give each process a batch of work. In a large "
             .. "process, use posix_spawn instead of fork.",
         measurement = run.command("--system-usage"),
-    }
+    })
 end

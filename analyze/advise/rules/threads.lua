@@ -66,15 +66,13 @@ end
 ---@param run Run
 ---@return Advice?
 local function contention_in_cpu_time(run)
-    local cost = run.under(LOCKS)
     local is_contended = run.under(SLOW_PATHS).percent >= 3
         or (run.header.voluntary_switches or 0) > 2000 * (run.header.cpu_seconds or 1)
-    if not is_contended or not run.surely_over(cost.percent, 10) then return end
-    return {
-        index = 10 + 0.8 * cost.percent,
-        description = ("Contended locks take %.0f%% of the CPU time."):format(cost.percent),
-        evidence = cost.evidence .. ".",
-    }
+    if not is_contended then return end
+    return run.advise_on_share(run.under(LOCKS), {
+        threshold = 10, base = 10, weight = 0.8,
+        description = "Contended locks take %.0f%% of the CPU time.",
+    })
 end
 
 ---@param run Run
@@ -94,18 +92,14 @@ function rule_spinning(run)
     local cost = run.under(function(row)
         return row.module ~= "[kernel]" and run.matches(row["function"], SPINNERS)
     end)
-    if not run.surely_over(cost.percent, 10) then return end
-    return {
-        index = 15 + 0.85 * cost.percent,
-        class = "cpu",
-        description = ("Threads spin while they wait, for %.0f%% of the CPU time."):format(
-            cost.percent),
-        evidence = cost.evidence .. ".",
+    return run.advise_on_share(cost, {
+        threshold = 10, base = 15, weight = 0.85, class = "cpu",
+        description = "Threads spin while they wait, for %.0f%% of the CPU time.",
         improvement = "Block instead, on a mutex or a condition variable, or spin only briefly "
             .. "first. Run no more spinning threads than there are CPUs.",
         measurement = run.command("-m cstack"),
         explanation = "A spinning thread takes the CPU from the one that it waits for.",
-    }
+    })
 end
 
 ---Workers are the threads of one process that share a name, but for its main thread.
