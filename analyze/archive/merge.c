@@ -6,13 +6,7 @@ static struct error *add_all(struct trace_copy *copy, const text_array *paths)
 {
     AUTO(progress_end) struct progress progress = progress_start("merging", paths->count);
     for (size_t i = 0; i < paths->count; i++) {
-        size_t known_runs = copy->tables->runs.count;
         TRY(trace_copy_add(copy, paths->items[i]));
-        if (copy->tables->runs.count == known_runs)
-            warnings_add(copy->warnings,
-                         "%s is of a run that an earlier trace holds too; if it is a copy, its "
-                         "samples now count twice",
-                         paths->items[i]);
         progress_show(&progress, i + 1);
     }
     return NULL;

@@ -27,19 +27,54 @@ void trace_copy_deinit(struct trace_copy *copy)
 {
     trace_writer_destroy(copy->writer);
     output_deinit(&copy->output);
+    map_deinit(&copy->first_input_of_run);
+    map_deinit(&copy->input_of_sample);
 }
 
 struct reading {
     struct trace_copy *copy;
+    const char *path;
     uint32_t last_run;
+    bool has_samples, has_known_run;
 };
+
+static bool is_of_earlier_input(struct trace_copy *copy, uint32_t run)
+{
+    uint32_t *first = map_entry(&copy->first_input_of_run, run);
+    *first = *first ? *first : copy->inputs;
+    return run && *first != copy->inputs;
+}
+
+/* The files of a rotated run share its number, so only the samples themselves reveal a repeat. */
+static bool repeats_samples(struct trace_copy *copy, uint32_t run, const struct trace_batch *batch)
+{
+    enum {
+        REMEMBERED_ONE_IN = 256
+    };
+    size_t step = is_of_earlier_input(copy, run) ? 1 : REMEMBERED_ONE_IN;
+    for (size_t row = 0; row < batch->rows; row += step) {
+        uint64_t sample = hash_u64(batch->columns[TRACE_SAMPLE_TIME][row]) ^
+                          map_pair(run, batch->columns[TRACE_SAMPLE_STACK][row]);
+        uint32_t input = map_get(&copy->input_of_sample, sample);
+        if (input && input != copy->inputs)
+            return true;
+        if (row % REMEMBERED_ONE_IN == 0)
+            map_put(&copy->input_of_sample, sample, copy->inputs);
+    }
+    return false;
+}
 
 static struct error *copy_batch(void *context, const struct trace_batch *batch)
 {
     struct reading *reading = context;
-    uint32_t run = reading->copy->tables->streams.items[batch->stream].run;
-    reading->last_run = run ? run : reading->last_run;
-    trace_writer_add_batch(reading->copy->writer, batch);
+    struct trace_copy *copy = reading->copy;
+    const struct trace_stream *stream = &copy->tables->streams.items[batch->stream];
+    reading->last_run = stream->run ? stream->run : reading->last_run;
+    reading->has_samples |= stream->measurement;
+    reading->has_known_run |= is_of_earlier_input(copy, stream->run);
+    if (!copy->repeating && stream->measurement && repeats_samples(copy, stream->run, batch))
+        copy->repeating = reading->path;
+    trace_writer_add_batch(copy->writer, batch);
     return NULL;
 }
 
@@ -55,27 +90,56 @@ static bool would_replace(const struct trace_copy *copy, const char *path)
            input.st_dev == output.st_dev && input.st_ino == output.st_ino;
 }
 
+static void note_missing_part(const struct reading *reading, bool is_damaged)
+{
+    struct trace_tables *tables = reading->copy->tables;
+    AUTO_FREE char *note =
+        text_format("This trace was copied from %s, which was %s: samples are missing.",
+                    basename(reading->path), is_damaged ? "damaged" : "cut short");
+    uint64_t row[] = {trace_add_string(tables, FACT_NOTE_PREFIX "copied_in_part"),
+                      trace_add_string(tables, note)};
+    trace_writer_add(reading->copy->writer,
+                     trace_add_records(tables, reading->last_run, TRACE_FACTS), row);
+}
+
 struct error *trace_copy_add(struct trace_copy *copy, const char *path)
 {
-    struct reading reading = {copy};
+    struct reading reading = {copy, path};
     struct trace_health health;
+    copy->inputs++;
     TRY(trace_read(path, copy->tables,
                    &(struct trace_visitor){copy_batch, copy_part, NULL, &reading}, copy->warnings,
                    &health));
+    bool is_replaced = would_replace(copy, path);
+    copy->replaces_input |= is_replaced;
+    if (reading.has_known_run && !reading.has_samples)
+        warnings_add(copy->warnings,
+                     "%s is of a run that an earlier trace holds too; if it is a copy, its counts "
+                     "are now doubled",
+                     path);
     if (!health.cut_short && !health.damaged)
         return NULL;
-    if (would_replace(copy, path))
+    if (is_replaced)
         return error_new(ERROR_USAGE,
                          "%s is not whole, or is still being recorded, and replacing it would lose "
                          "the rest; name another file with -o",
                          path);
-    AUTO_FREE char *note =
-        text_format("This trace was copied from %s, which was %s: samples are missing.",
-                    basename(path), health.damaged ? "damaged" : "cut short");
-    uint64_t row[] = {trace_add_string(copy->tables, FACT_NOTE_PREFIX "copied_in_part"),
-                      trace_add_string(copy->tables, note)};
-    trace_writer_add(copy->writer, trace_add_records(copy->tables, reading.last_run, TRACE_FACTS),
-                     row);
+    note_missing_part(&reading, health.damaged);
+    return NULL;
+}
+
+/* As when `calrep merge -o all.clt *.clt` is run a second time. */
+static struct error *check_repeats(const struct trace_copy *copy)
+{
+    if (!copy->repeating)
+        return NULL;
+    if (copy->replaces_input)
+        return error_new(ERROR_USAGE,
+                         "%s repeats samples of an earlier trace, and %s would count them twice "
+                         "for good; leave one of the two out",
+                         copy->repeating, copy->output.name);
+    warnings_add(copy->warnings, "%s repeats samples of an earlier trace, and they now count twice",
+                 copy->repeating);
     return NULL;
 }
 
@@ -83,6 +147,7 @@ struct error *trace_copy_add(struct trace_copy *copy, const char *path)
 struct error *trace_copy_commit(struct trace_copy *copy)
 {
     struct output *output = &copy->output;
+    TRY(check_repeats(copy));
     TRY(trace_writer_finish(copy->writer));
     if (output->path && (fflush(output->file) != 0 || fsync(fileno(output->file)) != 0))
         return error_os(errno, "cannot write %s", output->name);

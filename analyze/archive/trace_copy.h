@@ -12,6 +12,11 @@ struct trace_copy {
     struct warnings *warnings;
     struct trace_writer *writer; /* the caller may add rows of its own */
     struct output output;
+
+    uint32_t inputs;
+    struct map first_input_of_run, input_of_sample; /* the latter has only some samples */
+    const char *repeating; /* the path of the first input that repeats samples, or NULL */
+    bool replaces_input;
 };
 
 /* "-" is standard output. It needs deinit after a failure too, and must not move. */
@@ -21,7 +26,8 @@ void trace_copy_deinit(struct trace_copy *copy);
 
 /*
  * Of a trace that is cut short or damaged, what is whole is copied, with a note that says so. It is
- * refused if the copy would replace it.
+ * refused if the copy would replace it. The path must outlive the copy.
  */
 MUST_USE struct error *trace_copy_add(struct trace_copy *copy, const char *path);
+/* Samples that two inputs share count twice: a warning, or an error if an input would be lost. */
 MUST_USE struct error *trace_copy_commit(struct trace_copy *copy);

@@ -135,3 +135,29 @@ Test(merge, a_failure_leaves_the_output_as_it_was)
     assert_contains(run_ok("calrep merge -o out.clt cut.clt && calrep fprof out.clt"),
                     "samples are missing");
 }
+
+Test(merge, run_again_over_its_own_output_it_changes_nothing)
+{
+    save_with_future_contents(1, "main;one", "a.clt");
+    save_with_future_contents(2, "main;two", "b.clt");
+    run_ok("calrep merge -o all.clt *.clt && cp all.clt first");
+    struct outcome again = run("calrep merge -o all.clt *.clt");
+    cr_assert_eq(again.status, 2);
+    assert_contains(again.err, "all.clt repeats samples");
+    cr_assert_eq(run("calrep pack -o all.clt all.clt b.clt").status, 2);
+    run_ok("cmp all.clt first");
+}
+
+Test(merge, the_files_of_a_rotated_run_are_no_copies)
+{
+    for (int part = 0; part < 2; part++) {
+        struct synthetic *trace = synthetic_create(1);
+        trace->now_ns += part * NS_PER_SECOND;
+        synthetic_samples(trace, "main;serve", 600);
+        synthetic_save(trace, part ? "2.clt" : "1.clt");
+    }
+    cr_assert_str_eq(
+        run_ok("calrep merge -o 1.clt 1.clt 2.clt 2>&1 && calrep export 1.clt 2>/dev/null"),
+        "main;serve 1200\n");
+    cr_assert_eq(run("calrep merge -o 1.clt 1.clt 2.clt").status, 2);
+}
