@@ -15,7 +15,7 @@ PROJECT_LDFLAGS = -Wl,--as-needed
 
 SHARED_LIBS = -lpfm -lzstd -ldw -lelf -llzma -lz -lm -pthread
 CALREC_LIBS =
-CALREP_LIBS = -liberty -lcapstone -ljansson
+CALREP_LIBS = -liberty -ljansson
 
 BUILD_PACKAGES = gcc make pkg-config libc6-dev libpfm4-dev libzstd-dev libdw-dev libelf-dev \
                  liblzma-dev zlib1g-dev libiberty-dev libcapstone-dev libjansson-dev

@@ -38,7 +38,8 @@ deb:
 	+@for tool in $(TOOLS); do \
 	    $(PARALLEL_MAKE) -s install-$$tool PREFIX=/usr DESTDIR=$(BUILD)/deb/$$tool || exit; done
 	.ci/make-deb.sh $(BUILD)/deb/calrec calrec $(VERSION) $(BUILD) libpfm4
-	.ci/make-deb.sh $(BUILD)/deb/calrep calrep $(VERSION) $(BUILD) libpfm4 libdebuginfod1
+	.ci/make-deb.sh $(BUILD)/deb/calrep calrep $(VERSION) $(BUILD) \
+	    "libpfm4, libcapstone$$($(PKG_CONFIG) --modversion capstone | cut -d. -f1)" libdebuginfod1
 
 dist:
 	@mkdir -p $(BUILD)

@@ -29,7 +29,7 @@ static void print_reports(FILE *out)
           out);
     AUTO_ARRAY report_array reports = report_list();
     ARRAY_EACH (report, &reports)
-        fprintf(out, "  %-10s %s\n", (*report)->name, (*report)->summary);
+        fprintf(out, "  %-9s  %s\n", (*report)->name, (*report)->summary);
     fputs("\n`calrep REPORT --help` gives a report's options and examples.\n"
           "The exit status is 0, 1 when a diff gate trips, or 2 on error.\n",
           out);
@@ -40,11 +40,10 @@ static struct error *run(const struct report *report, struct analysis *analysis,
 {
     TRY(deliver_prepare(report, options));
     text_array *traces = &analysis->arguments;
-    if (!(report->flags & REPORT_LOADS_ITSELF)) {
-        if (!traces->count)
-            ARRAY_PUSH(traces, "calrec.clt");
+    if (!traces->count && !report->arguments)
+        ARRAY_PUSH(traces, "calrec.clt");
+    if (!(report->flags & REPORT_LOADS_ITSELF))
         TRY(analysis_load(analysis, traces->items, traces->count));
-    }
     AUTO(document_deinit) struct document document = {0};
     /* A report that loads traces itself shows its own progress. */
     struct ticker *ticker = analysis->profile ? ticker_start("building the report") : NULL;

@@ -1,10 +1,10 @@
 #include "analyze/advise/engine.h"
 
+#include "common/files/paths.h"
 #include "common/text/parse.h"
-#include "common/text/text.h"
 
 enum {
-    KEY_CLASSES = 0x900,
+    KEY_CLASSES = FIRST_LONG_KEY,
     KEY_DETAILS,
     KEY_CUTOFF,
     KEY_RULE_FILES
@@ -34,27 +34,16 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static struct error *parse_set(const char *option, const char *text, const char *const *choices,
+/* `names` ends in NULL, and "all" is a further choice. */
+static struct error *parse_set(const char *option, const char *text, const char *const *names,
                                unsigned *set)
 {
-    AUTO(name_array_free) name_array words = names_split(text, ",:");
-    int index;
-    *set = 0;
-    ARRAY_EACH (word, &words) {
-        bool is_all = strcasecmp(*word, "all") == 0;
-        if (!is_all)
-            TRY(parse_choice(option, *word, choices, &index));
-        *set |= is_all ? ~0U : 1U << index;
-    }
-    return *set ? NULL : parse_choice(option, "", choices, &index);
-}
-
-static void add_files(name_array *files, const char *list)
-{
-    AUTO_FREE char *copy = text_copy(list);
-    for (char *rest = copy, *file; (file = strsep(&rest, ",:"));)
-        if (*file)
-            ARRAY_PUSH(files, text_copy(file));
+    AUTO_ARRAY text_array choices = {0};
+    while (*names)
+        ARRAY_PUSH(&choices, *names++);
+    ARRAY_PUSH(&choices, "all");
+    ARRAY_PUSH(&choices, NULL);
+    return parse_choices(option, text, choices.items, set);
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *parser)
@@ -73,7 +62,7 @@ static error_t parse_option(int key, char *value, struct argp_state *parser)
     case KEY_CUTOFF:
         return report_option(parse_integer("--advice-cutoff", value, 0, 100, &advise->cutoff));
     case KEY_RULE_FILES:
-        add_files(&advise->files, value);
+        paths_add_from_option(&advise->files, value, ",:");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -165,8 +154,7 @@ static const struct report advise_report = {
     .name = "advise",
     .summary = "What to do about a profile: ranked advice, with its evidence",
     .description = "The index, from 0 to 100, ranks the advice by the time at stake and by how "
-                   "sure the rule is. "
-                   "It is not a predicted gain.",
+                   "sure the rule is. It is not a predicted gain.",
     .examples = "  calrec -m overview -o run.clt ./app && calrep advise run.clt\n"
                 "  calrep advise --advice-classes memory --advice-details all run.clt\n"
                 "  calrep advise --rule-files team.lua run.clt\n",

@@ -13,7 +13,7 @@ static struct error *take_batch(void *packer, const struct trace_batch *batch)
     return NULL;
 }
 
-static struct error *read_ahead(struct packer *packer, const char *path, struct warnings *warnings)
+static struct error *read_ahead(struct packer *packer, const char *path)
 {
     struct stat status;
     if (text_equal(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
@@ -21,21 +21,22 @@ static struct error *read_ahead(struct packer *packer, const char *path, struct 
                          "pack reads a trace twice, so %s cannot be a pipe; save it to a file",
                          path);
     return trace_read(path, packer->tables, &(struct trace_visitor){take_batch, .context = packer},
-                      warnings, &(struct trace_health){0});
+                      packer->warnings, &(struct trace_health){0});
 }
 
-/* Warns of each gap, and counts those that matter: few have the kernel's debug files. */
-static size_t count_gaps(const struct packer *packer, struct warnings *warnings)
+/* Warns of the gaps, and counts those of programs and libraries. */
+static size_t count_gaps(const struct packer *packer)
 {
+    AUTO(name_array_free) name_array notes = symbolizer_gaps(packer->symbolizer);
+    ARRAY_EACH (note, &notes)
+        warnings_add(packer->warnings, "%s", *note);
     size_t gaps = 0;
     for (uint32_t module = 1; module < packer->tables->modules.count; module++) {
-        const char *gap = symbolizer_module_gap(packer->symbolizer, module);
-        if (gap)
-            warnings_add(warnings, "%s", gap);
+        AUTO_FREE char *gap = symbolizer_module_gap(packer->symbolizer, module);
         gaps += gap && packer->tables->modules.items[module].kind <= TRACE_MODULE_UNREAD;
     }
     if (packer->missing_source)
-        warnings_add(warnings,
+        warnings_add(packer->warnings,
                      "the text of some source files is not at hand, such as %s; give their folder "
                      "with --source-path-map",
                      trace_string(packer->tables, packer->missing_source));
@@ -56,13 +57,14 @@ static struct error *pack(const struct analysis *analysis, const struct pack_opt
     AUTO(destroy_symbolizer)
     struct symbolizer *symbolizer =
         symbolizer_create(&tables, &analysis->options->profile.symbols, analysis->warnings);
-    AUTO(packer_deinit) struct packer packer = {&tables, symbolizer, options->with_source};
+    AUTO(packer_deinit)
+    struct packer packer = {&tables, symbolizer, analysis->warnings, options->with_source};
     for (size_t i = 0; i < count; i++)
-        TRY(read_ahead(&packer, inputs[i], analysis->warnings));
+        TRY(read_ahead(&packer, inputs[i]));
     AUTO(trace_copy_deinit) struct trace_copy copy;
     TRY(trace_copy_open(&copy, output, &tables, analysis->warnings));
     packer_write(&packer, copy.writer);
-    if (count_gaps(&packer, analysis->warnings) && options->is_strict)
+    if (count_gaps(&packer) && options->is_strict)
         return error_new(ERROR_MISSING,
                          "--strict: %s was not written, since files are missing; supply those "
                          "named above, or leave out --strict",
@@ -75,9 +77,7 @@ static struct error *pack(const struct analysis *analysis, const struct pack_opt
 
 static struct error *build(struct analysis *analysis, void *state, UNUSED struct document *document)
 {
-    text_array *traces = &analysis->arguments;
-    if (!traces->count)
-        ARRAY_PUSH(traces, "calrec.clt");
+    const text_array *traces = &analysis->arguments;
     if (analysis->options->output)
         return pack(analysis, state, traces->items, traces->count, analysis->options->output);
     ARRAY_EACH (trace, traces)
@@ -86,14 +86,14 @@ static struct error *build(struct analysis *analysis, void *state, UNUSED struct
 }
 
 enum {
-    OPTION_SOURCE = 0x5320,
-    OPTION_STRICT,
+    KEY_SOURCE = FIRST_LONG_KEY,
+    KEY_STRICT,
 };
 
 static const struct argp_option option_list[] = {
-    {"source", OPTION_SOURCE, NULL, 0,
+    {"source", KEY_SOURCE, NULL, 0,
      "Also add the source files and the instructions of the functions that have samples"},
-    {"strict", OPTION_STRICT, NULL, 0,
+    {"strict", KEY_STRICT, NULL, 0,
      "Fail, and change nothing, if a program or library lacks a file"},
     {0},
 };
@@ -101,9 +101,9 @@ static const struct argp_option option_list[] = {
 static error_t parse_option(int key, UNUSED char *argument, struct argp_state *state)
 {
     struct pack_options *options = state->input;
-    if (key != OPTION_SOURCE && key != OPTION_STRICT)
+    if (key != KEY_SOURCE && key != KEY_STRICT)
         return ARGP_ERR_UNKNOWN;
-    *(key == OPTION_SOURCE ? &options->with_source : &options->is_strict) = true;
+    *(key == KEY_SOURCE ? &options->with_source : &options->is_strict) = true;
     return 0;
 }
 

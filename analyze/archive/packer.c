@@ -99,7 +99,7 @@ static void write_statements(struct packer *packer, uint32_t frame, uint32_t mod
         struct source_location at =
             is_end ? line : symbolizer_statement(packer->symbolizer, frame, next->address);
         if (i && (is_end || at.file != line.file || at.line != line.line)) {
-            if (line.file || !symbolizer_module_gap(packer->symbolizer, module))
+            if (line.file || symbolizer_module_is_whole(packer->symbolizer, module))
                 ADD_ROW(packer, TRACE_PACKED_STATEMENTS, module, first->address,
                         next[-1].address + next[-1].size - first->address, line.file, line.line);
             write_source(packer, module, line.file);
@@ -121,8 +121,8 @@ static void write_code(struct packer *packer, uint32_t frame, struct named_funct
     map_put(&carried_module(&packer->held, function.module)->code, function.start, string);
     ADD_ROW(packer, TRACE_PACKED_CODE, function.module, function.start, string);
     AUTO(disassembly_deinit)
-    struct disassembly code =
-        disassemble(trace_frame_module(packer->tables, frame)->machine, bytes, function.start);
+    struct disassembly code = disassemble(trace_frame_module(packer->tables, frame)->machine, bytes,
+                                          function.start, packer->warnings);
     write_statements(packer, frame, function.module, &code);
     ARRAY_EACH (instruction, &code.instructions)
         if (instruction->target && instruction->target - function.start >= function.size)
@@ -175,7 +175,7 @@ void packer_write(struct packer *packer, struct trace_writer *writer)
     AUTO_FREE bool *is_partial = NEW_N(bool, tables->modules.count);
     for (uint32_t module = 1; module < tables->modules.count; module++)
         is_partial[module] = tables->modules.items[module].kind >= TRACE_MODULE_ANONYMOUS ||
-                             symbolizer_module_gap(packer->symbolizer, module);
+                             !symbolizer_module_is_whole(packer->symbolizer, module);
     for (uint32_t frame = 1; frame < tables->frames.count; frame++)
         write_frame(packer, frame, is_partial[trace_frame_symbol(tables, frame)->module]);
 }

@@ -4,10 +4,11 @@
 #include "analyze/symbols/carried.h"
 #include "format/writer.h"
 
-/* Ready once the first three fields are set. */
+/* Ready once the first four fields are set. */
 struct packer {
     struct trace_tables *tables;
     struct symbolizer *symbolizer;
+    struct warnings *warnings;
     bool with_source;
 
     struct carried held;     /* by the traces already */

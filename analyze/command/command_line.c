@@ -1,5 +1,6 @@
 #include "analyze/command/command_line.h"
 
+#include "analyze/command/delivery/deliver.h"
 #include "common/text/text.h"
 
 enum {
@@ -28,18 +29,6 @@ static void add_child(struct command_line *line, const struct argp *argp, void *
     ARRAY_PUSH(&line->inputs, input);
 }
 
-text_array command_line_formats(const struct report *report)
-{
-    static const char *const usual[] = {"text", "csv", "json", "markdown"};
-    text_array names = {0};
-    if (!(report->flags & REPORT_OWN_FORMATS))
-        ARRAY_APPEND(&names, usual, LENGTH_OF(usual));
-    for (const struct report_format *format = report->formats; format && format->name; format++)
-        ARRAY_PUSH(&names, format->name);
-    ARRAY_PUSH(&names, NULL);
-    return names;
-}
-
 static char *doc_of(const struct report *report)
 {
     char *doc;
@@ -49,7 +38,7 @@ static char *doc_of(const struct report *report)
     if (report->description)
         fprintf(out, "\n\n%s", report->description);
     fputs("\v", out);
-    AUTO_ARRAY text_array formats = command_line_formats(report);
+    AUTO_ARRAY text_array formats = deliver_format_names(report);
     for (size_t i = 0; formats.items[i] && !(report->flags & REPORT_WRITES_TRACE); i++)
         fprintf(out, "%s%s%s%s", i ? ", " : "Formats: ", formats.items[i],
                 i ? "" : " (the default)", formats.items[i + 1] ? "" : ".\n");
@@ -62,13 +51,33 @@ static char *doc_of(const struct report *report)
     return memory_checked(doc);
 }
 
+static bool is_taken(const struct command_line *line, const char *name)
+{
+    ARRAY_EACH (child, &line->children)
+        for (const struct argp_option *option = child->argp->options; option && option->name;
+             option++)
+            if (text_equal(option->name, name))
+                return true;
+    return false;
+}
+
+/* Caliper gave one name to unlike options. In a report of many parts, the later keeps its default.
+ */
+static bool would_clash(const struct command_line *line, const struct argp *argp)
+{
+    for (const struct argp_option *option = argp->options; option && option->name; option++)
+        if (is_taken(line, option->name))
+            return true;
+    return false;
+}
+
 static void add_participants(struct command_line *line)
 {
     ARRAY_EACH (member, &line->analysis->participants) {
         const struct argp *argp = member->report ? member->report->argp : member->section->argp;
-        if (argp)
+        member->has_options = argp && !would_clash(line, argp);
+        if (member->has_options)
             add_child(line, argp, member->state, NULL, 0);
-        member->has_options = true;
     }
 }
 
@@ -78,6 +87,7 @@ void command_line_init(struct command_line *line, const struct report *report,
     *line = (struct command_line){.analysis = analysis, .doc = doc_of(report)};
     analysis_include(analysis, report);
     options->profile.inlines = report->flags & REPORT_INLINES;
+    options->profile.symbols.offline = report->flags & REPORT_OFFLINE;
     add_participants(line);
     if (analysis->flags & REPORT_RANKED)
         add_child(line, &ranking_argp, options, "Order:", GROUP_TABLES);

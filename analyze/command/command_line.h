@@ -1,4 +1,4 @@
-/* A report's whole argp tree, from which its --help comes, and manual pages can. */
+/* A report's whole argp tree, from which its --help and its manual page come. */
 #pragma once
 
 #include "analyze/command/report.h"
@@ -15,5 +15,3 @@ struct command_line {
 void command_line_init(struct command_line *line, const struct report *report,
                        struct analysis *analysis, struct report_options *options);
 void command_line_deinit(struct command_line *line);
-/* The report's values of --format, the default first, then NULL. The caller frees the items. */
-text_array command_line_formats(const struct report *report);

@@ -5,7 +5,7 @@
 #include "common/text/text.h"
 
 enum {
-    KEY_FORMAT = 0x100,
+    KEY_FORMAT = FIRST_LONG_KEY,
     KEY_TABLE,
     KEY_COLOUR,
     KEY_WIDTH,
@@ -56,6 +56,13 @@ void report_options_deinit(struct report_options *options)
     free(filter->skip.items);
     free(filter->module_include.items);
     free(filter->module_exclude.items);
+}
+
+bool report_options_want_table(const struct report_options *options, const char *key)
+{
+    if (options->tables)
+        return render_wants_table(&(struct table){.key = key}, options->tables, FOR_PROGRAMS);
+    return !options->format || !text_equal(options->format, "csv");
 }
 
 #define CHOICE(option, text, ...) choice(option, text, (const char *const[]){__VA_ARGS__, NULL})
@@ -225,7 +232,6 @@ static enum percent_columns percent_columns_of(const char *text)
 
 static error_t parse_tables(int key, char *text, struct argp_state *state)
 {
-
     struct report_options *options = state->input;
     switch (key) {
     case KEY_SORT_BY:

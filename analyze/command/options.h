@@ -4,6 +4,11 @@
 #include "analyze/model/profile.h"
 #include "analyze/table/ranking.h"
 
+/* For options without a letter. Keys need to differ only within one argp. */
+enum {
+    FIRST_LONG_KEY = 0x100
+};
+
 enum colour_choice {
     COLOUR_AUTO,
     COLOUR_ALWAYS,
@@ -40,5 +45,7 @@ struct report_options {
 
 void report_options_init(struct report_options *options);
 void report_options_deinit(struct report_options *options);
+/* For a table that is costly to build, and is no report's main one: whether it will be written. */
+bool report_options_want_table(const struct report_options *options, const char *key);
 
 extern const struct argp output_argp, filter_argp, ranking_argp, flat_argp, graph_argp;

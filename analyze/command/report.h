@@ -18,11 +18,12 @@ enum report_flag {
     REPORT_LOADS_ITSELF = 1 << 3, /* analysis->profile is NULL; it gets analysis->arguments */
     REPORT_UNFILTERED = 1 << 4,   /* no filter options */
     REPORT_NO_TRACES = 1 << 5 | REPORT_LOADS_ITSELF | REPORT_UNFILTERED, /* nor those of symbols */
-    REPORT_BY_THREAD = 1 << 6,    /* its series always keep threads apart */
-    REPORT_INLINES = 1 << 7,      /* --inlines is its default */
-    REPORT_NO_HEADER = 1 << 8,    /* the run's header is not put in its document */
-    REPORT_OWN_FORMATS = 1 << 9,  /* only `formats`, of which the first is the default */
-    REPORT_WRITES_TRACE = 1 << 10 /* `build` writes to options->output; the document is not shown */
+    REPORT_BY_THREAD = 1 << 6,     /* its series always keep threads apart */
+    REPORT_INLINES = 1 << 7,       /* --inlines is its default */
+    REPORT_NO_HEADER = 1 << 8,     /* the run's header is not put in its document */
+    REPORT_OWN_FORMATS = 1 << 9,   /* only `formats`, of which the first is the default */
+    REPORT_WRITES_TRACE = 1 << 10, /* `build` writes options->output; the document is not shown */
+    REPORT_OFFLINE = 1 << 11,      /* it has no use for downloads */
 };
 
 /* A further value of --format. */
@@ -42,7 +43,7 @@ struct report {
     const char *summary;     /* one line, with no full stop */
     const char *description; /* for --help */
     const char *examples;    /* for --help: lines, each with its newline */
-    const char *arguments;   /* as argp's args_doc; if NULL, "[TRACE...]" */
+    const char *arguments;   /* as argp's args_doc; if NULL, traces or else calrec.clt */
     unsigned flags;
 
     /* Without it the report is refused, with the calrec command: by default `calrec -m NAME`. */
@@ -57,8 +58,7 @@ struct report {
      * every report that has a `measurement`. */
     const char *const *parts;
 
-    /* Before reading. As a part, a report gets this and `batch` even if its measurement is absent.
-     */
+    /* Before reading. A part gets this and `batch` even if its measurement is absent. */
     struct error *(*start)(struct analysis *analysis, void *state);
     struct error *(*batch)(struct analysis *analysis, void *state, const struct trace_batch *batch);
     struct error *(*build)(struct analysis *analysis, void *state, struct document *document);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    KEY_NORMALIZE = 0x700,
+    KEY_NORMALIZE = FIRST_LONG_KEY,
     KEY_PER,
     /* A sample costs the target about 16 microseconds, so this many more a second add 3%. */
     UNLIKE_HZ = 2000,

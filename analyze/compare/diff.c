@@ -12,7 +12,7 @@
 #include "common/text/text.h"
 
 enum {
-    KEY_FAIL_ABOVE = 0x720,
+    KEY_FAIL_ABOVE = FIRST_LONG_KEY,
     KEY_CONFIDENCE,
     KEY_MACHINE_NOISE,
     KEY_ALL,

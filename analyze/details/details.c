@@ -28,6 +28,23 @@ void details_add_functions(const struct view *view, const uint32_t *functions, s
             add_body(view, body, options);
 }
 
+static const char *const table_keys[] = {"lines", "statements", "instructions", "optimization"};
+
+static bool is_wanted(const struct view *view)
+{
+    for (size_t i = 0; i < LENGTH_OF(table_keys); i++)
+        if (report_options_want_table(view->options, table_keys[i]))
+            return true;
+    return false;
+}
+
+/* Tables that will not be written, for the message that lists what --table can name. */
+static void add_empty_tables(const struct view *view)
+{
+    for (size_t i = 0; i < LENGTH_OF(table_keys); i++)
+        document_add_table(view->document, table_keys[i], "Function Details")->data_only = true;
+}
+
 /* Only the functions that pass the cutoff are looked up, so that cold modules cost no DWARF. */
 static struct error *build(const struct view *view, void *state)
 {
@@ -35,6 +52,10 @@ static struct error *build(const struct view *view, void *state)
     const struct cutoff *cutoff = &view->options->detail_cutoff;
     if (options->level == DETAILS_NONE)
         return NULL;
+    if (!is_wanted(view)) {
+        add_empty_tables(view);
+        return NULL;
+    }
     AUTO(bodies_free) body_array bodies = bodies_of(view);
     size_t kept = 0;
     double kept_percent = 0, left_percent = 0;
@@ -56,14 +77,14 @@ static struct error *build(const struct view *view, void *state)
 }
 
 enum {
-    OPTION_CONTEXT_LINES = 0x5310,
+    KEY_CONTEXT_LINES = FIRST_LONG_KEY,
     DEFAULT_CONTEXT = 2,
 };
 
 static const struct argp_option detail_option_list[] = {
     {"report-details", 'r', "LEVEL", 0,
      "What Function Details show: statement (default), instruction, all or none"},
-    {"context-lines", OPTION_CONTEXT_LINES, "N|all", 0,
+    {"context-lines", KEY_CONTEXT_LINES, "N|all", 0,
      "Lines or instructions shown on each side of those with samples (default 2)"},
     {0},
 };
@@ -82,7 +103,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         report_option(parse_choice("--report-details", argument, levels, &level));
         options->level = level;
         return 0;
-    case OPTION_CONTEXT_LINES:
+    case KEY_CONTEXT_LINES:
         if (strcasecmp(argument, "all") != 0)
             report_option(parse_integer("--context-lines (all, or a number)", argument, 0, 1000000,
                                         &context));

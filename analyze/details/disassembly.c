@@ -1,5 +1,6 @@
 #include "analyze/details/disassembly.h"
 
+#include "common/loaded.h"
 #include "common/text/text.h"
 
 #include <capstone/capstone.h>
@@ -70,26 +71,62 @@ static uint64_t direct_target(const cs_insn *decoded, bool is_x86)
 static char *as_bytes(const uint8_t *bytes, size_t size)
 {
     char *text = text_copy(".byte");
-    for (size_t i = 0; i < size; i++) {
-        AUTO_FREE char *before = text;
-        text = text_format("%s%s0x%02x", before, i ? "," : "   ", bytes[i]);
-    }
+    for (size_t i = 0; i < size; i++)
+        text_append(&text, i ? "," : "   ", "0x%02x", bytes[i]);
     return text;
 }
 
-static struct instruction decode(csh capstone, cs_insn *decoded, bool is_x86, struct cursor code,
+struct decoder {
+    void *library; /* never closed, so that it is loaded once */
+    csh capstone;
+    cs_insn *decoded;
+    __typeof__(cs_disasm_iter) *next;
+    bool is_x86;
+};
+
+/* Relocating Capstone's tables takes most of a small report's time, so it is loaded on first use.
+ */
+static bool decoder_init(struct decoder *decoder, bool is_x86, struct warnings *warnings)
+{
+    AUTO_FREE char *name = text_format("libcapstone.so.%d", CS_API_MAJOR);
+    void *library = dlopen(name, RTLD_LAZY);
+    *decoder = (struct decoder){library, .is_x86 = is_x86};
+    if (!library ||
+        LOADED(library, cs_open)(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
+                                 is_x86 ? CS_MODE_64 : CS_MODE_ARM, &decoder->capstone)) {
+        warnings_add(warnings, "cannot use %s, so instructions are left out; install Capstone",
+                     name);
+        return false;
+    }
+    LOADED(library, cs_option)(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
+    if (is_x86)
+        LOADED(library, cs_option)(decoder->capstone, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    decoder->decoded = memory_checked(LOADED(library, cs_malloc)(decoder->capstone));
+    decoder->next = LOADED(library, cs_disasm_iter);
+    return true;
+}
+
+static void decoder_deinit(struct decoder *decoder)
+{
+    LOADED(decoder->library, cs_free)(decoder->decoded, 1);
+    LOADED(decoder->library, cs_close)(&decoder->capstone);
+}
+
+static struct instruction decode(const struct decoder *decoder, struct cursor code,
                                  uint64_t address, struct string_pool *texts)
 {
     struct instruction instruction = {address};
+    cs_insn *decoded = decoder->decoded;
     bool is_vector = false;
-    size_t own_size = is_x86 ? x86_extension_size(code, &is_vector) : MIN(4, cursor_left(&code));
+    size_t own_size =
+        decoder->is_x86 ? x86_extension_size(code, &is_vector) : MIN(4, cursor_left(&code));
     const uint8_t *at = code.at;
     size_t left = cursor_left(&code);
     /* Capstone 4 also takes some AVX-512 instructions for others of another length. */
-    bool is_known = cs_disasm_iter(capstone, &at, &left, &address, decoded) &&
+    bool is_known = decoder->next(decoder->capstone, &at, &left, &address, decoded) &&
                     (!is_vector || decoded->size == own_size);
     instruction.size = is_known ? decoded->size : MAX(own_size, 1);
-    instruction.target = is_known ? direct_target(decoded, is_x86) : 0;
+    instruction.target = is_known ? direct_target(decoded, decoder->is_x86) : 0;
     AUTO_FREE char *text = !is_known ? as_bytes(code.at, instruction.size)
                            : *decoded->op_str
                                ? text_format("%-7s %s", decoded->mnemonic, decoded->op_str)
@@ -98,27 +135,21 @@ static struct instruction decode(csh capstone, cs_insn *decoded, bool is_x86, st
     return instruction;
 }
 
-struct disassembly disassemble(uint32_t machine, struct cursor code, uint64_t address)
+struct disassembly disassemble(uint32_t machine, struct cursor code, uint64_t address,
+                               struct warnings *warnings)
 {
     struct disassembly disassembly = {0};
-    bool is_x86 = machine == EM_X86_64;
-    csh capstone;
-    if ((!is_x86 && machine != EM_AARCH64) ||
-        cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM, &capstone))
+    struct decoder decoder;
+    if (!cursor_left(&code) || (machine != EM_X86_64 && machine != EM_AARCH64) ||
+        !decoder_init(&decoder, machine == EM_X86_64, warnings))
         return disassembly;
-    cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
-    if (is_x86)
-        cs_option(capstone, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-    cs_insn *decoded = memory_checked(cs_malloc(capstone));
     while (cursor_left(&code)) {
-        struct instruction next =
-            decode(capstone, decoded, is_x86, code, address, &disassembly.texts);
+        struct instruction next = decode(&decoder, code, address, &disassembly.texts);
         ARRAY_PUSH(&disassembly.instructions, next);
         cursor_bytes(&code, next.size);
         address += next.size;
     }
-    cs_free(decoded, 1);
-    cs_close(&capstone);
+    decoder_deinit(&decoder);
     return disassembly;
 }
 

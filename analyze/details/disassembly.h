@@ -1,9 +1,8 @@
 /* x86-64 and aarch64 instructions as text, through Capstone. */
 #pragma once
 
-#include "common/containers/array.h"
-#include "common/containers/string_pool.h"
 #include "common/cursor.h"
+#include "common/error.h"
 
 struct instruction {
     uint64_t address;
@@ -18,5 +17,6 @@ struct disassembly {
 };
 
 /* What Capstone does not know is shown as bytes. Empty for any other machine. */
-struct disassembly disassemble(uint32_t machine, struct cursor code, uint64_t address);
+struct disassembly disassemble(uint32_t machine, struct cursor code, uint64_t address,
+                               struct warnings *warnings);
 void disassembly_deinit(struct disassembly *disassembly);

@@ -66,9 +66,9 @@ void body_add_instructions(const struct view *view, const struct body *body,
     struct symbolizer *symbolizer = view->profile->symbolizer;
     uint32_t frame = body->hits.items->frame;
     AUTO(disassembly_deinit)
-    struct disassembly code =
-        disassemble(trace_frame_module(&view->profile->tables, frame)->machine,
-                    symbolizer_code(symbolizer, frame), body->named.start);
+    struct disassembly code = disassemble(
+        trace_frame_module(&view->profile->tables, frame)->machine,
+        symbolizer_code(symbolizer, frame), body->named.start, view->analysis->warnings);
     AUTO(sums_deinit) struct sums sums = {view->series->is.width};
     sum_instructions(body, &code, &sums);
     if (!sums_count(&sums))

@@ -7,6 +7,7 @@
 enum {
     MAX_FUNCTIONS = 10,
     MIN_INSTRUCTIONS = 8,
+    MAX_JUDGED_BYTES = 1024, /* of a function: its start tells, and disassembly is slow */
     /* Unoptimized code keeps every variable on the stack. Between these shares, nothing is said. */
     OPTIMIZED_STACK_PERCENT = 15,
     UNOPTIMIZED_STACK_PERCENT = 40,
@@ -38,9 +39,13 @@ static bool contains_any(const char *text, const char *one, const char *other)
 }
 
 /* Optimized code that is short of registers uses the stack too, but saves registers first. */
-static struct verdict judge_code(struct document *document, uint32_t machine, struct cursor bytes)
+static struct verdict judge_code(const struct view *view, uint32_t frame, struct cursor bytes)
 {
-    AUTO(disassembly_deinit) struct disassembly code = disassemble(machine, bytes, 0);
+    AUTO(disassembly_deinit)
+    struct disassembly code =
+        disassemble(trace_frame_module(&view->profile->tables, frame)->machine,
+                    cursor_over(bytes.at, MIN(cursor_left(&bytes), MAX_JUDGED_BYTES)), 0,
+                    view->analysis->warnings);
     size_t count = code.instructions.count, on_stack = 0;
     bool saves_registers = false;
     ARRAY_EACH (instruction, &code.instructions) {
@@ -54,7 +59,8 @@ static struct verdict judge_code(struct document *document, uint32_t machine, st
         (!is_optimized && (percent < UNOPTIMIZED_STACK_PERCENT || saves_registers)))
         return (struct verdict){0};
     return (struct verdict){
-        document_text(document, "%zu%% of its instructions use the stack", percent), is_optimized};
+        document_text(view->document, "%zu%% of its instructions use the stack", percent),
+        is_optimized};
 }
 
 void bodies_add_optimization(const struct view *view, const struct body *bodies, size_t count)
@@ -69,9 +75,7 @@ void bodies_add_optimization(const struct view *view, const struct body *bodies,
         struct build_traits traits = symbolizer_build_traits(view->profile->symbolizer, frame);
         struct verdict verdict = judge_producer(view->document, traits.producer);
         if (!verdict.evidence)
-            verdict =
-                judge_code(view->document,
-                           trace_frame_module(&view->profile->tables, frame)->machine, traits.code);
+            verdict = judge_code(view, frame, traits.code);
         if (verdict.evidence)
             TABLE_ROW(table, text_value(profile_function(view->profile, body->function)->name),
                       text_value(profile_function_module(view->profile, body->function)->name),

@@ -167,7 +167,7 @@ void body_add_statements(const struct view *view, const struct body *body,
                   {"line", "Line", COLUMN_INTEGER, COLUMN_DATA_ONLY},
                   {"inlined", "Inlined", .flags = COLUMN_DATA_ONLY},
                   {"source", "Source", .flags = COLUMN_DATA_ONLY},
-                  {"shown_line", "Line", COLUMN_INTEGER, COLUMN_DISPLAY_ONLY},
+                  {"shown_line", "Line", .flags = COLUMN_DISPLAY_ONLY},
                   {"shown_source", "Source", .flags = COLUMN_CODE | COLUMN_DISPLAY_ONLY});
     const struct placed_hit *end = hits.items + hits.count;
     for (const struct placed_hit *first = hits.items, *next; first < end; first = next) {

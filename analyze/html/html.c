@@ -5,7 +5,7 @@
 #include "analyze/reports/flat.h"
 
 enum {
-    KEY_NO_SOURCE = 0xa10
+    KEY_NO_SOURCE = FIRST_LONG_KEY
 };
 
 struct html {

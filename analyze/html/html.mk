@@ -1,5 +1,8 @@
 # The page's markup, styles and script become one file, which page.c embeds.
 
+# glibc keeps its base64 there.
+CALREP_LIBS += -lresolv
+
 PAGE_SHELL := $(BUILD)/generated/page.html
 PAGE_STYLES := $(call files_in,analyze/html/styles,*.css)
 PAGE_SCRIPTS := $(foreach layer,data widgets views,$(call files_in,analyze/html/script/$(layer),*.js)) \

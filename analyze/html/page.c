@@ -4,6 +4,7 @@
 #include "format/layout.h"
 
 #include <libdeflate.h>
+#include <resolv.h>
 
 /* The page up to its data, with the styles and the script; html.mk puts it together. */
 EMBED(page_shell, PAGE_SHELL_FILE);
@@ -41,15 +42,10 @@ json_t *page_add_column(struct page *page, const u64_array *values)
 
 static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        size_t present = MIN(size - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < present; i++)
-            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            putc_unlocked(i <= present ? digits[group >> (18 - 6 * i) & 63] : '=', out);
-    }
+    size_t room = (size + 2) / 3 * 4 + 1;
+    AUTO_FREE char *text = NEW_N(char, room);
+    b64_ntop(bytes, size, text, room);
+    fputs(text, out);
 }
 
 static void write_block(const char *id, const void *bytes, size_t size, FILE *out)

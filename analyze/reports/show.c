@@ -122,6 +122,7 @@ static const struct report show_report = {
     .examples = "  calrep show run.clt\n"
                 "  calrep show --table facts,totals run.clt\n"
                 "  calrep show --format csv archive/*.clt\n",
+    .flags = REPORT_OFFLINE,
     .build = build,
 };
 REGISTER(reports, show_report);

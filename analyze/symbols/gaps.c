@@ -1,13 +1,11 @@
-/* The words for what a module lacks. */
-#include "analyze/symbols/module.h"
+#include "analyze/symbols/gaps.h"
 
 #include "common/text/text.h"
 
-static void add_words(char **text, const char *separator, const char *words)
-{
-    AUTO_FREE char *before = *text;
-    *text = before ? text_format("%s%s%s", before, separator, words) : text_copy(words);
-}
+enum {
+    LACKS_A_FILE = LACKS_NAMES | LACKS_LINES | LACKS_CODE,
+    MOST_SPELLED_OUT = 3,
+};
 
 static char *cause_of(const struct debug_module *module)
 {
@@ -31,11 +29,11 @@ static char *missing_file_gap(const struct debug_module *module)
 {
     AUTO_FREE char *lacked = NULL;
     if (module->lacks & LACKS_NAMES)
-        add_words(&lacked, ", ", "some function names");
+        text_append(&lacked, ", ", "some function names");
     if (module->lacks & LACKS_LINES)
-        add_words(&lacked, ", ", "source lines");
+        text_append(&lacked, ", ", "source lines");
     if (module->lacks & LACKS_CODE)
-        add_words(&lacked, ", ", "instructions");
+        text_append(&lacked, ", ", "instructions");
     AUTO_FREE char *cause = cause_of(module);
     if (!*module->files.build_id)
         return text_format("lacks %s: %s; give the folder of the unstripped binary with "
@@ -57,36 +55,85 @@ static const char *nameless_gap(const struct debug_module *module)
     return NULL;
 }
 
-static void describe_gap(struct debug_module *module)
+/* Hardly any machine has the kernel's debug files, so only a listing of instructions asks for them.
+ */
+static bool is_expected(const struct debug_module *module)
 {
-    if (module->lacks & LACKS_NAMES && nameless_gap(module)) {
-        module->gap = text_copy(nameless_gap(module));
-        return;
-    }
-    if (module->lacks & (LACKS_NAMES | LACKS_LINES | LACKS_CODE))
-        module->gap = missing_file_gap(module);
-    if (module->lacks & DEBUG_DAMAGED)
-        add_words(&module->gap, ". It ",
-                  "lacks lines or inlined frames: its debug file is damaged; replace it");
-    if (module->lacks & DEBUG_LACKS_SPLIT_UNIT)
-        add_words(&module->gap, ". It ",
-                  "lacks inlined frames: its .dwo files or its .dwp package were not found; give "
-                  "their folder with --module-search-path");
-    if (module->lacks & DEBUG_LACKS_DWZ_FILE)
-        add_words(&module->gap, ". It ",
-                  "lacks inlined frames: the dwz file that its .gnu_debugaltlink names was not "
-                  "found; give its folder with --module-search-path");
-    if (!module->gap && module->files.opened.count && !module_files_are_checked(&module->files))
-        module->gap = text_format("has no build-id in the trace, so %s was taken on trust",
-                                  module->files.opened.items[0]->path);
+    if (module->kind == TRACE_MODULE_KERNEL)
+        return module->lacks == LACKS_LINES;
+    return module->kind == TRACE_MODULE_VDSO && !(module->lacks & ~(LACKS_LINES | LACKS_NAMES));
 }
 
-const char *debug_module_gap(struct debug_module *module)
+static char *describe_gap(const struct debug_module *module)
 {
-    free(TAKE(module->gap));
-    if (module->kind < TRACE_MODULE_TRUNCATED && *module->files.path)
-        describe_gap(module);
-    AUTO_FREE char *words = module->gap;
-    module->gap = words ? text_format("%s %s", basename(module->files.path), words) : NULL;
-    return module->gap;
+    if (module->lacks & LACKS_NAMES && nameless_gap(module))
+        return text_copy(nameless_gap(module));
+    char *gap = module->lacks & LACKS_A_FILE ? missing_file_gap(module) : NULL;
+    if (module->lacks & DEBUG_DAMAGED)
+        text_append(&gap, ". It ",
+                    "lacks lines or inlined frames: its debug file is damaged; replace it");
+    if (module->lacks & DEBUG_LACKS_SPLIT_UNIT)
+        text_append(&gap, ". It ",
+                    "lacks inlined frames: its .dwo files or its .dwp package were not found; give "
+                    "their folder with --module-search-path");
+    if (module->lacks & DEBUG_LACKS_DWZ_FILE)
+        text_append(&gap, ". It ",
+                    "lacks inlined frames: the dwz file that its .gnu_debugaltlink names was not "
+                    "found; give its folder with --module-search-path");
+    return gap ? gap
+               : text_format("has no build-id in the trace, so %s was taken on trust",
+                             module->files.opened.items[0]->path);
+}
+
+static bool has_gap(const struct debug_module *module)
+{
+    return module && module->kind < TRACE_MODULE_TRUNCATED && *module->files.path &&
+           !debug_module_is_whole(module) && !is_expected(module);
+}
+
+char *gap_of_module(const struct debug_module *module)
+{
+    if (!has_gap(module))
+        return NULL;
+    AUTO_FREE char *words = describe_gap(module);
+    return text_format("%s %s", basename(module->files.path), words);
+}
+
+/* As most of a distribution's libraries do. Any other cause is news, and is always spelled out. */
+static bool merely_lacks_files(const struct debug_module *module)
+{
+    return module->kind <= TRACE_MODULE_UNREAD && !(module->lacks & ~LACKS_A_FILE) &&
+           module_files_are_checked(&module->files) && !module->files.other_build &&
+           !module->files.unreadable;
+}
+
+static int compare_misses(const void *first, const void *second)
+{
+    const struct debug_module *a = *(const struct debug_module *const *)first;
+    const struct debug_module *b = *(const struct debug_module *const *)second;
+    return a->misses != b->misses ? COMPARE(b->misses, a->misses)
+                                  : strcmp(a->files.path, b->files.path);
+}
+
+name_array gaps_of_modules(struct debug_module *const *modules, size_t count)
+{
+    name_array gaps = {0};
+    AUTO_ARRAY ARRAY(const struct debug_module *) usual = {0};
+    for (size_t i = 0; i < count; i++)
+        if (has_gap(modules[i]) && merely_lacks_files(modules[i]))
+            ARRAY_PUSH(&usual, modules[i]);
+        else if (has_gap(modules[i]))
+            ARRAY_PUSH(&gaps, gap_of_module(modules[i]));
+    ARRAY_SORT(&usual, compare_misses);
+    AUTO_FREE char *others = NULL;
+    for (size_t i = 0; i < usual.count; i++)
+        if (i < MOST_SPELLED_OUT || usual.count == MOST_SPELLED_OUT + 1)
+            ARRAY_PUSH(&gaps, gap_of_module(usual.items[i]));
+        else
+            text_append(&others, ", ", "%s", basename(usual.items[i]->files.path));
+    if (others)
+        ARRAY_PUSH(&gaps, text_format("These lack their files too, and `calrep show` has their "
+                                      "build-ids: %s",
+                                      others));
+    return gaps;
 }

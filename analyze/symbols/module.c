@@ -22,7 +22,6 @@ void debug_module_destroy(struct debug_module *module)
     cfi_entries_destroy(module->frames);
     debug_info_close(module->debug_info);
     module_files_deinit(&module->files);
-    free(module->gap);
     free(module);
 }
 
@@ -34,6 +33,12 @@ static bool can_have_files(const struct debug_module *module)
     return *module->files.path &&
            (module->kind == TRACE_MODULE_FILE || module->kind == TRACE_MODULE_UNREAD ||
             module->kind == TRACE_MODULE_VDSO);
+}
+
+static void note_lack(struct debug_module *module, enum module_lack lack)
+{
+    module->lacks |= lack;
+    module->misses++;
 }
 
 static const struct elf_file *file_with(struct debug_module *module, enum file_role role)
@@ -98,7 +103,7 @@ bool debug_module_function(struct debug_module *module, uint64_t address, struct
     bool is_unread = module->kind == TRACE_MODULE_UNREAD;
     if (!can_have_files(module) || module->kind == TRACE_MODULE_KERNEL ||
         !to_link_address(module, &linked)) {
-        module->lacks |= LACKS_NAMES;
+        note_lack(module, LACKS_NAMES);
         return false;
     }
     /* The recorder has already looked in a binary that it could read. */
@@ -107,7 +112,7 @@ bool debug_module_function(struct debug_module *module, uint64_t address, struct
     if (!is_found && !module->files.of[FILE_WITH_DWARF] && file_with(module, FILE_WITH_DWARF))
         is_found = find_symbol(module, FILE_WITH_DWARF, linked, function);
     if (!is_found && !module->files.of[FILE_WITH_DWARF])
-        module->lacks |= LACKS_NAMES;
+        note_lack(module, LACKS_NAMES);
     if (!is_found && !(is_unread && find_bounds(module, linked, function)))
         return false;
     function->start -= linked - address;
@@ -157,7 +162,7 @@ void debug_module_locate(struct debug_module *module, uint64_t address, debug_lo
         return;
     }
     if (can_have_files(module) && !module->debug_info && !module->is_dwarf_unreadable)
-        module->lacks |= LACKS_LINES;
+        note_lack(module, LACKS_LINES);
     chain->count = 0;
     ARRAY_PUSH(chain, {0});
 }
@@ -171,7 +176,8 @@ struct cursor debug_module_code(struct debug_module *module, uint64_t start, uin
     const uint8_t *bytes = binary && to_link_address(module, &start)
                                ? elf_file_bytes_at(binary, start, &available)
                                : NULL;
-    module->lacks |= binary ? 0 : LACKS_CODE;
+    if (!binary)
+        note_lack(module, LACKS_CODE);
     return cursor_over(bytes, MIN(size, available));
 }
 

@@ -19,13 +19,13 @@ struct debug_module {
     struct warnings *warnings;
     struct module_files files;
     unsigned lacks; /* among what was asked of it */
+    size_t misses;  /* questions that went unanswered */
 
     struct elf_symbols *symbols[FILE_ROLES];
     struct cfi_entries *frames;
     struct debug_info *debug_info;
     bool is_dwarf_unreadable, sought_kernel_base;
     uint64_t kernel_base;
-    char *gap;
 };
 
 struct debug_module *debug_module_create(struct trace_tables *tables, uint32_t number,
@@ -41,5 +41,9 @@ void debug_module_locate(struct debug_module *module, uint64_t address, debug_lo
 struct cursor debug_module_code(struct debug_module *module, uint64_t start, uint64_t size);
 struct build_traits debug_module_traits(struct debug_module *module, uint64_t start, uint64_t size);
 
-/* A sentence on what it lacked and how to supply it, or NULL. Valid until the next call. */
-const char *debug_module_gap(struct debug_module *module);
+/* Whether its files were checked, and gave all that was asked of them. */
+static inline bool debug_module_is_whole(const struct debug_module *module)
+{
+    return !module->lacks &&
+           (!module->files.opened.count || module_files_are_checked(&module->files));
+}

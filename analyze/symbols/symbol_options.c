@@ -2,17 +2,17 @@
 #include "analyze/symbols/files/sources.h"
 
 enum {
-    OPTION_MODULE_SEARCH_PATH = 0x5300,
-    OPTION_SOURCE_PATH_MAP,
-    OPTION_OFFLINE,
+    KEY_MODULE_SEARCH_PATH = FIRST_LONG_KEY,
+    KEY_SOURCE_PATH_MAP,
+    KEY_OFFLINE,
 };
 
 static const struct argp_option options[] = {
-    {"module-search-path", OPTION_MODULE_SEARCH_PATH, "DIR[:DIR...]", 0,
+    {"module-search-path", KEY_MODULE_SEARCH_PATH, "DIR[:DIR...]", 0,
      "Also look for binaries and debug files here"},
-    {"source-path-map", OPTION_SOURCE_PATH_MAP, "OLD=NEW[:OLD=NEW...]", 0,
+    {"source-path-map", KEY_SOURCE_PATH_MAP, "OLD=NEW[:OLD=NEW...]", 0,
      "Read source files that were built under OLD from NEW"},
-    {"offline", OPTION_OFFLINE, NULL, 0, "Ask no debuginfod server"},
+    {"offline", KEY_OFFLINE, NULL, 0, "Ask no debuginfod server"},
     {0},
 };
 
@@ -32,14 +32,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct symbol_options *chosen = state->input;
     switch (key) {
-    case OPTION_MODULE_SEARCH_PATH:
+    case KEY_MODULE_SEARCH_PATH:
         return report_option(
             add_use(chosen->module_search_paths, "--module-search-path", argument));
-    case OPTION_SOURCE_PATH_MAP:
+    case KEY_SOURCE_PATH_MAP:
         return report_option(
             error_first(source_path_map_check(argument),
                         add_use(chosen->source_path_maps, "--source-path-map", argument)));
-    case OPTION_OFFLINE:
+    case KEY_OFFLINE:
         chosen->offline = true;
         return 0;
     default:

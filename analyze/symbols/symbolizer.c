@@ -4,7 +4,7 @@
 #include "analyze/symbols/demangle.h"
 #include "analyze/symbols/files/debuginfod.h"
 #include "analyze/symbols/files/sources.h"
-#include "analyze/symbols/module.h"
+#include "analyze/symbols/gaps.h"
 #include "common/text/text.h"
 #include "format/streams/packed.h"
 
@@ -222,10 +222,19 @@ struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint3
                                function.size);
 }
 
-const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module)
+bool symbolizer_module_is_whole(struct symbolizer *symbolizer, uint32_t module)
 {
-    bool was_asked = module < symbolizer->modules.count && symbolizer->modules.items[module];
-    return was_asked ? debug_module_gap(symbolizer->modules.items[module]) : NULL;
+    return debug_module_is_whole(module_of(symbolizer, module));
+}
+
+char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module)
+{
+    return gap_of_module(module_of(symbolizer, module));
+}
+
+name_array symbolizer_gaps(const struct symbolizer *symbolizer)
+{
+    return gaps_of_modules(symbolizer->modules.items, symbolizer->modules.count);
 }
 
 void symbolizer_keep_local(struct symbolizer *symbolizer, uint32_t module)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/cursor.h"
+#include "common/text/name_array.h"
 #include "format/streams.h"
 
 #include <argp.h>
@@ -78,7 +79,11 @@ struct build_traits {
 /* Of the frame's function, from the files that are already open: none is looked for. */
 struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint32_t frame);
 
-/* What a module lacked among what was asked of it, and how to supply it; NULL if nothing. */
-const char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module);
+/* Whether files that were checked have answered all that was asked about the module so far. */
+bool symbolizer_module_is_whole(struct symbolizer *symbolizer, uint32_t module);
+/* What it lacked and how to supply that, which the caller frees; NULL if nothing worth a word. */
+char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module);
+/* The same for all modules, as a report's notes. */
+name_array symbolizer_gaps(const struct symbolizer *symbolizer);
 /* For a module that the report does not show: it is not worth a download. */
 void symbolizer_keep_local(struct symbolizer *symbolizer, uint32_t module);

@@ -23,7 +23,7 @@ _calrec() {
 
 _calrep() {
     if ((COMP_CWORD == 1)); then
-        _cal_offer "$("$1" --help | sed -n 's/^  \([a-z_]*\)  .*/\1/p')"
+        _cal_offer "$("$1" --help | sed -n 's/^  \([a-z0-9_-]*\)  .*/\1/p')"
     elif [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
         _cal_offer "$(_cal_options "$1" "${COMP_WORDS[1]}")"
     fi

@@ -13,10 +13,10 @@ page() {
     rm "$build/man/include"
 }
 
-reports=$("$build/calrep" --help | sed -n 's/^  \([a-z_]*\)   */\1 /p')
+reports=$("$build/calrep" --help | sed -n 's/^  \([a-z0-9_-]*\)   */\1 /p')
 page calrec "record a profile, with whole stacks" "calrep(1)" calrec
 page calrep "report on traces that calrec recorded" \
-    "calrec(1)$(echo "$reports" | sed 's/^\([a-z_]*\) .*/, calrep-\1(1)/' | tr -d '\n')" calrep
+    "calrec(1)$(echo "$reports" | sed 's/^\([a-z0-9_-]*\) .*/, calrep-\1(1)/' | tr -d '\n')" calrep
 echo "$reports" | while read -r report summary; do
     page "calrep-$report" "$summary" "calrep(1), calrec(1)" "calrep $report"
 done

@@ -113,3 +113,13 @@ Test(advise, an_unoptimized_build_ranks_first_and_an_optimized_one_is_left_alone
     cr_assert_null(
         strstr(run_ok("calrec -F 4999 ./quick && calrep advise"), "without optimization"));
 }
+
+Test(advise, lists_of_rule_files_are_taken_as_people_type_them)
+{
+    save_trace();
+    run_ok("echo \"function rule_own() return {index = 99, description = 'Found.'} end\" | tee "
+           "own.lua >'a, b:c.lua'");
+    static const char *const lists[] = {"'none, own.lua '", "'a, b:c.lua'", "none,~/own.lua"};
+    for (size_t i = 0; i < LENGTH_OF(lists); i++)
+        assert_contains(run_ok("HOME=$PWD calrep advise --rule-files=%s", lists[i]), "Found.");
+}

@@ -1,3 +1,4 @@
+#include "analyze/command/report.h"
 #include "tests/support/support.h"
 
 Test(manual, the_walk_through_runs_and_shows_what_it_says)
@@ -20,4 +21,19 @@ Test(manual, links_lead_to_pages)
                             "for link in $(grep -o '](\\([^)#]*\\)' $page | cut -c3-); do "
                             "test -e $(dirname $page)/$link || echo $page: $link; done; done"),
                      "");
+}
+
+Test(manual, every_report_is_offered_and_has_each_option_once)
+{
+    const char *offered = run_ok("source \"$SRC/docs/shell/completion.bash\"; COMP_WORDS=(calrep "
+                                 "'') COMP_CWORD=1; _calrep calrep; echo \"${COMPREPLY[@]}\"");
+    AUTO_ARRAY report_array reports = report_list();
+    ARRAY_EACH (report, &reports) {
+        const char *name = (*report)->name;
+        assert_contains(offered, name);
+        cr_assert_str_eq(run_ok("calrep %s --help | grep -oE '^ {2,6}(-., )?--[a-z-]+' | tr -s ', "
+                                "' '\\n' | grep . | sort | uniq -d",
+                                name),
+                         "", "%s", name);
+    }
 }

@@ -77,7 +77,7 @@ const char *subject_describe(struct subject *subject, const char *search_path)
                     basename(trace_string(tables, at->file)), at->line, left ? " < " : "\n");
     }
     fclose(out);
-    const char *gap = symbolizer_module_gap(symbolizer, subject->module);
+    AUTO_FREE char *gap = symbolizer_module_gap(symbolizer, subject->module);
     subject->gap = keep(text_copy(gap ? gap : ""));
     subject->warnings =
         keep(text_copy(string_pool_text(&warnings.messages, warnings.messages.strings.count)));

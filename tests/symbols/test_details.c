@@ -115,7 +115,7 @@ Test(details, avx512_stays_in_step)
     uint64_t first = strtoull(starts, NULL, 16);
     struct cursor code = elf_file_section_bytes(file, ".text");
     cursor_bytes(&code, first - text.sh_addr);
-    struct disassembly all = disassemble(EM_X86_64, code, first);
+    struct disassembly all = disassemble(EM_X86_64, code, first, &(struct warnings){0});
     size_t as_bytes = 0;
     ARRAY_EACH (instruction, &all.instructions) {
         if (strtoull(starts, &starts, 16) != instruction->address)
@@ -131,7 +131,8 @@ Test(details, avx512_stays_in_step)
 Test(details, aarch64_instructions)
 {
     static const uint32_t words[] = {0x8b010000, 0x94000004, 0xffffffff, 0xd65f03c0};
-    struct disassembly code = disassemble(EM_AARCH64, cursor_over(words, sizeof words), 0x1000);
+    struct disassembly code =
+        disassemble(EM_AARCH64, cursor_over(words, sizeof words), 0x1000, &(struct warnings){0});
     const struct instruction *all = code.instructions.items;
     cr_assert_eq(code.instructions.count, 4);
     cr_assert_str_eq(all[0].text, "add     x0, x0, x1");
@@ -139,4 +140,23 @@ Test(details, aarch64_instructions)
     cr_assert_str_eq(all[2].text, ".byte   0xff,0xff,0xff,0xff");
     cr_assert_str_eq(all[3].text, "ret");
     disassembly_deinit(&code);
+}
+
+Test(details, are_not_built_for_output_that_leaves_them_out)
+{
+    record_bytes("gcc", "hot");
+    run_ok("rm app");
+    assert_contains(run_ok("calrep fprof t.clt"), "lacks source lines");
+    cr_assert_null(
+        strstr(run_ok("calrep fprof --table functions t.clt; calrep fprof --format csv t.clt 2>&1"),
+               "lacks"));
+    assert_contains(run("calrep fprof --table line t.clt").err, "lines,statements");
+}
+
+Test(details, line_numbers_have_no_commas)
+{
+    run_ok(COPY_SYMBOL_PROGRAMS
+           "{ yes '' | head -1000; cat inlined.c; } >long.c && gcc -O2 -g long.c other.c -o app");
+    subject_save(subject_create("app", TRACE_MODULE_FILE), "t.clt");
+    run_ok("calrep fprof --table statements t.clt | grep ' 1021 .*calls mix'");
 }

@@ -148,6 +148,7 @@ Test(search, through_debuginfod_unless_offline)
     synthetic_save(busier, "busier.clt");
     struct outcome outcome = with_server(
         "rm app; calrep fprof --offline t.clt >offline && ! test -e cache &&"
+        "calrep show t.clt >/dev/null && ! test -e cache &&"
         "calrep fprof --module-exclude app t.clt >/dev/null && ! test -e cache &&"
         "calrep fprof --summary-cutoff 50,100,1 t.clt busier.clt >/dev/null && ! test -e cache &&"
         "calrep fprof -r all t.clt && ls cache/*/ >fetched; kill -9 $server; wait; rm -r cache;"
@@ -158,4 +159,47 @@ Test(search, through_debuginfod_unless_offline)
     assert_contains(run_ok("cat fetched"), "inlined.c");
     cr_assert_null(strstr(run_ok("cat offline"), "hot"));
     assert_contains(run_ok("cat unreachable"), "cannot use the servers in DEBUGINFOD_URLS");
+}
+
+Test(search, a_server_address_that_is_no_url_is_reported)
+{
+    need_program("debuginfod");
+    subject_save(stripped("", TRACE_MODULE_FILE), "t.clt");
+    assert_contains(
+        run("DEBUGINFOD_URLS='http://[' DEBUGINFOD_CACHE_PATH=$PWD/cache calrep fprof t.clt").err,
+        "cannot use the servers");
+}
+
+static void add_samples_in(struct synthetic *trace, const char *path, enum trace_module_kind kind,
+                           size_t addresses)
+{
+    struct trace_tables *tables = &trace->tables;
+    uint32_t module = trace_add_module(
+        tables, (struct trace_module){.path = trace_add_string(tables, path),
+                                      .build_id = trace_add_string(tables, "0123456789abcdef"),
+                                      .kind = kind});
+    uint32_t symbol =
+        trace_add_symbol(tables, (struct trace_symbol){.module = module,
+                                                       .name = trace_add_string(tables, "work"),
+                                                       .start = 0x1000,
+                                                       .size = 0x100});
+    for (size_t i = 0; i < addresses; i++) {
+        uint32_t stack = trace_add_stack(tables, 0, trace_add_frame(tables, symbol, 0x1000 + i));
+        trace_writer_add(trace->writer, trace->stream,
+                         (const uint64_t[]){i, trace->thread, 0, stack, NS_PER_MS});
+    }
+}
+
+Test(search, notes_are_about_what_can_be_supplied_and_are_few)
+{
+    struct synthetic *trace = synthetic_create(1);
+    add_samples_in(trace, "[kernel]", TRACE_MODULE_KERNEL, 9);
+    add_samples_in(trace, "[vdso]", TRACE_MODULE_VDSO, 9);
+    for (size_t i = 1; i <= 6; i++)
+        add_samples_in(trace, keep(text_format("/absent/lib%zu.so", i)), TRACE_MODULE_FILE, i);
+    synthetic_save(trace, "calrec.clt");
+    cr_assert_str_eq(run_ok("calrep export 2>&1 >/dev/null | grep -o 'note: [^ ]*\\|ids: .*'"),
+                     "note: lib6.so\nnote: lib5.so\nnote: lib4.so\nnote: These\nids: lib3.so, "
+                     "lib2.so, lib1.so\n");
+    assert_contains(run_ok("calrep fprof -r instruction"), "[kernel] lacks source lines, instr");
 }

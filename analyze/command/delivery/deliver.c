@@ -1,12 +1,48 @@
 #include "analyze/command/delivery/deliver.h"
 
-#include "analyze/command/command_line.h"
 #include "analyze/command/delivery/output.h"
 #include "analyze/command/delivery/progress.h"
 #include "common/text/parse.h"
 #include "common/text/text.h"
 
 #include <sys/ioctl.h>
+
+/* Those of every report without REPORT_OWN_FORMATS. */
+static const struct usual_format {
+    const char *name, *extension;
+    void (*render)(const struct document *, const struct render_options *, FILE *);
+    bool lacks_notes;
+} usual_formats[] = {
+    {"text", "txt", render_text},
+    {"csv", "csv", render_csv, true},
+    {"json", "json", render_json},
+    {"markdown", "md", render_markdown},
+};
+
+/* NULL for a report's own. */
+static const struct usual_format *usual_format(const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(usual_formats); i++)
+        if (text_equal(usual_formats[i].name, name))
+            return &usual_formats[i];
+    return NULL;
+}
+
+static size_t usual_count(const struct report *report)
+{
+    return report->flags & REPORT_OWN_FORMATS ? 0 : LENGTH_OF(usual_formats);
+}
+
+text_array deliver_format_names(const struct report *report)
+{
+    text_array names = {0};
+    for (size_t i = 0; i < usual_count(report); i++)
+        ARRAY_PUSH(&names, usual_formats[i].name);
+    for (const struct report_format *format = report->formats; format && format->name; format++)
+        ARRAY_PUSH(&names, format->name);
+    ARRAY_PUSH(&names, NULL);
+    return names;
+}
 
 static const struct report_format *own_format(const struct report *report, const char *name)
 {
@@ -23,29 +59,25 @@ static bool is_to_terminal(const struct report_options *options)
 
 static bool has_extension(const char *path, const char *extension)
 {
-    size_t size = extension ? strlen(extension) : 0;
+    size_t size = path && extension ? strlen(extension) : 0;
     const char *dot = size && strlen(path) > size ? path + strlen(path) - size - 1 : "";
     return *dot == '.' && strcasecmp(dot + 1, extension) == 0;
 }
 
 static const char *format_of_extension(const struct report *report, const char *path)
 {
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    if (!dot)
-        return NULL;
     for (const struct report_format *format = report->formats; format && format->name; format++)
         if (has_extension(path, format->extension) || has_extension(path, format->name))
             return format->name;
-    if (report->flags & REPORT_OWN_FORMATS)
-        return NULL;
-    if (strcasecmp(dot, ".csv") == 0 || strcasecmp(dot, ".json") == 0)
-        return dot + 1;
-    return strcasecmp(dot, ".md") == 0 ? "markdown" : NULL;
+    for (size_t i = 0; i < usual_count(report); i++)
+        if (has_extension(path, usual_formats[i].extension))
+            return usual_formats[i].name;
+    return NULL;
 }
 
 struct error *deliver_prepare(const struct report *report, struct report_options *options)
 {
-    AUTO_ARRAY text_array names = command_line_formats(report);
+    AUTO_ARRAY text_array names = deliver_format_names(report);
     const char *wanted =
         options->format ? options->format : format_of_extension(report, options->output);
     int chosen = 0;
@@ -76,11 +108,11 @@ static struct render_options render_options_of(const struct report_options *opti
 
 static void add_module_gaps(const struct profile *profile, struct document *document)
 {
-    for (uint32_t module = 1; profile && module < profile->tables.modules.count; module++) {
-        const char *gap = symbolizer_module_gap(profile->symbolizer, module);
-        if (gap)
-            document_add_note(document, "%s", gap);
-    }
+    if (!profile)
+        return;
+    AUTO(name_array_free) name_array gaps = symbolizer_gaps(profile->symbolizer);
+    ARRAY_EACH (gap, &gaps)
+        document_add_note(document, "%s", *gap);
 }
 
 /* For a format that has no place for them. */
@@ -90,27 +122,17 @@ static void print_notes(const struct document *document)
         print_message("note: %s", *note);
 }
 
-static void render(const char *format, const struct document *document,
-                   const struct render_options *options, FILE *out)
-{
-    if (text_equal(format, "csv"))
-        render_csv(document, options, out);
-    else if (text_equal(format, "json"))
-        render_json(document, options, out);
-    else if (text_equal(format, "markdown"))
-        render_markdown(document, options, out);
-    else
-        render_text(document, options, out);
-}
-
 struct error *deliver(const struct report *report, struct analysis *analysis,
                       struct document *document)
 {
     const struct report_options *options = analysis->options;
     const struct report_format *own = own_format(report, options->format);
+    const struct usual_format *usual = usual_format(options->format);
+    bool lacks_notes = own ? own->lacks_notes : usual->lacks_notes;
     struct render_options how = render_options_of(options);
     TRY(render_check_tables(document, options->tables));
-    add_module_gaps(analysis->profile, document);
+    if (!lacks_notes)
+        add_module_gaps(analysis->profile, document);
     print_warnings(analysis->warnings);
 
     AUTO(output_deinit) struct output output;
@@ -123,11 +145,12 @@ struct error *deliver(const struct report *report, struct analysis *analysis,
     if (own)
         error = own->write(analysis, analysis_state(analysis, report), document, output.file);
     else
-        render(options->format, document, &how, output.file);
+        usual->render(document, &how, output.file);
     ticker_stop(ticker);
     TRY(error);
     TRY(output_commit(&output));
-    if (own ? own->lacks_notes : text_equal(options->format, "csv")) {
+    /* Only now, since an export names its frames as it writes them. */
+    if (lacks_notes) {
         add_module_gaps(analysis->profile, document);
         print_notes(document);
     }

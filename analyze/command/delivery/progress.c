@@ -1,25 +1,18 @@
 #include "analyze/command/delivery/progress.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define WIPE_LINE "\r\033[K"
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 struct progress progress_start(const char *activity, uint64_t total)
 {
     return (struct progress){activity, total,
-                             isatty(STDERR_FILENO) ? now_ns() + 500 * NS_PER_MS : UINT64_MAX};
+                             isatty(STDERR_FILENO) ? monotonic_ns() + 500 * NS_PER_MS : UINT64_MAX};
 }
 
 struct progress progress_of_files(const char *activity, const char *const *paths, size_t count)
@@ -33,9 +26,9 @@ struct progress progress_of_files(const char *activity, const char *const *paths
 
 void progress_show(struct progress *progress, uint64_t done)
 {
-    if (progress->next_ns == UINT64_MAX || now_ns() < progress->next_ns)
+    if (progress->next_ns == UINT64_MAX || monotonic_ns() < progress->next_ns)
         return;
-    progress->next_ns = now_ns() + 100 * NS_PER_MS;
+    progress->next_ns = monotonic_ns() + 100 * NS_PER_MS;
     progress->is_shown = true;
     if (progress->total && done <= progress->total)
         fprintf(stderr, WIPE_LINE "calrep: %s: %.0f%%", progress->activity,

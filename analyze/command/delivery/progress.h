@@ -17,8 +17,7 @@ void progress_show(struct progress *progress, uint64_t done);
 /* Wipes the line. */
 void progress_end(struct progress *progress);
 
-/* For work that cannot say how far it is: a thread shows the seconds until the ticker is stopped.
- */
+/* For work that cannot say how far it is: a thread shows the seconds until it is stopped. */
 struct ticker;
 /* NULL where standard error is not a terminal, which ticker_stop accepts. */
 struct ticker *ticker_start(const char *activity);

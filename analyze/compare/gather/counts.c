@@ -124,7 +124,8 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
                                 const report_array *reports, const char *path)
 {
     struct report_options options = *outer->options;
-    options.event = options.tables = NULL;
+    options.event = NULL;
+    options.tables = "functions"; /* so that no details are built */
     options.per_thread = false;
     AUTO(analysis_deinit) struct analysis analysis;
     analysis_init(&analysis, &options, outer->warnings);

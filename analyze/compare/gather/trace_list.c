@@ -1,5 +1,6 @@
 #include "analyze/compare/gather/trace_list.h"
 
+#include "common/files/paths.h"
 #include "common/text/text.h"
 
 #include <dirent.h>
@@ -59,12 +60,12 @@ static struct error *add_pattern(struct trace_list *list, const char *pattern)
 
 struct error *trace_list_add(struct trace_list *list, const char *word)
 {
-    if (access(word, F_OK) == 0 || !word[strspn(word, ",")])
-        return add_file_or_folder(list, word);
-    AUTO_FREE char *copy = text_copy(word);
-    for (char *rest = copy, *part; (part = strsep(&rest, ","));)
-        if (*part)
-            TRY(add_pattern(list, part));
+    AUTO(name_array_free) name_array patterns = {0};
+    paths_add_from_option(&patterns, word, ",");
+    if (!patterns.count)
+        return error_new(ERROR_USAGE, "'%s' names no trace; give a trace or a folder", word);
+    ARRAY_EACH (pattern, &patterns)
+        TRY(add_pattern(list, *pattern));
     return NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "common/text/parse.h"
 
 enum {
-    KEY_BY = 0x740,
+    KEY_BY = FIRST_LONG_KEY,
     KEY_TOP,
     MOST_FOLLOWED = 200,
 };

@@ -1,6 +1,7 @@
 #include "analyze/html/content/documents.h"
 
 #include "analyze/table/render.h"
+#include "common/text/text.h"
 
 /* The rows below a table's cutoff that the page offers on request. */
 enum {
@@ -15,11 +16,19 @@ static json_t *texts_of(const char *const *texts, size_t count)
     return list;
 }
 
-static json_t *column_of(const struct column *column)
+/* A column of texts can hold numbers that are names, as line numbers are. */
+static bool has_numbers(const struct table *table, size_t column)
 {
-    bool is_number = column->type != COLUMN_TEXT && column->type != COLUMN_LIST &&
-                     column->type != COLUMN_BOOLEAN;
-    AUTO_FREE char *title = memory_checked(strdup(column->title ? column->title : ""));
+    enum column_type type = table->columns.items[column].is.type;
+    for (size_t row = 0; type == COLUMN_TEXT && row < table->rows.count; row++)
+        if (table_get(table, row, column).kind == VALUE_INTEGER)
+            return true;
+    return type != COLUMN_TEXT && type != COLUMN_LIST && type != COLUMN_BOOLEAN;
+}
+
+static json_t *column_of(const struct column *column, bool is_number)
+{
+    AUTO_FREE char *title = text_copy(column->title ? column->title : "");
     for (char *at = title; (at = strchr(at, '\n'));)
         *at = ' ';
     return json_pack("{sososbsbsbsbsb}", "key", document_json_text(column->key), "title",
@@ -59,9 +68,11 @@ static json_t *row_of(const struct table *table, size_t position)
 json_t *html_table(const struct table *table)
 {
     json_t *columns = json_array(), *rows = json_array();
-    ARRAY_EACH (column, &table->columns)
-        if (render_wants_column(&column->is, FOR_PEOPLE))
-            json_array_append_new(columns, column_of(&column->is));
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct column *column = &table->columns.items[i].is;
+        if (render_wants_column(column, FOR_PEOPLE))
+            json_array_append_new(columns, column_of(column, has_numbers(table, i)));
+    }
     size_t cut = 0;
     for (size_t row = 0; row < table->rows.count; row++)
         if (render_wants_row(table, row, FOR_PEOPLE) ||

@@ -1,5 +1,6 @@
 #include "analyze/symbols/dwarf/debug_info.h"
 
+#include "analyze/symbols/dwarf/entry.h"
 #include "analyze/symbols/dwarf/line_table.h"
 #include "analyze/symbols/dwarf/scopes.h"
 #include "analyze/symbols/dwarf/split.h"
@@ -130,42 +131,48 @@ void debug_info_close(struct debug_info *info)
     free(info);
 }
 
-static const char *entry_text(Dwarf_Die *entry, unsigned attribute)
+/* Sought once. NULL if there is none. */
+static const struct split_file *package_of(struct debug_info *info)
 {
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr(entry, attribute, &found));
+    if (TAKE_LEAVING(info->sought_package, true))
+        return info->package;
+    AUTO_FREE char *path = text_format("%s.dwp", info->files->path);
+    AUTO(name_array_free)
+    name_array paths = debug_search_companions(info->search, info->files, path);
+    for (size_t i = 0; i < paths.count && !info->package; i++)
+        info->package = split_file_open(paths.items[i]);
+    return info->package;
+}
+
+static void open_dwo(struct debug_info *info, Dwarf_Die *skeleton, const char *name,
+                     struct unit_contents *contents, Dwarf_Die *unit)
+{
+    const char *folder = entry_text(skeleton, DW_AT_comp_dir);
+    AUTO_FREE char *path =
+        folder && *name != '/' ? text_format("%s/%s", folder, name) : text_copy(name);
+    AUTO(name_array_free)
+    name_array paths = debug_search_companions(info->search, info->files, path);
+    for (size_t i = 0; i < paths.count && !contents->split_dwarf; i++) {
+        split_file_close(contents->dwo);
+        contents->dwo = split_file_open(paths.items[i]);
+        contents->split_dwarf = split_file_unit(contents->dwo, skeleton, &info->sections, unit);
+    }
 }
 
 static void open_split_unit(struct debug_info *info, Dwarf_Die *skeleton, const char *dwo_name,
                             struct unit_contents *contents)
 {
-    struct scopes *scopes = &contents->scopes;
     Dwarf_Die unit;
-    if (!TAKE_LEAVING(info->sought_package, true)) {
-        AUTO_FREE char *path = text_format("%s.dwp", info->files->path);
-        AUTO(path_list_free)
-        path_list paths = debug_search_companions(info->search, info->files, path);
-        for (size_t i = 0; i < paths.count && !info->package; i++)
-            info->package = split_file_open(paths.items[i]);
-    }
-    contents->split_dwarf = split_file_unit(info->package, skeleton, &info->sections, &unit);
-
-    const char *folder = entry_text(skeleton, DW_AT_comp_dir);
-    AUTO_FREE char *path =
-        folder && *dwo_name != '/' ? text_format("%s/%s", folder, dwo_name) : text_copy(dwo_name);
-    AUTO(path_list_free) path_list paths = debug_search_companions(info->search, info->files, path);
-    for (size_t i = 0; i < paths.count && !contents->split_dwarf; i++) {
-        split_file_close(contents->dwo);
-        contents->dwo = split_file_open(paths.items[i]);
-        contents->split_dwarf = split_file_unit(contents->dwo, skeleton, &info->sections, &unit);
-    }
-    Dwarf_Addr base;
+    contents->split_dwarf = split_file_unit(package_of(info), skeleton, &info->sections, &unit);
+    if (!contents->split_dwarf)
+        open_dwo(info, skeleton, dwo_name, contents, &unit);
     if (!contents->split_dwarf) {
         contents->flaws |= DEBUG_LACKS_SPLIT_UNIT;
         return;
     }
-    scopes->unit = unit;
-    scopes->limits.split_base = dwarf_lowpc(skeleton, &base) == 0 ? base : 0;
+    Dwarf_Addr base;
+    contents->scopes.unit = unit;
+    contents->scopes.limits.split_base = dwarf_lowpc(skeleton, &base) == 0 ? base : 0;
 }
 
 static struct unit_contents *read_unit(struct debug_info *info, Dwarf_Die *entry)

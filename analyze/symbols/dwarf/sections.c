@@ -121,7 +121,7 @@ Dwarf *dwarf_sections_open(const struct dwarf_sections *sections)
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (dwarf)
         dwarf_new_oom_handler(dwarf, (Dwarf_OOM)out_of_memory);
-    if (!dwarf)
+    else
         elf_end(elf);
     return dwarf;
 }

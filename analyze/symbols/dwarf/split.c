@@ -1,5 +1,7 @@
 #include "analyze/symbols/dwarf/split.h"
 
+#include "analyze/symbols/dwarf/entry.h"
+
 #include <dwarf.h>
 
 struct split_file *split_file_open(const char *path)
@@ -69,13 +71,6 @@ static bool select_unit(struct dwarf_sections *sections, uint64_t id)
         *whole = cursor_slice(whole, item_at(index, (units + row - 1) * columns + column, 4));
     }
     return row;
-}
-
-uint64_t entry_number(Dwarf_Die *entry, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr(entry, attribute, &found), &value) == 0 ? value : 0;
 }
 
 static struct cursor from_offset(struct cursor section, uint64_t offset)

@@ -18,6 +18,3 @@ void split_file_close(struct split_file *split);
  */
 Dwarf *split_file_unit(const struct split_file *split, Dwarf_Die *skeleton,
                        const struct dwarf_sections *skeleton_sections, Dwarf_Die *unit);
-
-/* An attribute of the entry itself, or 0. */
-uint64_t entry_number(Dwarf_Die *entry, unsigned attribute);

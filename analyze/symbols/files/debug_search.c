@@ -11,34 +11,22 @@
 
 struct debug_search {
     struct warnings *warnings;
-    path_list folders; /* a NULL follows the last */
+    name_array folders;
     struct folder_index index;
     bool is_indexed;
     struct symbol_servers *servers;
 };
 
-void path_list_free(path_list *paths)
+static void add_folders(struct debug_search *search, const char *list)
 {
-    ARRAY_EACH (path, paths)
-        free(*path);
-    ARRAY_FREE(paths);
-}
-
-char *path_beside(const char *path, const char *name)
-{
-    if (*name == '/')
-        return text_copy(name);
-    AUTO_FREE char *real = realpath(path, NULL);
-    const char *file = real ? real : path;
-    return text_format("%.*s%s", (int)(basename(file) - file), file, name);
-}
-
-/* The shell expands ~ neither after = nor after a colon. */
-char *path_from_option(const char *text)
-{
-    const char *home = getenv("HOME");
-    bool is_at_home = home && text[0] == '~' && (!text[1] || text[1] == '/');
-    return is_at_home ? text_format("%s%s", home, text + 1) : text_copy(text);
+    AUTO(name_array_free) name_array folders = {0};
+    paths_add_from_option(&folders, list, ":");
+    ARRAY_EACH (folder, &folders)
+        if (access(*folder, R_OK) == 0)
+            name_array_add_once(&search->folders, *folder);
+        else
+            warnings_take(search->warnings,
+                          error_os(errno, "--module-search-path: cannot read %s", *folder));
 }
 
 struct debug_search *debug_search_create(const struct symbol_options *options,
@@ -47,19 +35,8 @@ struct debug_search *debug_search_create(const struct symbol_options *options,
     struct debug_search *search = NEW(struct debug_search);
     search->warnings = warnings;
     search->servers = options->offline ? NULL : symbol_servers_create(warnings);
-    for (const char *const *use = options->module_search_paths; *use; use++) {
-        AUTO_FREE char *list = text_copy(*use);
-        for (char *rest = list, *word; (word = strtok_r(rest, ":", &rest));) {
-            AUTO_FREE char *folder = path_from_option(word);
-            if (access(folder, R_OK) == 0)
-                ARRAY_PUSH(&search->folders, TAKE(folder));
-            else
-                warnings_take(warnings,
-                              error_os(errno, "--module-search-path: cannot read %s", folder));
-        }
-    }
-    ARRAY_PUSH(&search->folders, NULL);
-    search->folders.count--;
+    for (const char *const *use = options->module_search_paths; *use; use++)
+        add_folders(search, *use);
     return search;
 }
 
@@ -67,7 +44,7 @@ void debug_search_destroy(struct debug_search *search)
 {
     if (!search)
         return;
-    path_list_free(&search->folders);
+    name_array_free(&search->folders);
     folder_index_deinit(&search->index);
     symbol_servers_destroy(search->servers);
     free(search);
@@ -81,7 +58,7 @@ struct symbol_servers *debug_search_servers(const struct debug_search *search)
 static const struct folder_index *index_of(struct debug_search *search)
 {
     if (!TAKE_LEAVING(search->is_indexed, true))
-        folder_index_fill(&search->index, search->folders.items, search->warnings);
+        folder_index_fill(&search->index, &search->folders, search->warnings);
     return &search->index;
 }
 
@@ -276,9 +253,10 @@ static void try_kernel_images(const struct quest *quest)
 
 static void try_key(const struct quest *quest, uint64_t key)
 {
-    const struct folder_index *index = index_of(quest->search);
-    FOLDER_INDEX_EACH(file, index, key)
-    try_path(quest, "%s", file->path);
+    AUTO(name_array_free) name_array paths = {0};
+    folder_index_add_paths(index_of(quest->search), key, &paths);
+    ARRAY_EACH (path, &paths)
+        try_path(quest, "%s", *path);
 }
 
 static void try_whole_search_path(const struct quest *quest)
@@ -318,15 +296,13 @@ const struct found_file *debug_search_find(struct debug_search *search, struct m
     return files->of[role];
 }
 
-path_list debug_search_companions(struct debug_search *search, const struct module_files *files,
-                                  const char *path)
+name_array debug_search_companions(struct debug_search *search, const struct module_files *files,
+                                   const char *path)
 {
-    path_list paths = {0};
+    name_array paths = {0};
     ARRAY_PUSH(&paths, text_copy(path));
     ARRAY_EACH (file, &files->opened)
         ARRAY_PUSH(&paths, path_beside((*file)->path, basename(path)));
-    const struct folder_index *index = index_of(search);
-    FOLDER_INDEX_EACH(file, index, folder_index_key(basename(path)))
-    ARRAY_PUSH(&paths, text_copy(file->path));
+    folder_index_add_paths(index_of(search), folder_index_key(basename(path)), &paths);
     return paths;
 }

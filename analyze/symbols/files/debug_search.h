@@ -4,6 +4,7 @@
 #include "analyze/symbols/files/debuginfod.h"
 #include "analyze/symbols/symbolizer.h"
 #include "common/elf/elf_file.h"
+#include "common/files/paths.h"
 
 enum file_role {
     FILE_WITH_CODE,
@@ -53,14 +54,6 @@ const struct found_file *debug_search_find(struct debug_search *search, struct m
 /* NULL with --offline, or where none is set. */
 struct symbol_servers *debug_search_servers(const struct debug_search *search);
 
-typedef ARRAY(char *) path_list;
-void path_list_free(path_list *paths);
-
-/* Where a file that was made at `path` may be now: there, beside the module, or in the search path.
- */
-path_list debug_search_companions(struct debug_search *search, const struct module_files *files,
-                                  const char *path);
-/* With a leading ~ expanded. The caller frees it. */
-char *path_from_option(const char *text);
-/* `name` as seen from the folder that really holds the file at `path`. The caller frees it. */
-char *path_beside(const char *path, const char *name);
+/* Where a file that was made at `path` may be: there, beside the module, or in the search path. */
+name_array debug_search_companions(struct debug_search *search, const struct module_files *files,
+                                   const char *path);

@@ -1,6 +1,7 @@
 #include "analyze/symbols/files/debuginfod.h"
 
-#include <dlfcn.h>
+#include "common/loaded.h"
+
 #include <elfutils/debuginfod.h>
 
 struct symbol_servers {
@@ -10,8 +11,6 @@ struct symbol_servers {
     bool has_given_up;
     struct map unwanted; /* hashes of build-ids */
 };
-
-#define LOADED(servers, function) ((__typeof__(function) *)dlsym((servers)->library, #function))
 
 struct symbol_servers *symbol_servers_create(struct warnings *warnings)
 {
@@ -25,10 +24,11 @@ struct symbol_servers *symbol_servers_create(struct warnings *warnings)
 
 void symbol_servers_destroy(struct symbol_servers *servers)
 {
-    if (servers && servers->client)
-        LOADED(servers, debuginfod_end)(servers->client);
-    if (servers)
-        map_deinit(&servers->unwanted);
+    if (!servers)
+        return;
+    if (servers->client)
+        LOADED(servers->library, debuginfod_end)(servers->client);
+    map_deinit(&servers->unwanted);
     free(servers);
 }
 
@@ -43,7 +43,7 @@ static void give_up(struct symbol_servers *servers, const char *cause, const cha
 static void start_client(struct symbol_servers *servers)
 {
     servers->library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-    servers->client = servers->library ? LOADED(servers, debuginfod_begin)() : NULL;
+    servers->client = servers->library ? LOADED(servers->library, debuginfod_begin)() : NULL;
     if (!servers->client)
         give_up(servers, "libdebuginfod.so.1 does not load", "install it");
     else if (isatty(STDERR_FILENO)) /* it then shows its downloads */
@@ -56,24 +56,32 @@ void symbol_servers_pass_over(struct symbol_servers *servers, const char *build_
         map_put(&servers->unwanted, hash_bytes(build_id, strlen(build_id)), 1);
 }
 
+/* Gives a descriptor, or a negated errno. */
+static int send_request(const struct symbol_servers *servers, enum server_request request,
+                        const char *build_id, const char *source_path, char **path)
+{
+    const unsigned char *id = (const unsigned char *)build_id;
+    if (request == REQUEST_DEBUG_FILE)
+        return LOADED(servers->library, debuginfod_find_debuginfo)(servers->client, id, 0, path);
+    if (request == REQUEST_BINARY)
+        return LOADED(servers->library, debuginfod_find_executable)(servers->client, id, 0, path);
+    return LOADED(servers->library, debuginfod_find_source)(servers->client, id, 0, source_path,
+                                                            path);
+}
+
 char *symbol_servers_fetch(struct symbol_servers *servers, enum server_request request,
                            const char *build_id, const char *source_path)
 {
-    if (servers && map_get(&servers->unwanted, hash_bytes(build_id, strlen(build_id))))
+    if (!servers || map_get(&servers->unwanted, hash_bytes(build_id, strlen(build_id))))
         return NULL;
-    if (servers && !servers->client && !servers->has_given_up)
+    if (!servers->client && !servers->has_given_up)
         start_client(servers);
-    if (!servers || servers->has_given_up)
+    if (servers->has_given_up)
         return NULL;
-    const unsigned char *id = (const unsigned char *)build_id;
     char *path = NULL;
-    AUTO_CLOSE int result =
-        request == REQUEST_DEBUG_FILE
-            ? LOADED(servers, debuginfod_find_debuginfo)(servers->client, id, 0, &path)
-        : request == REQUEST_BINARY
-            ? LOADED(servers, debuginfod_find_executable)(servers->client, id, 0, &path)
-            : LOADED(servers, debuginfod_find_source)(servers->client, id, 0, source_path, &path);
-    if (result == -ECONNREFUSED || result == -EHOSTUNREACH || result == -ETIME || result == -EACCES)
+    AUTO_CLOSE int result = send_request(servers, request, build_id, source_path, &path);
+    /* These are about one file: it is absent, over DEBUGINFOD_MAXSIZE, or has too long a path. */
+    if (result < 0 && result != -ENOENT && result != -EFBIG && result != -ENAMETOOLONG)
         give_up(servers, strerror(-result), "check them and their cache folder");
     return result >= 0 ? path : NULL;
 }

@@ -36,10 +36,15 @@ static void add_file(struct folder_index *index, const char *path)
 }
 
 /* Links to files count, but links to folders are not followed. */
-void folder_index_fill(struct folder_index *index, char *const *folders, struct warnings *warnings)
+void folder_index_fill(struct folder_index *index, const name_array *folders,
+                       struct warnings *warnings)
 {
-    FTS *walk =
-        *folders ? fts_open(folders, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL) : NULL;
+    AUTO_ARRAY name_array roots = {0};
+    ARRAY_APPEND(&roots, folders->items, folders->count);
+    ARRAY_PUSH(&roots, NULL);
+    FTS *walk = folders->count
+                    ? fts_open(roots.items, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)
+                    : NULL;
     size_t entries = 0;
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
         if (++entries > MAX_ENTRIES) {
@@ -64,4 +69,11 @@ void folder_index_deinit(struct folder_index *index)
     string_pool_deinit(&index->paths);
     free(index->files.items);
     map_deinit(&index->newest_by_key);
+}
+
+void folder_index_add_paths(const struct folder_index *index, uint64_t key, name_array *paths)
+{
+    for (uint32_t number = map_get(&index->newest_by_key, key); number;
+         number = index->files.items[number - 1].next)
+        ARRAY_PUSH(paths, text_copy(index->files.items[number - 1].path));
 }

@@ -73,9 +73,9 @@ struct error *source_path_map_check(const char *map)
 }
 
 /* The path by each rule that fits it, in order. An empty OLD fits every path. */
-static path_list mapped_paths(const struct symbol_options *options, const char *path)
+static name_array mapped_paths(const struct symbol_options *options, const char *path)
 {
-    path_list paths = {0};
+    name_array paths = {0};
     for (const char *const *map = options->source_path_maps; *map; map++) {
         AUTO_FREE char *rules = text_copy(*map);
         for (char *rest = rules, *old; (old = strtok_r(rest, ":", &rest));) {
@@ -224,7 +224,7 @@ static bool find_text(struct sources *sources, struct source *source, const char
                      string_pool_size(strings, *piece));
     if (source->text.bytes.count)
         return true;
-    AUTO(path_list_free) path_list mapped = mapped_paths(sources->options, path);
+    AUTO(name_array_free) name_array mapped = mapped_paths(sources->options, path);
     ARRAY_EACH (other, &mapped)
         if (try_file(sources, source, *other, true, files))
             return true;

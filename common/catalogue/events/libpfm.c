@@ -1,8 +1,8 @@
 #include "common/catalogue/events/libpfm.h"
 
+#include "common/loaded.h"
 #include "common/text/text.h"
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 
 struct libpfm {
@@ -28,7 +28,7 @@ static bool load(struct libpfm *pfm, struct error **error)
 #ifdef STATIC_BUILD
 #define FIND(function) function
 #else
-#define FIND(function) (__typeof__(function) *)dlsym(library, #function)
+#define FIND(function) LOADED(library, function)
     void *library = dlopen("libpfm.so.4", RTLD_LAZY);
     if (!library) {
         *error =

@@ -1,0 +1,49 @@
+#include "common/files/paths.h"
+
+#include "common/text/text.h"
+
+#include <ctype.h>
+
+char *path_from_option(const char *text)
+{
+    const char *home = getenv("HOME");
+    bool is_at_home = home && text[0] == '~' && (!text[1] || text[1] == '/');
+    return is_at_home ? text_format("%s%s", home, text + 1) : text_copy(text);
+}
+
+static bool add_if_present(name_array *paths, const char *text)
+{
+    AUTO_FREE char *path = path_from_option(text);
+    if (access(path, F_OK) != 0)
+        return false;
+    ARRAY_PUSH(paths, TAKE(path));
+    return true;
+}
+
+static char *trim(char *text)
+{
+    for (char *end = strchr(text, '\0'); end > text && isspace((uint8_t)end[-1]);)
+        *--end = '\0';
+    while (isspace((uint8_t)*text))
+        text++;
+    return text;
+}
+
+void paths_add_from_option(name_array *paths, const char *list, const char *separators)
+{
+    if (add_if_present(paths, list))
+        return;
+    AUTO_FREE char *copy = text_copy(list);
+    for (char *rest = copy, *word; (word = strsep(&rest, separators));)
+        if (!add_if_present(paths, word) && *trim(word))
+            ARRAY_PUSH(paths, path_from_option(trim(word)));
+}
+
+char *path_beside(const char *path, const char *name)
+{
+    if (*name == '/')
+        return text_copy(name);
+    AUTO_FREE char *real = realpath(path, NULL);
+    const char *file = real ? real : path;
+    return text_format("%.*s%s", (int)(basename(file) - file), file, name);
+}
