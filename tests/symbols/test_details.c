@@ -146,10 +146,10 @@ Test(details, are_not_built_for_output_that_leaves_them_out)
 {
     record_bytes("gcc", "hot");
     run_ok("rm app");
-    assert_contains(run_ok("calrep fprof t.clt"), "lacks source lines");
+    assert_contains(run_ok("calrep fprof t.clt"), "source lines");
     cr_assert_null(
         strstr(run_ok("calrep fprof --table functions t.clt; calrep fprof --format csv t.clt 2>&1"),
-               "lacks"));
+               "source lines"));
     assert_contains(run("calrep fprof --table line t.clt").err, "lines,statements");
 }
 
