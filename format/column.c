@@ -3,6 +3,7 @@
 
 enum {
     MAX_VARINT_BYTES = 10,
+    BLOCK_BYTES = 64,
     /* New entries are used at about the time they are added, so they lie near the highest. */
     NEAR_HIGHEST = 31,
 };
@@ -51,13 +52,67 @@ void column_encode(byte_array *out, int type, const uint64_t *values, size_t cou
     out->count = at - out->items;
 }
 
-void column_decode(struct cursor *in, int type, uint64_t *values, size_t count)
+static const uint64_t TOP_BITS = 0x8080808080808080;
+
+static uint64_t word_at(const uint8_t *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* A bit for each byte of the block that ends a varint. */
+static uint64_t varint_ends(const uint8_t *block)
+{
+    uint64_t ends = 0;
+    for (int i = 0; i < BLOCK_BYTES; i += 8)
+        ends |= (~word_at(block + i) & TOP_BITS) * 0x0002040810204081 >> 56 << i;
+    return ends;
+}
+
+/*
+ * The sizes of a column's varints are too random to branch on, so a block's are found all at once.
+ * Stops at one of more than 4 bytes. Gives the count of values.
+ */
+static size_t decode_block(struct cursor *in, uint64_t *values)
+{
+    const uint8_t *block = in->at;
+    uint64_t ends = varint_ends(block);
+    size_t count = 0, start = 0;
+    if (ends == UINT64_MAX) {
+        for (; count < BLOCK_BYTES; count++)
+            values[count] = block[count];
+        in->at += BLOCK_BYTES;
+        return count;
+    }
+    for (; ends; ends &= ends - 1) {
+        size_t end = __builtin_ctzll(ends) + 1;
+        if (end - start > 4)
+            break;
+        uint32_t word = word_at(block + start);
+        word &= (1ULL << 8 * (end - start)) - 1;
+        word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
+        values[count++] = (word & 0xffff) | word >> 16 << 14;
+        start = end;
+    }
+    in->at += start;
+    return count;
+}
+
+static void decode_varints(struct cursor *in, uint64_t *values, size_t count)
 {
     struct cursor local = *in; /* stays in registers */
-    for (size_t i = 0; i < count; i++)
-        values[i] = cursor_varint(&local);
+    for (size_t i = 0; i < count;) {
+        if (count - i > BLOCK_BYTES && cursor_left(&local) >= BLOCK_BYTES + sizeof(uint64_t))
+            i += decode_block(&local, values + i);
+        values[i++] = cursor_varint(&local);
+    }
     *in = local;
+}
 
+uint64_t column_decode(struct cursor *in, int type, uint64_t *values, size_t count)
+{
+    decode_varints(in, values, count);
     uint64_t base = 0;
     if (type == TRACE_TYPE_TIME || type == TRACE_TYPE_DELTA) {
         uint64_t scale = type == TRACE_TYPE_TIME ? NS_PER_US : 1;
@@ -71,4 +126,5 @@ void column_decode(struct cursor *in, int type, uint64_t *values, size_t count)
             base = MAX(base, values[i]);
         }
     }
+    return base;
 }

@@ -46,4 +46,5 @@ uint32_t table_add_entry(struct trace_tables *tables, enum trace_table table, co
 void column_put_varint(byte_array *out, uint64_t value);
 /* Takes every `stride`th value. */
 void column_encode(byte_array *out, int type, const uint64_t *values, size_t count, size_t stride);
-void column_decode(struct cursor *in, int type, uint64_t *values, size_t count);
+/* For numbers in a table, gives the highest. */
+uint64_t column_decode(struct cursor *in, int type, uint64_t *values, size_t count);

@@ -11,7 +11,7 @@ void segment_init(struct segment *segment, struct trace_tables *tables,
 {
     *segment = (struct segment){tables, visitor, .owns_stacks = tables->stacks.count == 1};
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
-        ARRAY_PUSH(&segment->numbers[table], 0);
+        segment->numbers[table].unchanged = 1;
     ARRAY_PUSH(&segment->stack_frames, 0);
     ARRAY_PUSH(&segment->stack_depths, 0);
 }
@@ -19,14 +19,31 @@ void segment_init(struct segment *segment, struct trace_tables *tables,
 void segment_deinit(struct segment *segment)
 {
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
-        free(segment->numbers[table].items);
-    ARRAY_EACH (callees, &segment->callees)
-        free(callees->items);
+        free(segment->numbers[table].others.items);
+    free(segment->callee_pool.items);
     free(segment->callees.items);
     free(segment->stack_frames.items);
     free(segment->stack_depths.items);
     free(segment->values.items);
     *segment = (struct segment){0};
+}
+
+static size_t entry_count(const struct segment *segment, enum trace_table table)
+{
+    return segment->numbers[table].unchanged + segment->numbers[table].others.count;
+}
+
+static uint32_t renumbered(const struct renumbering *numbers, size_t own)
+{
+    return own < numbers->unchanged ? own : numbers->others.items[own - numbers->unchanged];
+}
+
+static void add_number(struct renumbering *numbers, uint32_t in_tables)
+{
+    if (in_tables == numbers->unchanged && !numbers->others.count)
+        numbers->unchanged++;
+    else
+        ARRAY_PUSH(&numbers->others, in_tables);
 }
 
 /* Room for the columns of a part. Each value takes at least a byte, which bounds the memory. */
@@ -45,17 +62,16 @@ static uint64_t *room_for(struct segment *segment, struct cursor *in, uint64_t c
 static void read_column(struct segment *segment, struct cursor *in, int type, uint64_t *values,
                         size_t count)
 {
-    column_decode(in, type, values, count);
-    if (type >= TRACE_TABLE_COUNT)
+    uint64_t highest = column_decode(in, type, values, count);
+    if (type >= TRACE_TABLE_COUNT || highest < segment->numbers[type].unchanged)
         return;
-    const u32_array numbers = segment->numbers[type];
-    for (size_t i = 0; i < count; i++) {
-        if (values[i] >= numbers.count) {
-            cursor_fail(in);
-            return;
-        }
-        values[i] = numbers.items[values[i]];
+    if (highest >= entry_count(segment, type)) {
+        cursor_fail(in);
+        return;
     }
+    const struct renumbering numbers = segment->numbers[type];
+    for (size_t i = 0; i < count; i++)
+        values[i] = renumbered(&numbers, values[i]);
 }
 
 static void read_strings(struct segment *segment, struct cursor *in, uint64_t count)
@@ -69,79 +85,102 @@ static void read_strings(struct segment *segment, struct cursor *in, uint64_t co
             cursor_fail(in);
             return;
         }
-        ARRAY_PUSH(&segment->numbers[TRACE_STRINGS],
+        add_number(&segment->numbers[TRACE_STRINGS],
                    trace_add_bytes(segment->tables, bytes, sizes[i]));
     }
 }
 
-static bool add_stack(struct segment *segment, uint64_t distance, uint64_t rank, uint64_t frame)
+static void add_callee(u32_array *pool, struct callee_list *list, uint32_t frame)
 {
-    u32_array *numbers = &segment->numbers[TRACE_STACKS];
-    if (distance >= numbers->count)
-        return false;
-    size_t caller = distance ? numbers->count - distance : 0;
-    u32_array *callees = &segment->callees.items[segment->stack_frames.items[caller]];
-    if (rank > callees->count || frame >= segment->numbers[TRACE_FRAMES].count ||
-        segment->stack_depths.items[caller] >= TRACE_MAX_STACK_DEPTH)
-        return false;
-    if (rank)
-        frame = callees->items[rank - 1];
-    else
-        ARRAY_PUSH(callees, frame);
-    ARRAY_PUSH(&segment->stack_frames, frame);
-    ARRAY_PUSH(&segment->stack_depths, segment->stack_depths.items[caller] + 1);
+    if (!(list->count & (list->count - 1))) {
+        size_t first = pool->count;
+        ARRAY_EXTEND(pool, first + MAX(2 * list->count, 1));
+        memcpy(pool->items + first, pool->items + list->first, list->count * sizeof frame);
+        list->first = first;
+    }
+    pool->items[list->first + list->count++] = frame;
+}
 
-    struct trace_tables *tables = segment->tables;
-    struct trace_stack stack = {numbers->items[caller],
-                                segment->numbers[TRACE_FRAMES].items[frame]};
-    if (segment->owns_stacks) {
-        ARRAY_PUSH(numbers, tables->stacks.count);
-        ARRAY_PUSH(&tables->stacks, stack);
-    } else {
-        ARRAY_PUSH(numbers, trace_add_stack(tables, stack.caller, stack.frame));
+/* Part of the table of stacks, as the file has it. */
+struct coded_stacks {
+    size_t count;
+    uint64_t *distances, *ranks;
+    const uint64_t *frames; /* of those without a rank */
+};
+
+/*
+ * Finding a stack's frame misses the cache, and its callee's must wait for that. So this follows
+ * the chains of a block side by side, as far as their ranks are known, and marks those as FOUND.
+ */
+static void follow_chains(struct segment *segment, size_t first, const struct coded_stacks *block)
+{
+    struct chain {
+        uint32_t next, caller_frame;
+    } chains[STACK_BLOCK];
+    uint32_t *frames = segment->stack_frames.items;
+    size_t active = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t caller = first + i - block->distances[i];
+        chains[active] = (struct chain){i, caller};
+        active += caller < first;
+    }
+    for (size_t i = 0; i < active; i++) {
+        __builtin_prefetch(&segment->stack_depths.items[chains[i].caller_frame]);
+        chains[i].caller_frame = frames[chains[i].caller_frame];
+    }
+    while (active) {
+        size_t kept = 0;
+        for (size_t i = 0; i < active; i++) {
+            struct callee_list list = segment->callees.items[chains[i].caller_frame];
+            size_t at = chains[i].next;
+            if (block->ranks[at] - 1 >= list.count)
+                continue;
+            frames[first + at] = segment->callee_pool.items[list.first + block->ranks[at] - 1];
+            chains[kept] = (struct chain){at + 1, frames[first + at]};
+            kept += (at + 1 < block->count) & (block->distances[at + 1] == 1);
+        }
+        active = kept;
+    }
+}
+
+static bool find_frames(struct segment *segment, size_t first, struct coded_stacks *block)
+{
+    uint32_t *frames = segment->stack_frames.items;
+    uint16_t *depths = segment->stack_depths.items;
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t distance = block->distances[i], rank = block->ranks[i];
+        size_t stack = first + i, caller = distance ? stack - distance : 0;
+        if (distance >= stack || depths[caller] >= TRACE_MAX_STACK_DEPTH)
+            return false;
+        depths[stack] = depths[caller] + 1;
+        if (frames[stack])
+            continue;
+        struct callee_list *list = &segment->callees.items[frames[caller]];
+        if (rank > list->count)
+            return false;
+        frames[stack] =
+            rank ? segment->callee_pool.items[list->first + rank - 1] : *block->frames++;
+        if (!rank)
+            add_callee(&segment->callee_pool, list, frames[stack]);
     }
     return true;
 }
 
-/* Some stacks that lie ahead. A stack at distance 1 continues the chain of the one before. */
-struct chain {
-    size_t next;
-    uint32_t caller_frame;
-};
-
-/*
- * Adding a stack misses the cache several times, each waiting on the last, and so does its callee.
- * This only warms the cache: it follows all the chains of a block side by side.
- */
-static void warm_up(const struct segment *segment, const uint64_t *distances, const uint64_t *ranks,
-                    size_t count)
+static void add_stacks(struct segment *segment, size_t first, const struct coded_stacks *block)
 {
-    struct chain chains[STACK_BLOCK];
-    size_t known = segment->stack_frames.count, active = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t caller = known + i - distances[i];
-        if (caller >= known)
-            continue;
-        __builtin_prefetch(&segment->stack_depths.items[caller]);
-        __builtin_prefetch(&segment->numbers[TRACE_STACKS].items[caller]);
-        chains[active++] = (struct chain){i, segment->stack_frames.items[caller]};
-    }
-    const u32_array *callees = segment->callees.items;
-    while (active > 1) {
-        for (size_t i = 0; i < active; i++)
-            __builtin_prefetch(callees[chains[i].caller_frame].items);
-        size_t kept = 0;
-        for (size_t i = 0; i < active; i++) {
-            const u32_array *ranked = &callees[chains[i].caller_frame];
-            size_t at = chains[i].next;
-            if (!ranks[at] || ranks[at] > ranked->count)
-                continue;
-            uint32_t frame = ranked->items[ranks[at] - 1];
-            __builtin_prefetch(&segment->numbers[TRACE_FRAMES].items[frame]);
-            if (at + 1 < count && distances[at + 1] == 1)
-                chains[kept++] = (struct chain){at + 1, frame};
-        }
-        active = kept;
+    struct trace_tables *tables = segment->tables;
+    struct renumbering *numbers = &segment->numbers[TRACE_STACKS];
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t distance = block->distances[i];
+        struct trace_stack stack = {
+            renumbered(numbers, distance ? first + i - distance : 0),
+            renumbered(&segment->numbers[TRACE_FRAMES], segment->stack_frames.items[first + i]),
+        };
+        if (segment->owns_stacks)
+            ARRAY_PUSH(&tables->stacks, stack);
+        add_number(numbers, segment->owns_stacks
+                                ? tables->stacks.count - 1
+                                : trace_add_stack(tables, stack.caller, stack.frame));
     }
 }
 
@@ -152,15 +191,22 @@ static void read_stacks(struct segment *segment, struct cursor *in, uint64_t cou
         return;
     uint64_t *ranks = distances + count, *frames = ranks + count;
     column_decode(in, TRACE_TYPE_NUMBER, distances, 2 * count);
-    size_t unranked = 0;
+    size_t unranked = 0, first = segment->stack_frames.count;
     for (size_t i = 0; i < count; i++)
         unranked += !ranks[i];
-    column_decode(in, TRACE_FRAMES, frames, unranked);
-    ARRAY_EXTEND(&segment->callees, segment->numbers[TRACE_FRAMES].count);
-    for (size_t i = 0; i < count && !in->failed; i++) {
-        if (i % STACK_BLOCK == 0)
-            warm_up(segment, distances + i, ranks + i, MIN(count - i, STACK_BLOCK));
-        if (!add_stack(segment, distances[i], ranks[i], ranks[i] ? 0 : *frames++))
+    if (column_decode(in, TRACE_FRAMES, frames, unranked) >= entry_count(segment, TRACE_FRAMES))
+        cursor_fail(in);
+    ARRAY_EXTEND(&segment->callees, entry_count(segment, TRACE_FRAMES));
+    ARRAY_EXTEND(&segment->stack_frames, first + count);
+    ARRAY_EXTEND(&segment->stack_depths, first + count);
+    struct coded_stacks block = {.frames = frames};
+    for (size_t i = 0; i < count && !in->failed; i += STACK_BLOCK) {
+        block = (struct coded_stacks){MIN(count - i, STACK_BLOCK), distances + i, ranks + i,
+                                      block.frames};
+        follow_chains(segment, first + i, &block);
+        if (find_frames(segment, first + i, &block))
+            add_stacks(segment, first + i, &block);
+        else
             cursor_fail(in);
     }
 }
@@ -215,7 +261,7 @@ static void read_entries(struct segment *segment, struct cursor *in, enum trace_
         for (size_t f = 0; f < field_count; f++)
             memcpy(entry.bytes + fields[f].offset, &values[f * count + i], fields[f].size);
         if (is_valid_entry(segment->tables, table, &entry))
-            ARRAY_PUSH(&segment->numbers[table], table_add_entry(segment->tables, table, &entry));
+            add_number(&segment->numbers[table], table_add_entry(segment->tables, table, &entry));
         else
             cursor_fail(in);
     }
@@ -224,7 +270,7 @@ static void read_entries(struct segment *segment, struct cursor *in, enum trace_
 static struct error *read_table(struct segment *segment, struct cursor *in, enum trace_table table)
 {
     uint64_t count = cursor_varint(in);
-    size_t so_far = MAX(segment->numbers[table].count, trace_table_count(segment->tables, table));
+    size_t so_far = MAX(entry_count(segment, table), trace_table_count(segment->tables, table));
     if (count <= cursor_left(in) && so_far + count > MAX_TABLE_ENTRIES)
         return error_new(ERROR_LIMIT, "more than %d %s; report on fewer traces at a time",
                          MAX_TABLE_ENTRIES, table_layouts[table].name);
@@ -241,9 +287,9 @@ static struct error *read_rows(struct segment *segment, struct cursor *in)
 {
     const struct trace_tables *tables = segment->tables;
     uint64_t stream = cursor_varint(in), rows = cursor_varint(in);
-    if (!stream || stream >= segment->numbers[TRACE_STREAMS].count)
+    if (!stream || stream >= entry_count(segment, TRACE_STREAMS))
         return error_new(ERROR_CORRUPT, "rows of an unknown stream");
-    struct trace_batch batch = {segment->numbers[TRACE_STREAMS].items[stream], rows};
+    struct trace_batch batch = {renumbered(&segment->numbers[TRACE_STREAMS], stream), rows};
     const char *columns = trace_string(tables, tables->streams.items[batch.stream].columns);
     TRY(trace_schema_parse(columns, &batch.schema));
     uint64_t *values = room_for(segment, in, rows, batch.schema.count);

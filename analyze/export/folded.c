@@ -13,15 +13,14 @@ static char *frame_text(const char *name)
     return text;
 }
 
-void folded_write(struct call_tree *tree, unsigned sum, FILE *out)
+void folded_write(const struct call_tree *tree, unsigned sum, FILE *out)
 {
     size_t function_count = profile_function_count(tree->series->profile);
     AUTO_FREE char **names = NEW_N(char *, function_count);
     AUTO_ARRAY byte_array line = {0};
     AUTO_ARRAY u64_array ends = {0}; /* by depth: the line's length up to there */
     ARRAY_EXTEND(&ends, 1);
-    call_tree_sort(tree, -1);
-    for (uint32_t at = 0; (at = call_tree_next(tree, at, true));) {
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
         if (!names[node->function])
             names[node->function] = frame_text(call_tree_name(tree, at));
@@ -31,9 +30,10 @@ void folded_write(struct call_tree *tree, unsigned sum, FILE *out)
             ARRAY_PUSH(&line, ';');
         ARRAY_APPEND(&line, names[node->function], strlen(names[node->function]));
         ARRAY_PUSH(&ends, line.count);
-        if (call_tree_self(tree, at)[sum]) {
+        uint64_t self = call_tree_self(tree, at, sum);
+        if (self) {
             fwrite(line.items, 1, line.count, out);
-            fprintf(out, " %" PRIu64 "\n", call_tree_self(tree, at)[sum]);
+            fprintf(out, " %" PRIu64 "\n", self);
         }
     }
     for (size_t i = 0; i < function_count; i++)

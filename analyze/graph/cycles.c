@@ -4,23 +4,6 @@
  */
 #include "analyze/reports/graph.h"
 
-static void find_repeats(struct graph *graph)
-{
-    const struct call_tree *tree = &graph->tree;
-    AUTO_FREE uint32_t *depth_of = NEW_N(uint32_t, graph->index_of.count); /* on the path */
-    AUTO_ARRAY u32_array path = {0};
-    ARRAY_EXTEND(&graph->repeats, tree->nodes.count);
-    for (uint32_t at = 1; at < tree->nodes.count; at++) {
-        const struct call_node *node = &tree->nodes.items[at];
-        for (; path.count && path.count >= node->depth; path.count--)
-            depth_of[tree->nodes.items[ARRAY_LAST(&path)].function] =
-                graph->repeats.items[ARRAY_LAST(&path)];
-        graph->repeats.items[at] = depth_of[node->function];
-        depth_of[node->function] = node->depth;
-        ARRAY_PUSH(&path, at);
-    }
-}
-
 static uint32_t leader_of(uint32_t *leaders, uint32_t function)
 {
     while (leaders[function] != function)
@@ -33,16 +16,20 @@ static uint32_t *join_loops(struct graph *graph)
 {
     const struct call_node *nodes = graph->tree.nodes.items;
     uint32_t *leaders = NEW_N(uint32_t, graph->index_of.count);
-    AUTO_FREE uint32_t *reach = NEW_N(uint32_t, graph->tree.nodes.count);
     for (size_t i = 0; i < graph->index_of.count; i++)
         leaders[i] = i;
-    for (size_t at = 0; at < graph->tree.nodes.count; at++)
-        reach[at] = graph->repeats.items[at] ? graph->repeats.items[at] : UINT32_MAX;
+    /* For the nodes on the current path: how many more levels a loop from below goes up. */
+    AUTO_ARRAY u32_array reach_by_depth = {0};
     for (size_t at = graph->tree.nodes.count - 1; at; at--) {
-        if (reach[at] >= nodes[at].depth)
+        uint32_t depth = nodes[at].depth, repeated = graph->calls.repeats[at];
+        ARRAY_EXTEND(&reach_by_depth, depth + 1);
+        uint32_t *reach = &reach_by_depth.items[depth];
+        uint32_t climb = MAX(*reach, repeated ? depth - nodes[repeated].depth : 0);
+        *reach = 0;
+        if (!climb)
             continue;
-        uint32_t parent = nodes[at].parent, leader = leader_of(leaders, nodes[parent].function);
-        reach[parent] = MIN(reach[parent], reach[at]);
+        reach[-1] = MAX(reach[-1], climb - 1);
+        uint32_t leader = leader_of(leaders, nodes[nodes[at].parent].function);
         leaders[leader_of(leaders, nodes[at].function)] = leader;
         graph->cycle_of.items[nodes[at].function] = GRAPH_RECURSIVE;
     }
@@ -68,21 +55,15 @@ static uint32_t number_cycles(struct graph *graph, uint32_t *leaders)
 static void sum_cycles(struct graph *graph, uint32_t count)
 {
     const struct call_tree *tree = &graph->tree;
-    AUTO_FREE uint32_t *entered_at = NEW_N(uint32_t, count + 1); /* by cycle: a node */
-    AUTO_ARRAY u32_array path = {0};
+    AUTO_FREE uint32_t *counted_to = NEW_N(uint32_t, count + 1); /* by cycle: a node's end */
     for (uint32_t cycle = 1; cycle <= count; cycle++)
         sums_row(&graph->cycles, cycle);
     for (uint32_t at = 1; count && at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
-        ARRAY_EXTEND(&path, node->depth + 1);
-        path.items[node->depth] = at;
         uint32_t cycle = graph->cycle_of.items[node->function];
-        if (!cycle || cycle == GRAPH_RECURSIVE)
+        if (!cycle || cycle == GRAPH_RECURSIVE || at < counted_to[cycle])
             continue;
-        uint32_t entry = entered_at[cycle], depth = tree->nodes.items[entry].depth;
-        if (entry && depth < node->depth && path.items[depth] == entry)
-            continue;
-        entered_at[cycle] = at;
+        counted_to[cycle] = node->end;
         uint32_t caller = call_tree_caller(tree, at);
         sums_add(&graph->cycles, cycle, call_tree_total(tree, at));
         sums_add(&graph->cycle_callers, map_pair(caller, cycle), call_tree_total(tree, at));
@@ -93,7 +74,6 @@ void graph_find_cycles(struct graph *graph)
 {
     graph->cycles.width = graph->cycle_callers.width = graph->tree.width;
     ARRAY_EXTEND(&graph->cycle_of, graph->index_of.count);
-    find_repeats(graph);
     AUTO_FREE uint32_t *leaders = join_loops(graph);
     sum_cycles(graph, number_cycles(graph, leaders));
 }

@@ -47,7 +47,6 @@ void graph_deinit(struct graph *graph)
     call_graph_deinit(&graph->calls);
     free(graph->ranked.items);
     free(graph->index_of.items);
-    free(graph->repeats.items);
     free(graph->cycle_of.items);
     sums_deinit(&graph->cycles);
     sums_deinit(&graph->cycle_callers);

@@ -3,7 +3,7 @@
 
 struct path {
     uint64_t cost;
-    uint32_t node, cell;
+    uint32_t node;
 };
 
 static int compare_paths(const void *first, const void *second)
@@ -52,16 +52,13 @@ static size_t find_hottest(const struct graph *graph, path_array *paths)
     const struct view *view = graph->view;
     const struct cutoff *cutoff = &view->options->callpath_cutoff;
     const struct call_tree *tree = &graph->tree;
-    AUTO_FREE bool *is_counted = NEW_N(bool, tree->nodes.count);
     double passing = view->whole * cutoff->percent / 100;
     size_t count = 0, room = 1024;
     struct path floor = {.node = UINT32_MAX};
-    for (size_t cell = 0; cell < tree->cell_nodes.count; cell++) {
-        uint32_t node = tree->cell_nodes.items[cell];
-        struct path path = {call_tree_self(tree, node)[view->cost], node, cell};
-        if (is_counted[node])
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        struct path path = {call_tree_self(tree, node, view->cost), node};
+        if (!path.cost && !call_tree_self(tree, node, SUM_SAMPLES))
             continue;
-        is_counted[node] = true;
         count++;
         if ((double)path.cost > passing || compare_paths(&path, &floor) < 0)
             ARRAY_PUSH(paths, path);
@@ -74,6 +71,21 @@ static size_t find_hottest(const struct graph *graph, path_array *paths)
     }
     ARRAY_SORT(paths, compare_paths);
     return count;
+}
+
+/* Turns the rows' ids from nodes into cells. */
+static void find_cells(const struct call_tree *tree, struct table *table)
+{
+    AUTO(map_deinit) struct map rows = {0};
+    for (size_t row = 0; row < table->rows.count; row++)
+        map_put(&rows, table->rows.items[row].id, row + 1);
+    for (size_t cell = 0; rows.count && cell < series_cell_count(tree->series); cell++) {
+        uint32_t row = map_get(&rows, tree->cell_nodes[cell]);
+        if (row) {
+            table->rows.items[row - 1].id = cell;
+            map_remove(&rows, tree->cell_nodes[cell]);
+        }
+    }
 }
 
 void graph_add_call_paths(const struct graph *graph)
@@ -89,14 +101,16 @@ void graph_add_call_paths(const struct graph *graph)
     const struct cutoff *cutoff = &view->options->callpath_cutoff;
     double before = 0;
     ARRAY_EACH (path, &paths) {
-        const uint64_t *sums = call_tree_self(tree, path->node);
+        uint64_t sums[SERIES_MAX_SUMS] = {0};
+        call_tree_self_sums(tree, path->node, sums);
         if (!cutoff_keeps(cutoff, table->rows.count, view_percent(view, sums), before))
             break;
         before += view_percent(view, sums);
-        VIEW_ROW(view, table, path->cell, sums, integer_value(table->rows.count),
+        VIEW_ROW(view, table, path->node, sums, integer_value(table->rows.count),
                  labels_of(graph, table, path->node), names_of(graph, table, path->node))
             ->flags = ROW_STARTS_GROUP;
     }
+    find_cells(tree, table);
     view_extend(view, table);
     table_rank(table, (struct ranking){view->whole, .columns = view->options->percent_columns});
     if (count > table->rows.count)

@@ -51,7 +51,7 @@ static struct sums sum_outermost_calls(const struct graph *graph)
     struct sums calls = {tree->width};
     for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
-        if (graph->repeats.items[at] || graph->index_of.items[node->function] > MAX_TARGETS)
+        if (graph->calls.repeats[at] || graph->index_of.items[node->function] > MAX_TARGETS)
             continue;
         uint32_t caller = call_tree_caller(tree, at);
         if (is_known_caller(graph, caller))
@@ -92,7 +92,7 @@ static struct route *route_at(const struct search *search, uint32_t at)
     const struct call_node *nodes = graph->tree.nodes.items;
     uint32_t number = map_get(&search->junction_of, nodes[at].function);
     uint32_t caller = call_tree_caller(&graph->tree, at);
-    if (!number || graph->repeats.items[at] || !is_known_caller(graph, caller))
+    if (!number || graph->calls.repeats[at] || !is_known_caller(graph, caller))
         return NULL;
     struct junction *junction = &search->junctions.items[number - 1];
     size_t i = 0;
@@ -107,25 +107,26 @@ static void measure_routes(const struct search *search)
     const struct call_tree *tree = &graph->tree;
     struct {
         struct route *route;
-        uint32_t depth;
+        uint32_t node, end;
     } path[MAX_JUNCTIONS];
     size_t length = 0;
     for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
         uint32_t target = graph->index_of.items[node->function];
-        while (length && path[length - 1].depth >= node->depth)
-            length--;
         if (target > MAX_TARGETS)
             continue;
+        while (length && path[length - 1].end <= at)
+            length--;
         double cost = (double)call_tree_total(tree, at)[graph->view->cost];
-        for (size_t i = length; i-- && path[i].depth > graph->repeats.items[at];)
+        for (size_t i = length; i-- && path[i].node > graph->calls.repeats[at];)
             path[i].route->under[target] += cost;
         struct route *route = route_at(search, at);
         if (route) {
             route->cost += cost;
-            route->under[OWN_CODE] += (double)call_tree_self(tree, at)[graph->view->cost];
+            route->under[OWN_CODE] += (double)call_tree_self(tree, at, graph->view->cost);
             path[length].route = route;
-            path[length++].depth = node->depth;
+            path[length].node = at;
+            path[length++].end = node->end;
         }
     }
     ARRAY_EACH (junction, &search->junctions)

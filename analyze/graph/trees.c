@@ -89,12 +89,28 @@ static void finish(struct tree_table *tree)
     free(tree->waiting.items);
 }
 
+static int compare_callees(const void *first, const void *second, void *context)
+{
+    const struct graph *graph = context;
+    const struct call_tree *tree = &graph->tree;
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    unsigned cost = graph->view->cost;
+    int result = COMPARE(call_tree_total(tree, b)[cost], call_tree_total(tree, a)[cost]);
+    if (!result)
+        result = strcmp(call_tree_name(tree, a), call_tree_name(tree, b));
+    return result ? result : COMPARE(a, b);
+}
+
 static void queue_callees(struct tree_table *tree, const struct branch *parent)
 {
     const struct call_tree *calls = &tree->graph->tree;
     size_t first = tree->waiting.count;
     AUTO_ARRAY u32_array callees = {0};
-    call_tree_children(calls, parent ? parent->node : 0, (int)tree->graph->view->cost, &callees);
+    uint32_t node = parent ? parent->node : 0;
+    CALL_TREE_EACH_CHILD (callee, calls, node)
+        ARRAY_PUSH(&callees, callee);
+    if (callees.count)
+        qsort_r(callees.items, callees.count, sizeof node, compare_callees, (void *)tree->graph);
     ARRAY_EACH (at, &callees) {
         const uint64_t *sums = call_tree_total(calls, *at);
         if (!is_worth_a_row(tree->graph->view, sums, parent, at - callees.items)) {
@@ -121,10 +137,11 @@ static void add_top_down(const struct graph *graph)
     size_t column = table_find_column(tree.table, "percent") + 1;
     table_insert_column(tree.table, column,
                         (struct column){"self_percent", "% Self", COLUMN_PERCENT, COLUMN_LEADING});
-    for (size_t row = 0; row < nodes.count; row++)
-        table_set(
-            tree.table, row, column,
-            real_value(view_percent(graph->view, call_tree_self(&graph->tree, nodes.items[row]))));
+    for (size_t row = 0; row < nodes.count; row++) {
+        double self = (double)call_tree_self(&graph->tree, nodes.items[row], graph->view->cost);
+        table_set(tree.table, row, column,
+                  real_value(graph->view->whole ? 100 * self / graph->view->whole : 0));
+    }
     finish(&tree);
 }
 
@@ -137,9 +154,9 @@ static int compare_functions(const void *first, const void *second, void *contex
     return result ? result : COMPARE(a, b);
 }
 
-/* Queues a branch for each function that is worth it. Gives each function's place, plus 1. */
-static struct map queue_functions(struct tree_table *tree, const struct sums *functions,
-                                  const struct branch *parent)
+/* Queues a branch for each function that is worth it. */
+static void queue_functions(struct tree_table *tree, const struct sums *functions,
+                            const struct branch *parent)
 {
     const struct view *view = tree->graph->view;
     AUTO_FREE uint32_t *order = NEW_N(uint32_t, sums_count(functions) + 1);
@@ -147,7 +164,6 @@ static struct map queue_functions(struct tree_table *tree, const struct sums *fu
         order[i] = i;
     qsort_r(order, sums_count(functions), sizeof *order, compare_functions,
             (const void *[]){functions, &view->cost});
-    struct map places = {0};
     for (size_t rank = 0; rank < sums_count(functions); rank++) {
         const uint64_t *sums = sums_at(functions, order[rank]);
         if (!is_worth_a_row(view, sums, parent, rank)) {
@@ -159,21 +175,21 @@ static struct map queue_functions(struct tree_table *tree, const struct sums *fu
         ARRAY_PUSH(&tree->waiting,
                    {functions->keys.items[order[rank]], .leaves = {functions->width}});
         sums_accumulate(ARRAY_LAST(&tree->waiting).sums, sums, functions->width);
-        map_put(&places, functions->keys.items[order[rank]], tree->waiting.count);
     }
-    return places;
 }
 
 static void queue_leaves(struct tree_table *tree)
 {
     const struct call_tree *calls = &tree->graph->tree;
-    AUTO(map_deinit) struct map places = queue_functions(tree, &tree->graph->calls.self, NULL);
-    for (size_t cell = 0; cell < calls->cell_nodes.count; cell++) {
-        uint32_t node = calls->cell_nodes.items[cell];
-        uint32_t place = map_get(&places, calls->nodes.items[node].function);
-        if (place)
-            sums_add(&tree->waiting.items[place - 1].leaves, node,
-                     series_cell_sums(calls->series, cell));
+    queue_functions(tree, &tree->graph->calls.self, NULL);
+    AUTO_FREE uint32_t *place_of = NEW_N(uint32_t, tree->graph->index_of.count);
+    ARRAY_EACH (branch, &tree->waiting)
+        place_of[branch->function] = branch - tree->waiting.items + 1;
+    for (uint32_t node = 1; node < calls->nodes.count; node++) {
+        uint32_t place = place_of[calls->nodes.items[node].function];
+        uint64_t self[SERIES_MAX_SUMS];
+        if (place && call_tree_self_sums(calls, node, self))
+            sums_add(&tree->waiting.items[place - 1].leaves, node, self);
     }
     adopt(tree, 0, NULL);
 }
@@ -188,7 +204,10 @@ static void queue_callers(struct tree_table *tree, const struct branch *parent)
             sums_add(&callers, nodes[nodes[leaves->keys.items[i]].parent].function,
                      sums_at(leaves, i));
     size_t first = tree->waiting.count;
-    AUTO(map_deinit) struct map places = queue_functions(tree, &callers, parent);
+    queue_functions(tree, &callers, parent);
+    AUTO(map_deinit) struct map places = {0}; /* by function, plus 1 */
+    for (size_t place = first; place < tree->waiting.count; place++)
+        map_put(&places, tree->waiting.items[place].function, place + 1);
     for (size_t i = 0; i < sums_count(leaves); i++) {
         uint32_t caller = nodes[leaves->keys.items[i]].parent;
         uint32_t place = caller ? map_get(&places, nodes[caller].function) : 0;
@@ -220,7 +239,6 @@ static void add_bottom_up(const struct graph *graph)
 
 void graph_add_trees(const struct graph *graph)
 {
-
     add_top_down(graph);
     add_bottom_up(graph);
 }

@@ -13,7 +13,7 @@ struct function_index {
     ARRAY(struct profile_function) functions;
     ARRAY(struct profile_module) modules;
     ARRAY(struct frame_entry) frames;
-    u32_array chains, module_of;
+    u32_array chains, module_of, function_of_symbol;
     struct map module_by_text; /* a path or a build-id */
     struct map by_name;        /* name alone */
     struct map by_module_name;
@@ -36,6 +36,7 @@ void function_index_destroy(struct function_index *index)
     free(index->modules.items);
     free(index->frames.items);
     free(index->chains.items);
+    free(index->function_of_symbol.items);
     free(index->module_of.items);
     map_deinit(&index->module_by_text);
     map_deinit(&index->by_name);
@@ -177,14 +178,28 @@ static uint32_t resolve(struct profile *profile, uint32_t frame)
     return number;
 }
 
-static struct frame_entry *entry_of(struct profile *profile, uint32_t frame)
+/* Where the trace names a symbol, all its frames lie in one function. */
+static uint32_t resolve_once(struct profile *profile, uint32_t frame)
+{
+    uint32_t symbol = profile->tables.frames.items[frame].symbol;
+    u32_array *known = &profile->functions->function_of_symbol;
+    ARRAY_EXTEND(known, profile->tables.symbols.count);
+    if (known->items[symbol])
+        return known->items[symbol];
+    uint32_t function = resolve(profile, frame);
+    if (profile->tables.symbols.items[symbol].name)
+        known->items[symbol] = function;
+    return function;
+}
+
+static inline struct frame_entry *entry_of(struct profile *profile, uint32_t frame)
 {
     struct function_index *index = profile->functions;
     if (frame >= index->frames.count)
         ARRAY_EXTEND(&index->frames, profile->tables.frames.count);
     struct frame_entry *entry = &index->frames.items[frame];
-    if (frame && !entry->function)
-        entry->function = resolve(profile, frame);
+    if (!entry->function && frame)
+        entry->function = resolve_once(profile, frame);
     return entry;
 }
 

@@ -46,7 +46,6 @@ void profile_destroy(struct profile *profile)
     free(profile->stream_rows.items);
     free(profile->thread_of.items);
     free(profile->series_of_stream.items);
-    free(profile->node_of_stack.items);
     map_deinit(&profile->thread_by_identity);
     map_deinit(&profile->fact_positions);
     map_deinit(&profile->total_positions);
@@ -109,8 +108,6 @@ static uint32_t series_for(struct profile *profile, const struct trace_stream *s
     struct series *series = series_create(profile, type);
     series->period = stream->period;
     series->is_of_stream = true;
-    /* An array is as long as all the stacks, so only the first few series have one. */
-    series->has_cell_array = !profile->options.by_thread && profile->series.count < 4;
     ARRAY_PUSH(&profile->series, series);
     return profile->series.count;
 }
@@ -118,7 +115,6 @@ static uint32_t series_for(struct profile *profile, const struct trace_stream *s
 /* Follows the tables, which grow as the traces are read. */
 static struct error *catch_up(struct profile *profile)
 {
-
     const struct trace_tables *tables = &profile->tables;
     while (profile->runs.count < tables->runs.count)
         ARRAY_PUSH(&profile->runs, {.trace = profile->traces.count - 1});

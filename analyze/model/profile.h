@@ -70,7 +70,7 @@ struct profile {
     /* The model's own. */
     struct filter *filter;
     struct function_index *functions;
-    u32_array thread_of, series_of_stream, node_of_stack;
+    u32_array thread_of, series_of_stream;
     struct map thread_by_identity, fact_positions, total_positions;
     ARRAY(struct series *) owned_series;
 };

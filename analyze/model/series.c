@@ -43,7 +43,6 @@ void series_destroy(struct series *series)
     sums_deinit(&series->other_threads);
     sums_deinit(series->leaf_frames);
     free(series->leaf_frames);
-    free(series->cell_of_stack.items);
     free(series);
 }
 
@@ -81,13 +80,13 @@ bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, 
 }
 
 enum {
-    BLOCK_ROWS = 256
+    BLOCK_ROWS = 512
 };
 
 /* Samples that passed the filters. */
 struct block {
     size_t count;
-    uint32_t threads[BLOCK_ROWS], stacks[BLOCK_ROWS], cells[BLOCK_ROWS];
+    uint64_t threads[BLOCK_ROWS], cells[BLOCK_ROWS];
     uint64_t values[BLOCK_ROWS][SUM_OWN];
 };
 
@@ -95,74 +94,48 @@ static void filter_block(struct series *series, const struct trace_batch *batch,
                          const uint64_t *counts, struct block *block)
 {
     struct profile *profile = series->profile;
-    const uint64_t *const *columns = batch->columns;
+    const uint64_t *times = batch->columns[TRACE_SAMPLE_TIME],
+                   *threads = batch->columns[TRACE_SAMPLE_THREAD],
+                   *stacks = batch->columns[TRACE_SAMPLE_STACK],
+                   *weights = batch->columns[TRACE_SAMPLE_WEIGHT];
     bool is_filtered = profile_is_filtered(profile);
     uint64_t samples = 0, weight = 0;
     size_t kept = 0;
-    for (size_t row = first; row < MIN(batch->rows, first + BLOCK_ROWS); row++) {
-        uint32_t thread = profile_thread_of(profile, columns[TRACE_SAMPLE_THREAD][row]);
+    for (size_t row = first, end = MIN(batch->rows, first + BLOCK_ROWS); row < end; row++) {
+        uint32_t thread = profile_thread_of(profile, threads[row]);
         uint64_t *values = block->values[kept];
         samples += values[SUM_SAMPLES] = counts ? counts[row] : 1;
-        weight += values[SUM_WEIGHT] = columns[TRACE_SAMPLE_WEIGHT][row];
+        weight += values[SUM_WEIGHT] = weights[row];
         block->threads[kept] = thread;
-        block->stacks[kept] = columns[TRACE_SAMPLE_STACK][row];
-        kept += !is_filtered || passes(series, columns[TRACE_SAMPLE_TIME][row], thread,
-                                       block->stacks[kept], values);
+        block->cells[kept] = cell_key(series, thread, stacks[row]);
+        kept += !is_filtered || passes(series, times[row], thread, stacks[row], values);
     }
     block->count = kept;
     series->recorded_samples += samples;
     series->recorded_weight += weight;
 }
 
-static void find_cells(struct series *series, struct block *block)
-{
-    struct sums *cells = &series->cells;
-    if (!series->has_cell_array) {
-        for (size_t i = 0; i < block->count; i++)
-            map_prefetch(&cells->rows, cell_key(series, block->threads[i], block->stacks[i]));
-        for (size_t i = 0; i < block->count; i++)
-            block->cells[i] =
-                sums_row(cells, cell_key(series, block->threads[i], block->stacks[i]));
-        return;
-    }
-    ARRAY_EXTEND(&series->cell_of_stack, series->profile->tables.stacks.count);
-    uint32_t *known = series->cell_of_stack.items;
-    for (size_t i = 0; i < block->count; i++)
-        __builtin_prefetch(&known[block->stacks[i]]);
-    for (size_t i = 0; i < block->count; i++) {
-        if (!known[block->stacks[i]]) {
-            ARRAY_PUSH(&cells->keys, block->stacks[i]);
-            known[block->stacks[i]] = cells->keys.count;
-        }
-        block->cells[i] = known[block->stacks[i]] - 1;
-    }
-    ARRAY_EXTEND(&cells->values, cells->keys.count * SUM_OWN);
-}
-
-/* With a million stacks each step misses the cache, so it is done for many samples at once. */
 void series_add_batch(struct series *series, const struct trace_batch *batch)
 {
     const uint64_t *counts = trace_batch_column(batch, SERIES_COUNT_COLUMN);
     struct block block;
     for (size_t first = 0; first < batch->rows; first += BLOCK_ROWS) {
         filter_block(series, batch, first, counts, &block);
-        find_cells(series, &block);
+        sums_add_many(&series->cells, block.cells, block.values[0], block.count);
+        uint64_t total[SUM_OWN] = {0};
         for (size_t i = 0; i < block.count; i++) {
-            __builtin_prefetch(sums_at(&series->cells, block.cells[i]), 1);
             size_t row = sums_row(&series->threads, block.threads[i]);
             sums_accumulate(sums_at(&series->threads, row), block.values[i], SUM_OWN);
-            sums_accumulate(series->total, block.values[i], SUM_OWN);
+            sums_accumulate(total, block.values[i], SUM_OWN);
         }
-        for (size_t i = 0; i < block.count; i++)
-            sums_accumulate(sums_at(&series->cells, block.cells[i]), block.values[i], SUM_OWN);
+        sums_accumulate(series->total, total, SUM_OWN);
     }
 }
 
 void series_finish(struct series *series)
 {
-    ARRAY_FREE(&series->cell_of_stack);
     if (series->is_of_stream)
-        map_deinit(&series->cells.rows);
+        sums_drop_index(&series->cells);
     if (!series->profile->options.filter.skip.count)
         return;
     struct sums cells = {series->is.width};
@@ -182,9 +155,13 @@ const struct sums *series_by_leaf_frame(const struct series *series)
     if (frames->width)
         return frames;
     frames->width = series->is.width;
-    for (size_t cell = 0; cell < series_cell_count(series); cell++)
-        sums_add(frames, stacks[series_cell_stack(series, cell)].frame,
-                 series_cell_sums(series, cell));
+    for (size_t first = 0; first < series_cell_count(series); first += BLOCK_ROWS) {
+        uint64_t leaves[BLOCK_ROWS];
+        size_t count = MIN(series_cell_count(series) - first, BLOCK_ROWS);
+        for (size_t i = 0; i < count; i++)
+            leaves[i] = stacks[series_cell_stack(series, first + i)].frame;
+        sums_add_many(frames, leaves, series_cell_sums(series, first), count);
+    }
     return frames;
 }
 

@@ -51,8 +51,6 @@ struct series {
     uint64_t total[SERIES_MAX_SUMS];
     struct sums *leaf_frames;
     uint64_t recorded_samples, recorded_weight; /* before the filters */
-    bool has_cell_array; /* while loading, `cell_of_stack` stands in for the map */
-    u32_array cell_of_stack;
     bool is_of_stream; /* the profile made it; its cells cannot be looked up by key */
     bool is_offered;   /* set by a report: --event can choose it by name, for an export */
 };

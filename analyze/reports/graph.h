@@ -18,11 +18,9 @@ struct graph {
     const struct view *view;
     struct call_tree tree;
     struct call_graph calls;
-    u32_array ranked;   /* rows of calls.total, by falling inclusive cost */
-    u32_array index_of; /* by function: its place in `ranked`, from 1 */
-    size_t shown;       /* how many of `ranked` pass the cutoff */
-    u32_array
-        repeats; /* by node: the depth of the nearest caller that is the same function, or 0 */
+    u32_array ranked;                  /* rows of calls.total, by falling inclusive cost */
+    u32_array index_of;                /* by function: its place in `ranked`, from 1 */
+    size_t shown;                      /* how many of `ranked` pass the cutoff */
     u32_array cycle_of;                /* by function: its cycle from 1, GRAPH_RECURSIVE, or 0 */
     struct sums cycles, cycle_callers; /* by cycle, and by map_pair(caller, cycle) */
 };
@@ -39,7 +37,7 @@ void graph_add_cycles(const struct graph *graph);     /* "cycles" */
 void graph_add_trees(const struct graph *graph);      /* "top_down" and "bottom_up" */
 void graph_add_index(const struct graph *graph);      /* "function_index" */
 
-/* Fills repeats, cycle_of, cycles and cycle_callers. */
+/* Fills cycle_of, cycles and cycle_callers. */
 void graph_find_cycles(struct graph *graph);
 /* Each also takes CALL_GRAPH_ROOT. A label is the name with its cycle and index. */
 const char *graph_name(const struct graph *graph, uint32_t function);

@@ -46,14 +46,14 @@ static void add_box(struct flame *flame, const struct call_tree *tree, uint32_t 
     AUTO_FREE char *amount = amount_of(series, call_tree_total(tree, at));
     AUTO_FREE char *detail = text_format(
         "%.2f%% (self %.2f%%), %s%s%s", 100 * size / whole,
-        100 * (double)call_tree_self(tree, at)[series->is.cost] / whole, amount, at ? ", in " : "",
+        100 * (double)call_tree_self(tree, at, series->is.cost) / whole, amount, at ? ", in " : "",
         at ? profile_function_module(series->profile, node->function)->name : "");
     flame_add(flame,
               (struct flame_box){node->depth, size, colour_of(series->profile, node->function),
                                  at ? call_tree_name(tree, at) : "all", detail});
 }
 
-void svg_write(struct call_tree *tree, const char *title, FILE *out)
+void svg_write(const struct call_tree *tree, const char *title, FILE *out)
 {
     const struct series *series = tree->series;
     AUTO_FREE char *amount = amount_of(series, series->total);
@@ -61,13 +61,12 @@ void svg_write(struct call_tree *tree, const char *title, FILE *out)
         "%s: %s. Orange is a program, yellow a library, blue the kernel, green generated code.",
         series->is.event, amount);
     AUTO(flame_deinit) struct flame flame = {title, subtitle};
-    call_tree_sort(tree, -1);
     add_box(&flame, tree, 0);
-    bool is_visible = true;
-    for (uint32_t at = 0; (at = call_tree_next(tree, at, is_visible));) {
-        is_visible = flame_is_visible(&flame, (double)call_tree_total(tree, at)[series->is.cost]);
-        if (is_visible)
-            add_box(&flame, tree, at);
+    for (uint32_t at = 1; at < tree->nodes.count;) {
+        if (flame_is_visible(&flame, (double)call_tree_total(tree, at)[series->is.cost]))
+            add_box(&flame, tree, at++);
+        else
+            at = tree->nodes.items[at].end;
     }
     flame_write(&flame, out);
 }

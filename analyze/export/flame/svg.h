@@ -4,4 +4,4 @@
 #include "analyze/model/calls/call_tree.h"
 
 /* The tree is left sorted by name. */
-void svg_write(struct call_tree *tree, const char *title, FILE *out);
+void svg_write(const struct call_tree *tree, const char *title, FILE *out);

@@ -11,15 +11,14 @@ static uint32_t *add_tree(struct page *page, const struct series *series, json_t
     AUTO(call_tree_deinit) struct call_tree tree;
     AUTO(page_tree_deinit) struct page_tree written = {0};
     call_tree_init(&tree, series, CALL_TREE_INLINES_APART);
-    AUTO_FREE uint32_t *numbers = NEW_N(uint32_t, tree.nodes.count);
-    for (uint32_t at = 0; (at = call_tree_next(&tree, at, true));) {
+    for (uint32_t at = 1; at < tree.nodes.count; at++) {
         const struct call_node *node = &tree.nodes.items[at];
-        numbers[at] = page_tree_add(&written, node->depth, node->function, node->is_inlined);
+        page_tree_add(&written, node->depth, node->function, node->is_inlined);
     }
     json_object_set_new(measure, "tree", page_tree_describe(&written, page));
     uint32_t *node_of_stack = NEW_N(uint32_t, series->profile->tables.stacks.count);
     for (size_t cell = 0; cell < series_cell_count(series); cell++)
-        node_of_stack[series_cell_stack(series, cell)] = numbers[tree.cell_nodes.items[cell]];
+        node_of_stack[series_cell_stack(series, cell)] = tree.cell_nodes[cell];
     return node_of_stack;
 }
 

@@ -1,49 +1,90 @@
 #include "analyze/model/calls/call_graph.h"
 
 enum {
-    LOOK_AHEAD = 16
+    BLOCK_NODES = 256
 };
 
-struct step {
-    uint32_t function_row, arc_row;
+/* Of one function. */
+struct occurrences {
+    uint32_t outermost_end; /* a node before this lies under the function */
+    uint32_t last;
 };
 
-/* Counts a row's sums unless the row is already on the path from the root. */
-static uint32_t enter(struct sums *sums, u32_array *on_path, uint64_t key, const uint64_t *values)
+/* Any that has ended is passed over once, since the next search starts from `at`. */
+static uint32_t nearest_above(const struct call_graph *graph, uint32_t last, uint32_t at)
 {
-    uint32_t row = sums_row(sums, key);
-    ARRAY_EXTEND(on_path, row + 1);
-    if (!on_path->items[row]++)
-        sums_accumulate(sums_at(sums, row), values, sums->width);
-    return row;
+    while (graph->tree->nodes.items[last].end <= at)
+        last = graph->repeats[last];
+    return last;
+}
+
+static void sum_functions(struct call_graph *graph)
+{
+    const struct call_tree *tree = graph->tree;
+    AUTO_FREE struct occurrences *seen =
+        NEW_N(struct occurrences, profile_function_count(tree->series->profile));
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
+        const struct call_node *node = &tree->nodes.items[at];
+        struct occurrences *same = &seen[node->function];
+        if (at < same->outermost_end) {
+            graph->repeats[at] = nearest_above(graph, same->last, at);
+        } else {
+            same->outermost_end = node->end;
+            sums_add(&graph->total, node->function, call_tree_total(tree, at));
+        }
+        same->last = at;
+    }
+}
+
+static void sum_own_costs(struct call_graph *graph)
+{
+    AUTO(sums_deinit) struct sums own = {0};
+    series_sum_by_function(graph->tree->series, graph->tree->flags & CALL_TREE_INLINES, &own);
+    ARRAY_EACH (function, &graph->total.keys)
+        sums_row(&graph->self, *function);
+    for (size_t row = 0; row < sums_count(&own); row++)
+        if (sums_find(&graph->self, own.keys.items[row]))
+            sums_add(&graph->self, own.keys.items[row], sums_at(&own, row));
+}
+
+/* For a node that repeats a function: whether its arc is above it too. */
+static bool repeats_arc(const struct call_graph *graph, struct map *arc_ends, uint32_t at)
+{
+    const struct call_tree *tree = graph->tree;
+    uint32_t above = graph->repeats[at];
+    uint32_t *end = map_entry(arc_ends, call_tree_arc(tree, above));
+    *end = MAX(*end, tree->nodes.items[above].end);
+    return at < map_get(arc_ends, call_tree_arc(tree, at));
+}
+
+/* Sums each node's arc, and then takes out those that were counted twice. */
+static void sum_arcs(struct call_graph *graph)
+{
+    const struct call_tree *tree = graph->tree;
+    AUTO(map_deinit) struct map arc_ends = {0};
+    for (uint32_t first = 1; first < tree->nodes.count; first += BLOCK_NODES) {
+        uint64_t arcs[BLOCK_NODES];
+        size_t count = MIN(tree->nodes.count - first, BLOCK_NODES);
+        for (size_t i = 0; i < count; i++)
+            arcs[i] = call_tree_arc(tree, first + i);
+        sums_add_many(&graph->arcs, arcs, call_tree_total(tree, first), count);
+        for (size_t i = 0; i < count; i++) {
+            if (!graph->repeats[first + i] || !repeats_arc(graph, &arc_ends, first + i))
+                continue;
+            uint64_t *sums = sums_at(&graph->arcs, sums_row(&graph->arcs, arcs[i]));
+            for (size_t sum = 0; sum < tree->width; sum++)
+                sums[sum] -= call_tree_total(tree, first + i)[sum];
+        }
+    }
 }
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree)
 {
     *graph = (struct call_graph){tree, {tree->width}, {tree->width}, {tree->width}};
-    AUTO_ARRAY ARRAY(struct step) path = {0};
-    AUTO_ARRAY u32_array functions_on_path = {0};
-    AUTO_ARRAY u32_array arcs_on_path = {0};
-    for (uint32_t at = 1; at < tree->nodes.count; at++) {
-        const struct call_node *node = &tree->nodes.items[at];
-        if (at + LOOK_AHEAD < tree->nodes.count)
-            map_prefetch(&graph->arcs.rows, call_tree_arc(tree, at + LOOK_AHEAD));
-        for (; path.count && path.count >= node->depth; path.count--) {
-            functions_on_path.items[ARRAY_LAST(&path).function_row]--;
-            arcs_on_path.items[ARRAY_LAST(&path).arc_row]--;
-        }
-
-        const uint64_t *total = call_tree_total(tree, at);
-        struct step step = {
-            enter(&graph->total, &functions_on_path, node->function, total),
-            enter(&graph->arcs, &arcs_on_path, call_tree_arc(tree, at), total),
-        };
-        if (step.function_row == sums_count(&graph->self))
-            sums_row(&graph->self, node->function);
-        sums_accumulate(sums_at(&graph->self, step.function_row), call_tree_self(tree, at),
-                        tree->width);
-        ARRAY_PUSH(&path, step);
-    }
+    graph->repeats = NEW_N(uint32_t, tree->nodes.count);
+    sum_functions(graph);
+    sum_own_costs(graph);
+    sum_arcs(graph);
 }
 
 void call_graph_deinit(struct call_graph *graph)
@@ -51,4 +92,5 @@ void call_graph_deinit(struct call_graph *graph)
     sums_deinit(&graph->self);
     sums_deinit(&graph->total);
     sums_deinit(&graph->arcs);
+    free(graph->repeats);
 }

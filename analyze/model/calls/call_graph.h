@@ -24,6 +24,7 @@ struct call_graph {
     const struct call_tree *tree;
     struct sums self, total; /* by function; a function has the same row in both */
     struct sums arcs;        /* by map_pair(caller, callee): the samples with that call in them */
+    uint32_t *repeats;       /* by node: the nearest one above it of the same function, or 0 */
 };
 
 void call_graph_init(struct call_graph *graph, const struct call_tree *tree);
