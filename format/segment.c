@@ -12,6 +12,7 @@ void segment_init(struct segment *segment, struct trace_tables *tables,
     *segment = (struct segment){tables, visitor, .owns_stacks = tables->stacks.count == 1};
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
         segment->numbers[table].unchanged = 1;
+    ARRAY_PUSH(&segment->callee_pool, 0);
     ARRAY_PUSH(&segment->stack_frames, 0);
     ARRAY_PUSH(&segment->stack_depths, 0);
 }
@@ -110,7 +111,7 @@ struct coded_stacks {
 
 /*
  * Finding a stack's frame misses the cache, and its callee's must wait for that. So this follows
- * the chains of a block side by side, as far as their ranks are known, and marks those as FOUND.
+ * the chains of a block side by side, as far as their ranks are known, and leaves 0 for the rest.
  */
 static void follow_chains(struct segment *segment, size_t first, const struct coded_stacks *block)
 {
@@ -126,18 +127,28 @@ static void follow_chains(struct segment *segment, size_t first, const struct co
     }
     for (size_t i = 0; i < active; i++) {
         __builtin_prefetch(&segment->stack_depths.items[chains[i].caller_frame]);
-        chains[i].caller_frame = frames[chains[i].caller_frame];
+        __builtin_prefetch(&frames[chains[i].caller_frame]);
     }
+    for (size_t i = 0; i < active; i++) {
+        chains[i].caller_frame = frames[chains[i].caller_frame];
+        __builtin_prefetch(&segment->callees.items[chains[i].caller_frame]);
+    }
+    /* No step has a branch to mispredict, which would keep the misses from overlapping. */
     while (active) {
-        size_t kept = 0;
+        uint32_t places[STACK_BLOCK];
         for (size_t i = 0; i < active; i++) {
             struct callee_list list = segment->callees.items[chains[i].caller_frame];
-            size_t at = chains[i].next;
-            if (block->ranks[at] - 1 >= list.count)
-                continue;
-            frames[first + at] = segment->callee_pool.items[list.first + block->ranks[at] - 1];
-            chains[kept] = (struct chain){at + 1, frames[first + at]};
-            kept += (at + 1 < block->count) & (block->distances[at + 1] == 1);
+            uint64_t index = block->ranks[chains[i].next] - 1;
+            places[i] = (list.first + index) & -(uint32_t)(index < list.count);
+            __builtin_prefetch(&segment->callee_pool.items[places[i]]);
+        }
+        size_t kept = 0;
+        for (size_t i = 0; i < active; i++) {
+            uint32_t at = chains[i].next, frame = segment->callee_pool.items[places[i]];
+            frames[first + at] = frame;
+            __builtin_prefetch(&segment->callees.items[frame]);
+            chains[kept] = (struct chain){at + 1, frame};
+            kept += (frame != 0) & (at + 1 < block->count) & (block->distances[at + 1] == 1);
         }
         active = kept;
     }

@@ -36,7 +36,8 @@ static inline uint32_t sums_look_up(const struct sums *sums, uint64_t key)
     return key < sums->low_rows.count ? sums->low_rows.items[key] : map_get(&sums->other_rows, key);
 }
 
-static inline void sums_prefetch(const struct sums *sums, uint64_t key)
+/* GCC sees no effect in a function that only prefetches, and drops a call that it has not inlined. */
+__attribute__((always_inline)) static inline void sums_prefetch(const struct sums *sums, uint64_t key)
 {
     if (key < sums->low_rows.count)
         __builtin_prefetch(&sums->low_rows.items[key]);
