@@ -41,6 +41,7 @@ extern const struct table_layout table_layouts[TRACE_TABLE_COUNT];
 
 const uint8_t *table_entry(const struct trace_tables *tables, enum trace_table table,
                            size_t number);
+MUST_USE struct error *table_check_size(enum trace_table table, size_t entries);
 uint32_t table_add_entry(struct trace_tables *tables, enum trace_table table, const void *entry);
 
 void column_put_varint(byte_array *out, uint64_t value);

@@ -1,7 +1,8 @@
 /* Finds the segments and chunks of a file, and gets past damage. */
-#include "format/segment.h"
+#include "format/reader.h"
 
 #include "common/text/text.h"
+#include "format/reading/chunk_decoder.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,11 +22,12 @@ struct reader {
     int read_errno;
     byte_array buffer;
     size_t consumed; /* of the buffer */
+    bool keeps_all;  /* since a pipe cannot be read twice */
     ZSTD_DCtx *expander;
     byte_array payload;
 
-    struct trace_tables *tables;
-    const struct trace_visitor *visitor;
+    struct merger merger;
+    bool is_previewing;
     struct trace_health *health;
     struct error *first_fault;
     uint64_t first_fault_at;
@@ -44,7 +46,7 @@ static struct cursor peek(struct reader *reader, size_t size)
 {
     byte_array *buffer = &reader->buffer;
     while (buffer->count - reader->consumed < size && !reader->read_errno) {
-        if (reader->consumed >= buffer->count / 2 && reader->consumed) {
+        if (reader->consumed >= buffer->count / 2 && reader->consumed && !reader->keeps_all) {
             buffer->count -= reader->consumed;
             memmove(buffer->items, buffer->items + reader->consumed, buffer->count);
             reader->consumed = 0;
@@ -108,7 +110,7 @@ static struct error *expand(struct reader *reader, const uint8_t *stored, size_t
     return NULL;
 }
 
-static struct error *read_chunk(struct reader *reader, struct segment *segment)
+static struct error *read_chunk(struct reader *reader, struct chunk_decoder *decoder)
 {
     struct cursor ahead = peek(reader, sizeof(uint32_t));
     size_t size = cursor_u32(&ahead);
@@ -121,11 +123,12 @@ static struct error *read_chunk(struct reader *reader, struct segment *segment)
     if (!stored)
         return cut_short();
     TRY(expand(reader, stored, size));
-    TRY(segment_decode(segment, reader->payload.items, reader->payload.count));
+    TRY(chunk_decoder_decode(decoder, reader->payload.items, reader->payload.count));
     consume(reader, sizeof(uint32_t) + size);
     reader->health->chunks++;
-    if (reader->visitor->progress)
-        reader->visitor->progress(reader->visitor->context, reader->health->bytes);
+    const struct trace_visitor *visitor = reader->merger.visitor;
+    if (visitor->progress)
+        visitor->progress(visitor->context, reader->health->bytes);
     return NULL;
 }
 
@@ -170,16 +173,47 @@ static void pass_over_fault(struct reader *reader, struct error *fault)
 
 static struct error *read_segment(struct reader *reader)
 {
-    AUTO(segment_deinit) struct segment segment;
-    segment_init(&segment, reader->tables, reader->visitor);
+    AUTO(chunk_decoder_deinit) struct chunk_decoder decoder;
+    chunk_decoder_init(&decoder, &reader->merger, reader->is_previewing);
     struct error *error = read_header(reader);
-    while (!error && !segment.has_ended)
-        error = read_chunk(reader, &segment);
-    if (!error || segment.visitor_failed)
-        return error;
+    while (!error && !decoder.has_ended && !reader->merger.failure)
+        error = read_chunk(reader, &decoder);
+    if (!error)
+        return NULL;
     if (error->kind != ERROR_CORRUPT && error->kind != ERROR_TRUNCATED)
         return error_context(error, "cannot read %s", reader->name);
     pass_over_fault(reader, error);
+    return NULL;
+}
+
+static struct error *read_segments(struct reader *reader, struct trace_tables *tables,
+                                   const struct trace_visitor *visitor)
+{
+    reader->merger = (struct merger){reader->name, tables, visitor};
+    struct error *error = NULL;
+    while (!error && !reader->merger.failure && !is_at_end(reader))
+        error = read_segment(reader);
+    TRY(error_first(merger_finish(&reader->merger), error));
+    return reader->read_errno ? error_os(reader->read_errno, "cannot read %s", reader->name) : NULL;
+}
+
+/* Leaves the reader at the start again, where it will meet the same faults. */
+static struct error *preview(struct reader *reader, struct trace_tables *tables,
+                             const struct trace_visitor *visitor)
+{
+    off_t read_to = lseek(reader->fd, 0, SEEK_CUR), start = read_to - (off_t)reader->buffer.count;
+    reader->keeps_all = read_to < 0;
+    reader->is_previewing = true;
+    TRY(read_segments(reader, tables,
+                      &(struct trace_visitor){visitor->preview, .context = visitor->context}));
+    if (!reader->keeps_all) {
+        reader->buffer.count = 0;
+        lseek(reader->fd, start, SEEK_SET);
+    }
+    reader->consumed = 0;
+    reader->is_previewing = false;
+    *reader->health = (struct trace_health){0};
+    error_free(TAKE(reader->first_fault));
     return NULL;
 }
 
@@ -224,16 +258,13 @@ struct error *trace_read(const char *path, struct trace_tables *tables,
         .name = is_input ? "standard input" : path,
         .fd = fd,
         .expander = memory_checked(ZSTD_createDCtx()),
-        .tables = tables,
-        .visitor = visitor,
         .health = health,
     };
     if (!is_at(&reader, TRACE_MAGIC) && !reader.read_errno)
         return refuse_other_file(&reader);
-    while (!is_at_end(&reader))
-        TRY(read_segment(&reader));
-    if (reader.read_errno)
-        return error_os(reader.read_errno, "cannot read %s", reader.name);
+    if (visitor->preview)
+        TRY(preview(&reader, tables, visitor));
+    TRY(read_segments(&reader, tables, visitor));
     return reader.first_fault ? report_fault(&reader, warnings) : NULL;
 }
 

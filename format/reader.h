@@ -1,16 +1,20 @@
-/* Reads an untrusted trace in one pass, with memory for its tables and one chunk. */
+/* Reads an untrusted trace with memory for its tables and a few chunks. */
 #pragma once
 
 #include "format/streams.h"
 
+/* `batch` and `unknown_part` are called one at a time, in order, but perhaps on another thread. */
 struct trace_visitor {
     /* The batch is valid during the call. The tables hold all that it refers to. */
     struct error *(*batch)(void *context, const struct trace_batch *batch);
     /* Optional: an optional part of a later release. */
     void (*unknown_part)(void *context, const char *name, const void *bytes, size_t size);
-    /* Optional: called after each chunk. */
+    /* Optional: called after each chunk, on the caller's thread, while the others may be running.
+     */
     void (*progress)(void *context, uint64_t bytes_read);
     void *context;
+    /* Optional: sees all the rows that refer to no stack, before `batch` sees any. */
+    struct error *(*preview)(void *context, const struct trace_batch *batch);
 };
 
 struct trace_health {

@@ -119,6 +119,14 @@ const uint8_t *table_entry(const struct trace_tables *tables, enum trace_table t
     return array_of(tables, table).items + number * table_layouts[table].entry_size;
 }
 
+struct error *table_check_size(enum trace_table table, size_t entries)
+{
+    if (entries <= MAX_TABLE_ENTRIES)
+        return NULL;
+    return error_new(ERROR_LIMIT, "more than %d %s; report on fewer traces at a time",
+                     MAX_TABLE_ENTRIES, table_layouts[table].name);
+}
+
 struct entry_search {
     const uint8_t *entries;
     const void *wanted;

@@ -216,23 +216,10 @@ static void take_progress(void *context, uint64_t bytes)
         loading->visitor.progress(loading->visitor.context, loading->bytes_before + bytes);
 }
 
-static struct error *take_names(void *profile, const struct trace_batch *batch)
+static struct error *take_names(void *context, const struct trace_batch *batch)
 {
-    symbolizer_take_batch(((struct profile *)profile)->symbolizer, batch);
+    symbolizer_take_batch(((struct loading *)context)->profile->symbolizer, batch);
     return NULL;
-}
-
-/* Threads and JIT code can get their names after their samples, so a filter on names looks ahead.
- */
-static struct error *read_names_ahead(struct profile *profile, const char *path)
-{
-    const struct filter_options *filter = &profile->options.filter;
-    if (!(filter->threads.count || filter->focus.count || filter->ignore.count) ||
-        text_equal(path, "-") || !trace_is_at(path))
-        return NULL;
-    return trace_read(path, &profile->tables,
-                      &(struct trace_visitor){take_names, .context = profile}, profile->warnings,
-                      &(struct trace_health){0});
 }
 
 struct error *profile_load(struct profile *profile, const char *const *paths, size_t count,
@@ -240,10 +227,13 @@ struct error *profile_load(struct profile *profile, const char *const *paths, si
 {
     struct loading loading = {profile, visitor ? *visitor : (struct trace_visitor){0}};
     struct trace_visitor own = {take_batch, take_unknown_part, take_progress, &loading};
+    /* Threads and JIT code can get their names after their samples. */
+    const struct filter_options *filter = &profile->options.filter;
+    if (filter->threads.count || filter->focus.count || filter->ignore.count)
+        own.preview = take_names;
     for (size_t i = 0; i < count; i++) {
         ARRAY_PUSH(&profile->traces, {paths[i]});
         struct trace_health *health = &ARRAY_LAST(&profile->traces).health;
-        TRY(read_names_ahead(profile, paths[i]));
         TRY(trace_read(paths[i], &profile->tables, &own, profile->warnings, health));
         TRY(catch_up(profile));
         loading.bytes_before += health->bytes;

@@ -1,11 +1,10 @@
 #include "analyze/symbols/dwarf/sections.h"
 
+#include "common/background.h"
 #include "common/elf/debug_section.h"
 #include "common/text/text.h"
 
 #include <fcntl.h>
-#include <pthread.h>
-
 /* Rows of one width, so that they also serve as an ELF string table. */
 static const char section_names[SECTION_COUNT][24] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
@@ -30,7 +29,7 @@ struct expansion {
 };
 
 /* Gives a `struct error *`. */
-static void *expand_sections(void *context)
+static struct error *expand_sections(void *context)
 {
     const struct expansion *work = context;
     for (int i = work->first; i < work->end; i++) {
@@ -69,14 +68,12 @@ struct error *dwarf_sections_read(struct dwarf_sections *sections, const struct 
     /* .debug_info is about as large as all the others together. */
     struct expansion info = {found, sections, SECTION_INFO, SECTION_INFO + 1};
     struct expansion others = {found, sections, SECTION_INFO + 1, SECTION_COUNT};
-    pthread_t thread;
-    bool is_shared = found[SECTION_INFO].compression && found[SECTION_INFO].size > MIB &&
-                     pthread_create(&thread, NULL, expand_sections, &others) == 0;
-    void *error = expand_sections(&info), *other_error = NULL;
+    struct background background = {0};
+    bool is_shared = found[SECTION_INFO].compression && found[SECTION_INFO].size > MIB;
     if (is_shared)
-        pthread_join(thread, &other_error);
-    else
-        other_error = expand_sections(&others);
+        background_start(&background, expand_sections, &others);
+    struct error *error = expand_sections(&info);
+    struct error *other_error = is_shared ? background_wait(&background) : expand_sections(&others);
     end_at_last_nul(&sections->of[SECTION_STR]);
     end_at_last_nul(&sections->of[SECTION_LINE_STR]);
     return error_first(error, other_error);
