@@ -1,13 +1,15 @@
 #include "analyze/export/perf_script.h"
 
+#include "analyze/model/calls/stack_walks.h"
 #include "analyze/model/functions.h"
 #include "common/text/text.h"
 
 #include <inttypes.h>
 
 enum {
-    MOST_SAMPLES_OF_A_ROW =
-        4096 /* a row is about a second, and its samples a millisecond or more */
+    /* A row is about a second, and its samples a millisecond or more. */
+    MOST_SAMPLES_OF_A_ROW = 4096,
+    OUTPUT_BYTES = 256 * KIB,
 };
 
 void perf_script_take(script_sample_array *samples, struct profile *profile,
@@ -59,10 +61,9 @@ static char *frame_lines(struct profile *profile, uint32_t frame, bool inlines)
             *name = '{';
         }
         /* Readers cut a last +0x..., so there must always be one, or "app+0x4f0" would lose its. */
-        AUTO_FREE char *before = lines;
-        lines = text_format("%s\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", before,
-                            trace_frame_address(&profile->tables, frame), name,
-                            profile->tables.frames.items[frame].offset, place);
+        text_append(&lines, "", "\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n",
+                    trace_frame_address(&profile->tables, frame), name,
+                    profile->tables.frames.items[frame].offset, place);
     }
     return lines;
 }
@@ -107,31 +108,92 @@ static char *thread_head(const struct profile *profile, uint32_t thread)
                        profile->threads.items[thread].tid);
 }
 
+/* A piece of the script's `texts`; empty until it is first needed. */
+struct piece {
+    size_t start, size;
+};
+
+struct script {
+    struct profile *profile;
+    bool inlines;
+    char *event;
+    ARRAY(char) texts, output;
+    struct piece *of_frame, *of_thread;
+    struct stack_walks walks;
+};
+
+static struct piece keep(struct script *script, char *text)
+{
+    struct piece piece = {script->texts.count, strlen(text)};
+    ARRAY_APPEND(&script->texts, text, piece.size);
+    free(text);
+    return piece;
+}
+
+static void put(struct script *script, struct piece piece)
+{
+    ARRAY_APPEND(&script->output, script->texts.items + piece.start, piece.size);
+}
+
+static void put_sample(struct script *script, const struct script_sample *sample,
+                       const u32_array *frames)
+{
+    uint32_t thread = profile_thread_of(script->profile, sample->thread);
+    if (!script->of_thread[thread].size)
+        script->of_thread[thread] = keep(script, thread_head(script->profile, thread));
+    put(script, script->of_thread[thread]);
+    char numbers[80];
+    ARRAY_APPEND(&script->output, numbers,
+                 sprintf(numbers, " [%03u] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ", sample->cpu,
+                         sample->time_ns / NS_PER_SECOND,
+                         sample->time_ns % NS_PER_SECOND / NS_PER_US, sample->weight));
+    ARRAY_APPEND(&script->output, script->event, strlen(script->event));
+    ARRAY_APPEND(&script->output, ": \n", 3);
+    ARRAY_EACH (frame, frames)
+        put(script, script->of_frame[*frame]);
+    ARRAY_PUSH(&script->output, '\n');
+}
+
+static void prepare_frames(struct script *script, const u32_array *frames)
+{
+    ARRAY_EACH (frame, frames) {
+        struct piece *piece = &script->of_frame[*frame];
+        if (!piece->size)
+            *piece = keep(script, frame_lines(script->profile, *frame, script->inlines));
+        __builtin_prefetch(script->texts.items + piece->start);
+        __builtin_prefetch(script->texts.items + piece->start + piece->size);
+    }
+}
+
+static void write_block(struct script *script, const struct script_sample *samples, size_t count,
+                        FILE *out)
+{
+    for (size_t i = 0; i < count; i++)
+        script->walks.stacks[i] = profile_shown_stack(script->profile, samples[i].stack);
+    stack_walks_run(&script->walks, &script->profile->tables, count);
+    for (size_t i = 0; i < count; i++)
+        prepare_frames(script, &script->walks.frames[i]);
+    for (size_t i = 0; i < count; i++) {
+        put_sample(script, &samples[i], &script->walks.frames[i]);
+        if (script->output.count >= OUTPUT_BYTES || i + 1 == count)
+            fwrite(script->output.items, 1, TAKE_LEAVING(script->output.count, 0), out);
+    }
+}
+
 void perf_script_write(script_sample_array *samples, const struct series *series, bool inlines,
                        FILE *out)
 {
     struct profile *profile = series->profile;
-    const struct trace_tables *tables = &profile->tables;
-    AUTO_FREE char *event = word_of(series->is.event);
-    size_t frame_count = tables->frames.count, text_count = frame_count + profile->threads.count;
-    AUTO_FREE char **texts = NEW_N(char *, text_count); /* of the frames, then of the threads */
+    struct script script = {profile, inlines, word_of(series->is.event)};
+    script.of_frame = NEW_N(struct piece, profile->tables.frames.count);
+    script.of_thread = NEW_N(struct piece, profile->threads.count);
     put_in_order(samples, series);
-    ARRAY_EACH (sample, samples) {
-        uint32_t thread = profile_thread_of(profile, sample->thread);
-        if (!texts[frame_count + thread])
-            texts[frame_count + thread] = thread_head(profile, thread);
-        fprintf(out, "%s [%03u] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %s: \n",
-                texts[frame_count + thread], sample->cpu, sample->time_ns / NS_PER_SECOND,
-                sample->time_ns % NS_PER_SECOND / NS_PER_US, sample->weight, event);
-        uint32_t stack = profile_shown_stack(profile, sample->stack);
-        do {
-            uint32_t frame = tables->stacks.items[stack].frame;
-            if (!texts[frame])
-                texts[frame] = frame_lines(profile, frame, inlines);
-            fputs_unlocked(texts[frame], out);
-        } while ((stack = tables->stacks.items[stack].caller));
-        fputc_unlocked('\n', out);
-    }
-    for (size_t i = 0; i < text_count; i++)
-        free(texts[i]);
+    for (size_t first = 0; first < samples->count && !ferror(out); first += STACK_WALKS)
+        write_block(&script, samples->items + first, MIN(samples->count - first, STACK_WALKS), out);
+    free(script.event);
+    free(script.texts.items);
+    free(script.output.items);
+    free(script.of_frame);
+    free(script.of_thread);
+    stack_walks_deinit(&script.walks);
 }

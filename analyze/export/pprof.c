@@ -4,17 +4,11 @@
  */
 #include "analyze/export/pprof.h"
 
+#include "analyze/export/gzip.h"
+#include "analyze/model/calls/stack_walks.h"
 #include "analyze/model/functions.h"
 #include "common/text/text.h"
 #include "pprof.pb-c.h"
-
-#include <zlib.h>
-
-enum {
-    BLOCK_BYTES = 64 * KIB,
-    GZIP_WINDOW_BITS = 15 + 16,
-    USUAL_MEMORY_LEVEL = 8,
-};
 
 struct module_use {
     bool is_used, has_lines;
@@ -24,9 +18,7 @@ struct module_use {
 struct writer {
     struct profile *profile;
     bool inlines;
-    FILE *out;
-    z_stream gzip;
-    byte_array packed;
+    struct gzip gzip;
     struct string_pool texts;
     struct map function_ids; /* by function and file */
     uint32_t *location_ids;  /* by frame */
@@ -34,28 +26,9 @@ struct writer {
     struct module_use *modules;
 };
 
-static void compress_packed(struct writer *writer, int flush)
-{
-    uint8_t block[BLOCK_BYTES];
-    writer->gzip.next_in = writer->packed.items;
-    writer->gzip.avail_in = writer->packed.count;
-    do {
-        writer->gzip.next_out = block;
-        writer->gzip.avail_out = sizeof block;
-        deflate(&writer->gzip, flush);
-        fwrite(block, 1, sizeof block - writer->gzip.avail_out, writer->out);
-    } while (!writer->gzip.avail_out);
-    writer->packed.count = 0;
-}
-
 static void put(struct writer *writer, const Pprof__Profile *piece)
 {
-    byte_array *packed = &writer->packed;
-    size_t size = packed->count + pprof__profile__get_packed_size(piece);
-    ARRAY_RESERVE(packed, size);
-    packed->count += pprof__profile__pack(piece, packed->items + packed->count);
-    if (packed->count >= BLOCK_BYTES)
-        compress_packed(writer, Z_NO_FLUSH);
+    pprof__profile__pack(piece, gzip_extend(&writer->gzip, pprof__profile__get_packed_size(piece)));
 }
 
 #define PUT_ITEM(writer, list, item)                                                               \
@@ -159,17 +132,22 @@ static void label_thread(struct writer *writer, uint32_t thread, Pprof__Label la
 static void put_samples(struct writer *writer, const series_array *all, size_t position)
 {
     const struct series *series = all->items[position];
-    const struct trace_stack *stacks = writer->profile->tables.stacks.items;
+    size_t count = series_cell_count(series);
+    AUTO(stack_walks_deinit) struct stack_walks walks = {0};
     AUTO_ARRAY u64_array locations = {0};
     AUTO_FREE int64_t *values = NEW_N(int64_t, 2 * all->count);
     AUTO_FREE Pprof__Label(*labels)[3] =
         memory_zeroed(writer->profile->threads.count, sizeof *labels);
-    for (size_t cell = 0; cell < series_cell_count(series); cell++) {
-        uint32_t stack = series_cell_stack(series, cell), thread = series_cell_thread(series, cell);
+    for (size_t cell = 0; cell < count; cell++) {
+        if (cell % STACK_WALKS == 0) {
+            for (size_t i = 0; i < STACK_WALKS && cell + i < count; i++)
+                walks.stacks[i] = series_cell_stack(series, cell + i);
+            stack_walks_run(&walks, &writer->profile->tables, MIN(count - cell, STACK_WALKS));
+        }
+        uint32_t thread = series_cell_thread(series, cell);
         locations.count = 0;
-        do
-            add_location(writer, stacks[stack].frame, &locations);
-        while ((stack = stacks[stack].caller));
+        ARRAY_EACH (frame, &walks.frames[cell % STACK_WALKS])
+            add_location(writer, *frame, &locations);
         values[2 * position] = (int64_t)series_cell_sums(series, cell)[SUM_SAMPLES];
         values[2 * position + 1] = (int64_t)series_cell_sums(series, cell)[series->is.cost];
         if (thread && !labels[thread][0].key)
@@ -268,21 +246,17 @@ void pprof_write(const series_array *series, const struct document *document, bo
                  FILE *out)
 {
     struct profile *profile = series->items[0]->profile;
-    struct writer writer = {profile, inlines, out};
+    struct writer writer = {profile, inlines};
     writer.location_ids = NEW_N(uint32_t, profile->tables.frames.count);
     writer.modules = NEW_N(struct module_use, profile->tables.modules.count);
-    if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, USUAL_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        out_of_memory();
+    gzip_start(&writer.gzip, out);
     put_measures(&writer, series);
     for (size_t i = 0; i < series->count; i++)
         put_samples(&writer, series, i);
     put_mappings(&writer, true);
     put_mappings(&writer, false);
     put_texts(&writer, document);
-    compress_packed(&writer, Z_FINISH);
-    deflateEnd(&writer.gzip);
-    free(writer.packed.items);
+    gzip_finish(&writer.gzip);
     free(writer.location_ids);
     free(writer.modules);
     string_pool_deinit(&writer.texts);

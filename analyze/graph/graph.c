@@ -39,6 +39,7 @@ void graph_init(struct graph *graph, const struct view *view)
     call_graph_init(&graph->calls, &graph->tree);
     rank_functions(graph);
     graph_find_cycles(graph);
+    graph->labels = NEW_N(const char *, graph->index_of.count);
 }
 
 void graph_deinit(struct graph *graph)
@@ -48,6 +49,7 @@ void graph_deinit(struct graph *graph)
     free(graph->ranked.items);
     free(graph->index_of.items);
     free(graph->cycle_of.items);
+    free(graph->labels);
     sums_deinit(&graph->cycles);
     sums_deinit(&graph->cycle_callers);
 }
@@ -66,10 +68,9 @@ const char *graph_module(const struct graph *graph, uint32_t function)
                : profile_function_module(profile, function)->name;
 }
 
-const char *graph_label(const struct graph *graph, uint32_t function)
+static const char *make_label(const struct graph *graph, uint32_t function)
 {
-    if (function == CALL_GRAPH_ROOT)
-        return graph_name(graph, function);
+    bool is_inlined = function && profile_function(graph->view->profile, function)->is_only_inlined;
     char cycle_text[32] = "", index_text[32] = "";
     uint32_t cycle = graph->cycle_of.items[function], index = graph->index_of.items[function];
     if (cycle)
@@ -77,11 +78,17 @@ const char *graph_label(const struct graph *graph, uint32_t function)
                  cycle == GRAPH_RECURSIVE ? " <recursive>" : " <cycle %u>", cycle);
     if (index <= graph->shown)
         snprintf(index_text, sizeof index_text, " [%u]", index);
-    return document_text(
-        graph->view->document, "%s%s%s%s", graph_name(graph, function),
-        profile_function(graph->view->profile, function)->is_only_inlined && function ? " {inline}"
-                                                                                      : "",
-        cycle_text, index_text);
+    return document_text(graph->view->document, "%s%s%s%s", graph_name(graph, function),
+                         is_inlined ? " {inline}" : "", cycle_text, index_text);
+}
+
+const char *graph_label(const struct graph *graph, uint32_t function)
+{
+    if (function == CALL_GRAPH_ROOT)
+        return graph_name(graph, function);
+    if (!graph->labels[function])
+        graph->labels[function] = make_label(graph, function);
+    return graph->labels[function];
 }
 
 void graph_add_index(const struct graph *graph)

@@ -6,6 +6,10 @@
 
 #include <regex.h>
 
+enum {
+    ASKED = 0x80 /* beside the flags of enum filter_match */
+};
+
 struct pattern {
     const char *text;
     enum filter_match match;
@@ -23,6 +27,7 @@ struct filter {
     const struct filter_options *options;
     ARRAY(struct pattern) patterns;
     ARRAY(struct thread_state) threads;
+    byte_array frame_matches; /* with ASKED, once they are known */
     byte_array stack_matches; /* of all the stack's frames together */
     u32_array shown_stacks;
 };
@@ -72,6 +77,7 @@ void filter_destroy(struct filter *filter)
             regfree(&pattern->compiled);
     free(filter->patterns.items);
     free(filter->threads.items);
+    free(filter->frame_matches.items);
     free(filter->stack_matches.items);
     free(filter->shown_stacks.items);
     free(filter);
@@ -133,16 +139,36 @@ void filter_name_thread(struct filter *filter, uint32_t thread, bool is_renamed)
         state->verdict = matches ? FILTER_KEEP : FILTER_OTHER_THREAD;
 }
 
+/* Catches up with the table of stacks. */
+static void match_stacks(struct filter *filter)
+{
+    const struct trace_tables *tables = &filter->profile->tables;
+    byte_array *frames = &filter->frame_matches, *stacks = &filter->stack_matches;
+    size_t first = stacks->count;
+    ARRAY_EXTEND(frames, tables->frames.count);
+    ARRAY_EXTEND(stacks, tables->stacks.count);
+    for (size_t at = first; at < stacks->count; at++) {
+        struct trace_stack stack = tables->stacks.items[at];
+        if (!frames->items[stack.frame])
+            frames->items[stack.frame] =
+                ASKED | function_index_matches(filter->profile, stack.frame);
+        stacks->items[at] = stacks->items[stack.caller] | frames->items[stack.frame];
+    }
+}
+
 static bool keeps_stack(struct filter *filter, uint32_t stack)
 {
-    byte_array *known = &filter->stack_matches;
-    while (known->count <= stack) {
-        struct trace_stack next = filter->profile->tables.stacks.items[known->count];
-        ARRAY_PUSH(known,
-                   known->items[next.caller] | function_index_matches(filter->profile, next.frame));
-    }
-    return !(known->items[stack] & FILTER_IGNORED) &&
-           (!filter->options->focus.count || known->items[stack] & FILTER_FOCUSED);
+    if (stack >= filter->stack_matches.count)
+        match_stacks(filter);
+    unsigned wanted = filter->options->focus.count ? FILTER_FOCUSED : 0;
+    return (filter->stack_matches.items[stack] & (FILTER_IGNORED | wanted)) == wanted;
+}
+
+void filter_prefetch(const struct filter *filter, const uint64_t *stacks, size_t count)
+{
+    for (size_t i = 0; filter->stack_matches.count > 1 && i < count; i++)
+        __builtin_prefetch(
+            &filter->stack_matches.items[MIN(stacks[i], filter->stack_matches.count)]);
 }
 
 enum filter_verdict filter_judge(struct filter *filter, uint64_t time_ns, uint32_t thread,

@@ -22,6 +22,8 @@ void filter_destroy(struct filter *filter);
 void filter_name_thread(struct filter *filter, uint32_t thread, bool is_renamed);
 enum filter_verdict filter_judge(struct filter *filter, uint64_t time_ns, uint32_t thread,
                                  uint32_t stack);
+/* Ahead of judging samples with these stacks. */
+void filter_prefetch(const struct filter *filter, const uint64_t *stacks, size_t count);
 /* The enum filter_match flags of a function's name. */
 unsigned filter_match_name(const struct filter *filter, const char *name);
 bool filter_excludes_module(const struct filter *filter, const char *path);

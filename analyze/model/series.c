@@ -80,7 +80,8 @@ bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, 
 }
 
 enum {
-    BLOCK_ROWS = 512
+    BLOCK_ROWS = 512,
+    LOOK_AHEAD = 16,
 };
 
 /* Samples that passed the filters. */
@@ -100,8 +101,9 @@ static void filter_block(struct series *series, const struct trace_batch *batch,
                    *weights = batch->columns[TRACE_SAMPLE_WEIGHT];
     bool is_filtered = profile_is_filtered(profile);
     uint64_t samples = 0, weight = 0;
-    size_t kept = 0;
-    for (size_t row = first, end = MIN(batch->rows, first + BLOCK_ROWS); row < end; row++) {
+    size_t kept = 0, end = MIN(batch->rows, first + BLOCK_ROWS);
+    filter_prefetch(profile->filter, stacks + first, end - first);
+    for (size_t row = first; row < end; row++) {
         uint32_t thread = profile_thread_of(profile, threads[row]);
         uint64_t *values = block->values[kept];
         samples += values[SUM_SAMPLES] = counts ? counts[row] : 1;
@@ -155,6 +157,7 @@ const struct sums *series_by_leaf_frame(const struct series *series)
     if (frames->width)
         return frames;
     frames->width = series->is.width;
+    sums_expect(frames, series->profile->tables.frames.count, series_cell_count(series));
     for (size_t first = 0; first < series_cell_count(series); first += BLOCK_ROWS) {
         uint64_t leaves[BLOCK_ROWS];
         size_t count = MIN(series_cell_count(series) - first, BLOCK_ROWS);
@@ -169,9 +172,13 @@ void series_sum_by_function(const struct series *series, bool inlines, struct su
 {
     const struct sums *frames = series_by_leaf_frame(series);
     sums->width = series->is.width;
-    for (size_t i = 0; i < sums_count(frames); i++)
+    sums_expect(sums, profile_function_count(series->profile), sums_count(frames));
+    for (size_t i = 0; i < sums_count(frames); i++) {
+        if (i + LOOK_AHEAD < sums_count(frames))
+            function_index_prefetch(series->profile, frames->keys.items[i + LOOK_AHEAD]);
         sums_add(sums, profile_leaf_function(series->profile, frames->keys.items[i], inlines),
                  sums_at(frames, i));
+    }
 }
 
 struct group {
@@ -184,6 +191,28 @@ static int compare_groups(const void *first, const void *second)
 {
     const struct group *a = first, *b = second;
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->number, b->number);
+}
+
+/* Cells are distinct already, so the part needs no index of them. */
+static struct series *part_of(const struct series *series, const u32_array *cells)
+{
+    struct series *part = series_new(series->profile, series->is);
+    size_t width = series->is.width;
+    part->period = series->period;
+    ARRAY_EXTEND(&part->cells.keys, cells->count);
+    ARRAY_EXTEND(&part->cells.values, cells->count * width);
+    for (size_t i = 0; i < cells->count; i++) {
+        if (i + LOOK_AHEAD < cells->count) {
+            __builtin_prefetch(&series->cells.keys.items[cells->items[i + LOOK_AHEAD]]);
+            __builtin_prefetch(series_cell_sums(series, cells->items[i + LOOK_AHEAD]));
+        }
+        const uint64_t *values = series_cell_sums(series, cells->items[i]);
+        part->cells.keys.items[i] = series->cells.keys.items[cells->items[i]];
+        sums_accumulate(sums_at(&part->cells, i), values, width);
+        sums_add(&part->threads, series_cell_thread(part, i), values);
+        sums_accumulate(part->total, values, width);
+    }
+    return part;
 }
 
 void series_split(const struct series *series, const uint32_t *group_of_thread,
@@ -202,11 +231,7 @@ void series_split(const struct series *series, const uint32_t *group_of_thread,
     ARRAY_SORT(&groups, compare_groups);
     ARRAY_EACH (group, &groups) {
         if (group->number) {
-            struct series *part = series_new(series->profile, series->is);
-            part->period = series->period;
-            ARRAY_EACH (cell, &group->cells)
-                series_add_cell(part, series_cell_thread(series, *cell),
-                                series_cell_stack(series, *cell), series_cell_sums(series, *cell));
+            struct series *part = part_of(series, &group->cells);
             visit(context, group->number, part);
             series_destroy(part);
         }

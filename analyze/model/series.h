@@ -94,8 +94,8 @@ void series_sum_by_function(const struct series *series, bool inlines, struct su
 
 /*
  * Visits the part of a `by_thread` series that each group of threads has, costliest first. A part
- * lives during its visit. `group_of_thread` has an item for each of the profile's threads, and
- * group 0 is passed over.
+ * lives during its visit, and its cells cannot be looked up by key. `group_of_thread` has an item
+ * for each of the profile's threads, and group 0 is passed over.
  */
 void series_split(const struct series *series, const uint32_t *group_of_thread,
                   void (*visit)(void *context, uint32_t group, const struct series *part),

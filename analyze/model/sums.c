@@ -21,6 +21,15 @@ void sums_drop_index(struct sums *sums)
     map_deinit(&sums->other_rows);
 }
 
+void sums_expect(struct sums *sums, uint64_t limit, size_t count)
+{
+    /* Clearing an item costs far less than hashing a key. */
+    if (limit <= 4 * SPARSEST * count)
+        ARRAY_EXTEND(&sums->low_rows, limit);
+    else
+        map_reserve(&sums->other_rows, count);
+}
+
 static bool fits_array(const struct sums *sums, uint64_t key)
 {
     return key < SMALL_ARRAY + SPARSEST * sums_count(sums);

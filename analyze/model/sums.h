@@ -17,6 +17,8 @@ struct sums {
 void sums_deinit(struct sums *sums);
 /* Frees what finds a row by its key. The rows stay. */
 void sums_drop_index(struct sums *sums);
+/* Optional, while it is empty: about `count` keys will be added, most of them below `limit`. */
+void sums_expect(struct sums *sums, uint64_t limit, size_t count);
 /* For a key that is absent. */
 size_t sums_add_row(struct sums *sums, uint64_t key);
 
@@ -36,8 +38,10 @@ static inline uint32_t sums_look_up(const struct sums *sums, uint64_t key)
     return key < sums->low_rows.count ? sums->low_rows.items[key] : map_get(&sums->other_rows, key);
 }
 
-/* GCC sees no effect in a function that only prefetches, and drops a call that it has not inlined. */
-__attribute__((always_inline)) static inline void sums_prefetch(const struct sums *sums, uint64_t key)
+/* GCC sees no effect in a function that only prefetches, and drops a call that it has not inlined.
+ */
+__attribute__((always_inline)) static inline void sums_prefetch(const struct sums *sums,
+                                                                uint64_t key)
 {
     if (key < sums->low_rows.count)
         __builtin_prefetch(&sums->low_rows.items[key]);

@@ -68,12 +68,7 @@ static void add_inclusive_columns(const struct view *view, struct table *table,
     }
 }
 
-static int compare_falling(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
-}
-
-/* Thousands of threads can have thousands of rows each. Gives the cost below which none is seen. */
+/* Thousands of threads can have thousands of rows each. Gives a cost below which none is seen. */
 static double least_cost_seen(const struct view *view, const struct sums *self,
                               const u32_array *rows)
 {
@@ -82,11 +77,14 @@ static double least_cost_seen(const struct view *view, const struct sums *self,
         rows->count <= cutoff->min_count || view->options->percent_columns == PERCENT_CUMULATIVE ||
         view_wants_all_rows(view, cutoff))
         return 0;
-    AUTO_FREE uint64_t *costs = NEW_N(uint64_t, rows->count);
-    for (size_t i = 0; i < rows->count; i++)
-        costs[i] = sums_at(self, rows->items[i])[view->cost];
-    qsort(costs, rows->count, sizeof *costs, compare_falling);
-    return MIN((double)costs[cutoff->min_count], view->whole * cutoff->percent / 100);
+    for (uint64_t least = (uint64_t)(view->whole * cutoff->percent / 100); least; least /= 2) {
+        size_t count = 0;
+        ARRAY_EACH (row, rows)
+            count += sums_at(self, *row)[view->cost] >= least;
+        if (count > cutoff->min_count)
+            return (double)least;
+    }
+    return 0;
 }
 
 /* `rows` are positions in the costs. */

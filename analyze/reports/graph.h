@@ -23,6 +23,7 @@ struct graph {
     size_t shown;                      /* how many of `ranked` pass the cutoff */
     u32_array cycle_of;                /* by function: its cycle from 1, GRAPH_RECURSIVE, or 0 */
     struct sums cycles, cycle_callers; /* by cycle, and by map_pair(caller, cycle) */
+    const char **labels;               /* by function, once asked for */
 };
 
 /* Of a function that calls itself, and is in no longer cycle. */

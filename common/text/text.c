@@ -65,6 +65,11 @@ char *text_printable(const char *text)
 {
     ARRAY(char) printable = {0};
     ARRAY_RESERVE(&printable, strlen(text) + 1);
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    ARRAY_APPEND(&printable, text, plain);
+    text += plain;
     while (*text) {
         size_t size = printable_size((const uint8_t *)text);
         char escape[5];

@@ -107,6 +107,46 @@ Test(format, a_large_trace_reads_back_as_written)
     cr_assert_eq(reading.digest, digest);
 }
 
+static struct error *refuse_second_batch(void *count, UNUSED const struct trace_batch *batch)
+{
+    return ++*(int *)count == 2 ? error_new(ERROR_CORRUPT, "the visitor's own") : NULL;
+}
+
+Test(format, a_visitors_failure_ends_the_reading_and_is_no_damage)
+{
+    struct synthetic *trace = synthetic_create(1);
+    for (int i = 0; i < 8; i++) {
+        synthetic_samples(trace, "main", 60000);
+        assert_no_error(trace_writer_flush(trace->writer));
+    }
+    synthetic_save(trace, "t.clt");
+    AUTO(reading_deinit) struct reading reading = {0};
+    int batches = 0;
+    trace_tables_init(&reading.tables);
+    reading.error = trace_read(scratch_path("t.clt"), &reading.tables,
+                               &(struct trace_visitor){refuse_second_batch, .context = &batches},
+                               &reading.warnings, &reading.health);
+    cr_assert_str_eq(reading.error->message, "the visitor's own");
+    cr_assert(batches == 2 && !reading.health.damaged && reading.health.bytes < trace->bytes.count);
+}
+
+Test(format, columns_of_every_mix_of_sizes_read_back)
+{
+    uint64_t seed = 5, written[300], read[LENGTH_OF(written)];
+    for (unsigned round = 0; round < 2000; round++) {
+        size_t count = next_random(&seed) % LENGTH_OF(written);
+        for (size_t i = 0; i < count; i++)
+            written[i] = next_random(&seed) >> (63 - next_random(&seed) % (round % 64 + 1));
+        AUTO_ARRAY byte_array bytes = {0};
+        column_encode(&bytes, TRACE_TYPE_NUMBER, written, count, 1);
+        size_t following = next_random(&seed) % 100;
+        ARRAY_EXTEND(&bytes, bytes.count + following);
+        struct cursor in = cursor_over(bytes.items, bytes.count);
+        column_decode(&in, TRACE_TYPE_NUMBER, read, count);
+        cr_assert(cursor_left(&in) == following && !memcmp(read, written, count * sizeof *read));
+    }
+}
+
 Test(format, a_cut_at_any_byte_keeps_the_whole_chunks)
 {
     uint64_t digests[4];

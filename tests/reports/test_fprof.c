@@ -271,6 +271,7 @@ Test(fprof, patterns_match_names_that_come_after_the_samples)
                      (uint64_t[]){module, 0x1000, 0x100, trace_add_string(tables, "compiled")});
     synthetic_save(trace, "calrec.clt");
     cr_assert_str_eq(run_ok("calrep export --focus compiled"), "compiled 1\n");
+    cr_assert_str_eq(run_ok("cat calrec.clt | calrep export --focus compiled -"), "compiled 1\n");
 }
 
 Test(fprof, process_tree_of_a_real_shell)

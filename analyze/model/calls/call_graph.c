@@ -23,6 +23,7 @@ static void sum_functions(struct call_graph *graph)
     const struct call_tree *tree = graph->tree;
     AUTO_FREE struct occurrences *seen =
         NEW_N(struct occurrences, profile_function_count(tree->series->profile));
+    sums_expect(&graph->total, profile_function_count(tree->series->profile), tree->nodes.count);
     for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
         struct occurrences *same = &seen[node->function];
@@ -40,6 +41,8 @@ static void sum_own_costs(struct call_graph *graph)
 {
     AUTO(sums_deinit) struct sums own = {0};
     series_sum_by_function(graph->tree->series, graph->tree->flags & CALL_TREE_INLINES, &own);
+    sums_expect(&graph->self, profile_function_count(graph->tree->series->profile),
+                sums_count(&graph->total));
     ARRAY_EACH (function, &graph->total.keys)
         sums_row(&graph->self, *function);
     for (size_t row = 0; row < sums_count(&own); row++)
@@ -62,6 +65,7 @@ static void sum_arcs(struct call_graph *graph)
 {
     const struct call_tree *tree = graph->tree;
     AUTO(map_deinit) struct map arc_ends = {0};
+    sums_expect(&graph->arcs, UINT64_MAX, MIN(tree->nodes.count, 4 * sums_count(&graph->total)));
     for (uint32_t first = 1; first < tree->nodes.count; first += BLOCK_NODES) {
         uint64_t arcs[BLOCK_NODES];
         size_t count = MIN(tree->nodes.count - first, BLOCK_NODES);
