@@ -15,23 +15,20 @@ static char *frame_text(const char *name)
 
 void folded_write(const struct call_tree *tree, unsigned sum, FILE *out)
 {
-    AUTO(string_pool_deinit) struct string_pool texts = {0};
-    AUTO_FREE uint32_t *text_of = NEW_N(uint32_t, profile_function_count(tree->series->profile));
+    size_t function_count = profile_function_count(tree->series->profile);
+    AUTO_FREE char **names = NEW_N(char *, function_count);
     AUTO_ARRAY ARRAY(char) line = {0};
     AUTO_ARRAY u64_array ends = {0}; /* by depth: the line's length up to there */
     ARRAY_EXTEND(&ends, 1);
     for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];
-        uint32_t *text = &text_of[node->function];
-        if (!*text) {
-            AUTO_FREE char *name = frame_text(call_tree_name(tree, at));
-            *text = string_pool_add(&texts, name);
-        }
+        if (!names[node->function])
+            names[node->function] = frame_text(call_tree_name(tree, at));
         ends.count = node->depth;
         line.count = ARRAY_LAST(&ends);
         if (node->parent)
             ARRAY_PUSH(&line, ';');
-        ARRAY_APPEND(&line, string_pool_text(&texts, *text), string_pool_size(&texts, *text));
+        ARRAY_APPEND(&line, names[node->function], strlen(names[node->function]));
         ARRAY_PUSH(&ends, line.count);
         uint64_t self = call_tree_self(tree, at, sum);
         if (self) {
@@ -39,4 +36,6 @@ void folded_write(const struct call_tree *tree, unsigned sum, FILE *out)
             fprintf(out, " %" PRIu64 "\n", self);
         }
     }
+    for (size_t i = 0; i < function_count; i++)
+        free(names[i]);
 }

@@ -4,7 +4,13 @@
 #include "common/text/text.h"
 #include "format/reader.h"
 
+#include <fcntl.h>
 #include <signal.h>
+
+enum {
+    /* An export can have gigabytes, and stdio's own buffer has 4 KiB. */
+    BUFFER_BYTES = 128 * KIB,
+};
 
 static struct error *stage(struct output *output, mode_t mode)
 {
@@ -14,11 +20,8 @@ static struct error *stage(struct output *output, mode_t mode)
     return NULL;
 }
 
-struct error *output_open(struct output *output, const char *path, mode_t mode)
+static struct error *open_path(struct output *output, const char *path, mode_t mode)
 {
-    *output = (struct output){stdout, "standard output"};
-    if (!path || text_equal(path, "-"))
-        return NULL;
     *output = (struct output){.name = path};
     struct stat status;
     if (stat(path, &status)) {
@@ -32,6 +35,21 @@ struct error *output_open(struct output *output, const char *path, mode_t mode)
     else if (access(path, W_OK) == 0 && (output->path = realpath(path, NULL)))
         return stage(output, status.st_mode & mode);
     return output->file ? NULL : error_os(errno, "cannot write %s", path);
+}
+
+struct error *output_open(struct output *output, const char *path, mode_t mode)
+{
+    if (path && !text_equal(path, "-")) {
+        TRY(open_path(output, path, mode));
+    } else {
+        *output = (struct output){fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w"),
+                                  "standard output"};
+        if (!output->file)
+            return error_os(errno, "cannot write %s", output->name);
+    }
+    output->buffer = memory_resize(NULL, BUFFER_BYTES, 1);
+    setvbuf(output->file, output->buffer, _IOFBF, BUFFER_BYTES);
+    return NULL;
 }
 
 void output_open_pager(struct output *output)
@@ -75,6 +93,7 @@ void output_deinit(struct output *output)
     if (output->file && output->file != stdout)
         (output->is_pager ? pclose : fclose)(output->file);
     free(output->path);
+    free(output->buffer);
 }
 
 struct error *output_spare_trace(const char *path)

@@ -9,6 +9,7 @@ struct output {
     FILE *file;
     const char *name; /* for messages */
     char *path;       /* that the file will get; NULL for a stream */
+    char *buffer;
     bool is_pager;
 };
 

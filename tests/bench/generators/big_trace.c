@@ -1,8 +1,11 @@
 /*
- * big_trace FILE SAMPLES STACKS THREADS writes a seeded trace for benchmarks. Its stacks are walks
- * through a call graph of 20,000 functions with loops, and every thread samples all of them.
+ * big_trace FILE SAMPLES STACKS THREADS [MODEL] writes a seeded trace for benchmarks. Its stacks
+ * are walks through a call graph of 20,000 functions with loops, and every thread samples all of
+ * them. The samples are fprof's, or the trace MODEL's rows over again with new times, threads and
+ * stacks.
  */
 #include "common/text/text.h"
+#include "format/reader.h"
 #include "format/writer.h"
 
 #include <elf.h>
@@ -21,10 +24,21 @@ _Noreturn void out_of_memory(void)
     abort();
 }
 
+struct model_row {
+    uint32_t stream;
+    struct trace_schema schema;
+    uint64_t values[TRACE_MAX_COLUMNS];
+};
+
 struct generator {
     struct trace_tables tables;
+    struct trace_writer *writer;
+    uint64_t sample_count, stack_count, thread_count;
     uint64_t draws;
     uint32_t symbols[FUNCTIONS];
+    uint32_t first_thread;
+    u32_array stacks;
+    ARRAY(struct model_row) model;
 };
 
 static uint64_t draw(struct generator *generator, uint64_t limit)
@@ -80,69 +94,111 @@ static struct error *write_bytes(void *file, const void *bytes, size_t size)
     return fwrite(bytes, 1, size, file) == size ? NULL : error_os(errno, "cannot write");
 }
 
-static uint32_t add_stream(struct trace_tables *tables, uint64_t threads)
+static void add_threads(struct generator *generator)
 {
-    uint32_t run = trace_add_run(tables, (struct trace_run){1});
-    struct trace_process server = {.serial = 1, .run = run, .pid = 1000};
+    struct trace_tables *tables = &generator->tables;
+    struct trace_process server = {.serial = 1000, .run = 1, .pid = 1000};
     server.name = trace_add_string(tables, "server");
     uint32_t process = trace_add_process(tables, server);
-    for (uint64_t i = 0; i < threads; i++) {
+    generator->first_thread = tables->threads.count;
+    for (uint64_t i = 0; i < generator->thread_count; i++) {
         AUTO_FREE char *name = text_format("worker-%u", (unsigned)i);
-        trace_add_thread(tables, (struct trace_thread){i + 1, 0, process, 1000 + i,
+        trace_add_thread(tables, (struct trace_thread){1000 + i, 0, process, 1000 + i,
                                                        trace_add_string(tables, name)});
     }
-    struct trace_stream stream = {NS_PER_MS, run};
+}
+
+static struct error *model_fprof(struct generator *generator)
+{
+    struct trace_tables *tables = &generator->tables;
+    struct trace_stream stream = {NS_PER_MS, trace_add_run(tables, (struct trace_run){1})};
     stream.name = stream.measurement = trace_add_string(tables, "fprof");
     stream.columns = trace_add_string(tables, TRACE_SAMPLE_COLUMNS);
     stream.event = trace_add_string(tables, "cpu-clock");
     stream.unit = trace_add_string(tables, TRACE_UNIT_NANOSECONDS);
-    return trace_add_stream(tables, stream);
+    ARRAY_PUSH(&generator->model,
+               {trace_add_stream(tables, stream), .values[TRACE_SAMPLE_WEIGHT] = NS_PER_MS});
+    return trace_schema_parse(TRACE_SAMPLE_COLUMNS, &ARRAY_LAST(&generator->model).schema);
 }
 
-static struct error *write_trace(struct generator *generator, FILE *file, uint64_t samples,
-                                 uint64_t stack_count, uint64_t threads)
+/* Samples become the model; other rows, such as facts and counts, are copied. */
+static struct error *take_model_batch(void *context, const struct trace_batch *batch)
 {
-    struct trace_tables *tables = &generator->tables;
-    struct trace_writer *writer =
-        trace_writer_create(tables, (struct trace_sink){write_bytes, file}, TRACE_EFFORT_RECORDING);
-    uint32_t stream = add_stream(tables, threads);
-    AUTO_ARRAY u32_array stacks = {0};
-    struct error *error = NULL;
-    for (uint64_t i = 0; i < samples && !error; i++) {
-        bool is_new = stacks.count * samples <= i * stack_count;
-        while (is_new) {
-            size_t known = tables->stacks.count;
-            uint32_t stack = add_stack(generator);
-            if (stack >= known) {
-                ARRAY_PUSH(&stacks, stack);
-                break;
-            }
-        }
-        uint32_t stack =
-            is_new ? ARRAY_LAST(&stacks) : stacks.items[draw_skewed(generator, stacks.count)];
-        trace_writer_add(writer, stream,
-                         (uint64_t[]){i * 16 * NS_PER_US, 1 + draw(generator, threads),
-                                      draw(generator, 64), stack, NS_PER_MS});
-        if (i % CHUNK_SAMPLES == CHUNK_SAMPLES - 1)
-            error = trace_writer_flush(writer);
+    struct generator *generator = context;
+    if (!generator->tables.streams.items[batch->stream].measurement) {
+        trace_writer_add_batch(generator->writer, batch);
+        return NULL;
     }
-    error = error_first(error, trace_writer_finish(writer));
-    trace_writer_destroy(writer);
-    return error;
+    for (size_t row = 0; row < batch->rows; row++) {
+        ARRAY_PUSH(&generator->model, {batch->stream, batch->schema});
+        trace_batch_row(batch, row, ARRAY_LAST(&generator->model).values);
+    }
+    return NULL;
+}
+
+static struct error *read_model(struct generator *generator, const char *path)
+{
+    AUTO(warnings_deinit) struct warnings warnings = {0};
+    TRY(trace_read(path, &generator->tables,
+                   &(struct trace_visitor){take_model_batch, .context = generator}, &warnings,
+                   &(struct trace_health){0}));
+    return generator->model.count ? NULL : error_new(ERROR_MISSING, "%s has no samples", path);
+}
+
+static uint32_t next_stack(struct generator *generator, uint64_t sample)
+{
+    u32_array *stacks = &generator->stacks;
+    if (stacks->count * generator->sample_count > sample * generator->stack_count)
+        return stacks->items[draw_skewed(generator, stacks->count)];
+    size_t known = generator->tables.stacks.count;
+    uint32_t stack = 0;
+    while (stack < known)
+        stack = add_stack(generator);
+    ARRAY_PUSH(stacks, stack);
+    return stack;
+}
+
+static void add_sample(struct generator *generator, uint64_t sample)
+{
+    struct model_row *row = &generator->model.items[sample % generator->model.count];
+    for (size_t i = 0; i < row->schema.count; i++)
+        if (row->schema.columns[i].type == TRACE_THREADS &&
+            (row->values[i] || i == TRACE_SAMPLE_THREAD))
+            row->values[i] = generator->first_thread + draw(generator, generator->thread_count);
+    row->values[TRACE_SAMPLE_TIME] = sample * 16 * NS_PER_US;
+    row->values[TRACE_SAMPLE_CPU] = draw(generator, 64);
+    row->values[TRACE_SAMPLE_STACK] = next_stack(generator, sample);
+    trace_writer_add(generator->writer, row->stream, row->values);
+}
+
+static struct error *write_trace(struct generator *generator, const char *model)
+{
+    TRY(model ? read_model(generator, model) : model_fprof(generator));
+    add_functions(generator);
+    add_threads(generator);
+    for (uint64_t sample = 0; sample < generator->sample_count; sample++) {
+        add_sample(generator, sample);
+        if (sample % CHUNK_SAMPLES == CHUNK_SAMPLES - 1)
+            TRY(trace_writer_flush(generator->writer));
+    }
+    return trace_writer_finish(generator->writer);
 }
 
 int main(int argc, char **argv)
 {
     static struct generator generator;
-    FILE *file = argc == 5 ? fopen(argv[1], "w") : NULL;
+    FILE *file = argc == 5 || argc == 6 ? fopen(argv[1], "w") : NULL;
     if (!file) {
-        print_message("give a FILE that can be written, then SAMPLES, STACKS and THREADS");
+        print_message("give a FILE that can be written, SAMPLES, STACKS, THREADS, and any MODEL");
         return 2;
     }
+    generator.sample_count = strtoull(argv[2], NULL, 10);
+    generator.stack_count = strtoull(argv[3], NULL, 10);
+    generator.thread_count = strtoull(argv[4], NULL, 10);
     trace_tables_init(&generator.tables);
-    add_functions(&generator);
-    struct error *error = write_trace(&generator, file, strtoull(argv[2], NULL, 10),
-                                      strtoull(argv[3], NULL, 10), strtoull(argv[4], NULL, 10));
+    generator.writer = trace_writer_create(
+        &generator.tables, (struct trace_sink){write_bytes, file}, TRACE_EFFORT_RECORDING);
+    struct error *error = write_trace(&generator, argv[5]);
     if (error)
         print_message("%s", error->message);
     return fclose(file) || error ? 2 : 0;
