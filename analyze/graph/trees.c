@@ -185,7 +185,7 @@ static void queue_leaves(struct tree_table *tree)
     AUTO_FREE uint32_t *place_of = NEW_N(uint32_t, tree->graph->index_of.count);
     ARRAY_EACH (branch, &tree->waiting)
         place_of[branch->function] = branch - tree->waiting.items + 1;
-    for (uint32_t node = 1; node < calls->nodes.count; node++) {
+    for (uint32_t node = 1; tree->waiting.items && node < calls->nodes.count; node++) {
         uint32_t place = place_of[calls->nodes.items[node].function];
         uint64_t self[SERIES_MAX_SUMS];
         if (place && call_tree_self_sums(calls, node, self))

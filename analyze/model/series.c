@@ -4,6 +4,11 @@
 #include "analyze/model/functions.h"
 #include "common/text/text.h"
 
+enum {
+    BLOCK_ROWS = 512,
+    LOOK_AHEAD = 16,
+};
+
 static const struct metric time_metrics[] = {
     {{"samples", "Samples", COLUMN_INTEGER}, SUM_SAMPLES},
     {{"seconds", "Seconds", COLUMN_SECONDS, COLUMN_OPTIONAL}, SUM_WEIGHT, .scale = 1e-9},
@@ -43,6 +48,8 @@ void series_destroy(struct series *series)
     sums_deinit(&series->other_threads);
     sums_deinit(series->leaf_frames);
     free(series->leaf_frames);
+    free(series->waiting_keys.items);
+    free(series->waiting_values.items);
     free(series);
 }
 
@@ -51,11 +58,23 @@ static uint64_t cell_key(const struct series *series, uint32_t thread, uint32_t 
     return map_pair(series->profile->options.by_thread ? thread : 0, stack);
 }
 
+static void add_to_totals(struct series *series, uint32_t thread, const uint64_t *values)
+{
+    sums_add(&series->threads, thread, values);
+    sums_accumulate(series->total, values, series->is.width);
+}
+
 void series_add_cell(struct series *series, uint32_t thread, uint32_t stack, const uint64_t *values)
 {
     sums_add(&series->cells, cell_key(series, thread, stack), values);
-    sums_add(&series->threads, thread, values);
-    sums_accumulate(series->total, values, series->is.width);
+    add_to_totals(series, thread, values);
+}
+
+static void add_waiting(struct series *series)
+{
+    sums_add_many(&series->cells, series->waiting_keys.items, series->waiting_values.items,
+                  series->waiting_keys.count);
+    series->waiting_keys.count = series->waiting_values.count = 0;
 }
 
 static bool passes(struct series *series, uint64_t time_ns, uint32_t thread, uint32_t stack,
@@ -75,14 +94,13 @@ bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, 
     series->recorded_weight += values[SUM_WEIGHT];
     if (!passes(series, time_ns, thread, stack, values))
         return false;
-    series_add_cell(series, thread, stack, values);
+    add_to_totals(series, thread, values);
+    ARRAY_PUSH(&series->waiting_keys, cell_key(series, thread, stack));
+    ARRAY_APPEND(&series->waiting_values, values, series->is.width);
+    if (series->waiting_keys.count == BLOCK_ROWS)
+        add_waiting(series);
     return true;
 }
-
-enum {
-    BLOCK_ROWS = 512,
-    LOOK_AHEAD = 16,
-};
 
 /* Samples that passed the filters. */
 struct block {
@@ -136,6 +154,7 @@ void series_add_batch(struct series *series, const struct trace_batch *batch)
 
 void series_finish(struct series *series)
 {
+    add_waiting(series);
     if (series->is_of_stream)
         sums_drop_index(&series->cells);
     if (!series->profile->options.filter.skip.count)
@@ -209,8 +228,7 @@ static struct series *part_of(const struct series *series, const u32_array *cell
         const uint64_t *values = series_cell_sums(series, cells->items[i]);
         part->cells.keys.items[i] = series->cells.keys.items[cells->items[i]];
         sums_accumulate(sums_at(&part->cells, i), values, width);
-        sums_add(&part->threads, series_cell_thread(part, i), values);
-        sums_accumulate(part->total, values, width);
+        add_to_totals(part, series_cell_thread(part, i), values);
     }
     return part;
 }

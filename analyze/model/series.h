@@ -51,6 +51,7 @@ struct series {
     uint64_t total[SERIES_MAX_SUMS];
     struct sums *leaf_frames;
     uint64_t recorded_samples, recorded_weight; /* before the filters */
+    u64_array waiting_keys, waiting_values; /* while loading: samples that are not in `cells` yet */
     bool is_of_stream; /* the profile made it; its cells cannot be looked up by key */
     bool is_offered;   /* set by a report: --event can choose it by name, for an export */
 };

@@ -24,7 +24,9 @@ static size_t next_width(const char **text)
 size_t fit_width(const char *text)
 {
     size_t width = 0;
-    while (*text)
+    while (text[width] && (unsigned char)text[width] < 0x80)
+        width++;
+    for (text += width; *text;)
         width += next_width(&text);
     return width;
 }

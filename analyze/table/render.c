@@ -94,6 +94,8 @@ static char *number_for_people(struct value value, const struct column *column)
         return text_format("%s%.2f", sign, size);
     if (column->type == COLUMN_SECONDS)
         return text_format("%s%.*f", sign, size && size < 0.0005 ? 6 : 3, size);
+    if (value.kind == VALUE_INTEGER && column->type != COLUMN_REAL && !*sign)
+        return text_copy(GROUPED(value.integer));
     if (value.kind == VALUE_INTEGER && column->type != COLUMN_REAL)
         return text_format(
             "%s%s", sign, GROUPED(number < 0 ? -(uint64_t)value.integer : (uint64_t)value.integer));

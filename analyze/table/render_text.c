@@ -41,7 +41,7 @@ static void write_styled(const struct render_options *options, const char *style
     if (options->colour && style)
         fprintf(out, "%s%s" RESET, style, text);
     else
-        fputs(text, out);
+        fputs_unlocked(text, out);
 }
 
 static size_t widest_line(char *text)
@@ -62,20 +62,40 @@ static char *cell_text(const struct table *table, size_t row, const struct place
     return render_value(table_get(table, row, column->position), column->is, FOR_PEOPLE, "\n");
 }
 
-static struct placed_column measure(const struct table *table, size_t position)
+/* Spares formatting most of a long table twice. `measured` is an earlier cell of the column. */
+static bool is_no_wider(struct value value, struct value measured, const struct column *column)
+{
+    if (value.kind != measured.kind || column->flags & COLUMN_INDENTED)
+        return false;
+    if (value.kind == VALUE_INTEGER)
+        return value.integer > 0 && value.integer <= measured.integer &&
+               column->type != COLUMN_REAL;
+    if (value.kind == VALUE_REAL)
+        return value.real >= 0.1 && value.real <= measured.real && measured.real < 1e4 &&
+               column->type != COLUMN_TEXT;
+    return value.kind < VALUE_TEXT || value.text == measured.text;
+}
+
+static struct placed_column measure(const struct table *table, size_t position, size_t limit)
 {
     struct placed_column column = {&table->columns.items[position].is, position};
     AUTO_FREE char *title = text_copy(column.is->title);
     column.width = column.title_width = widest_line(title);
+    struct value measured = BLANK_VALUE;
     bool has_numbers = false;
     for (size_t row = 0; row < table->rows.count; row++) {
         if (!render_wants_row(table, row, FOR_PEOPLE))
             continue;
+        struct value value = table_get(table, row, position);
+        has_numbers |= value.kind == VALUE_INTEGER;
+        if (column.width >= limit || is_no_wider(value, measured, column.is))
+            continue;
         AUTO_FREE char *text = cell_text(table, row, &column);
         size_t width = indent_of(&column, &table->rows.items[row]) + widest_line(text);
         column.width = MAX(column.width, width);
-        has_numbers |= table_get(table, row, position).kind == VALUE_INTEGER;
+        measured = value;
     }
+    column.width = MIN(column.width, limit);
     column.is_left_aligned =
         (column.is->type == COLUMN_TEXT && !has_numbers) || column.is->type == COLUMN_LIST;
     return column;
@@ -128,8 +148,7 @@ static void lay_out(struct layout *layout)
     size_t limit = layout->options->width ? layout->options->width + 1 : WIDEST_PADDING;
     AUTO_ARRAY u32_array shown = render_column_order(table);
     ARRAY_EACH (position, &shown) {
-        struct placed_column column = measure(table, *position);
-        column.width = MIN(column.width, limit);
+        struct placed_column column = measure(table, *position, limit);
         layout->width += column.width + (layout->columns.count ? GAP : 0);
         ARRAY_PUSH(&layout->columns, column);
     }
@@ -151,9 +170,9 @@ static void write_cell(struct layout *layout, const struct placed_column *column
     size_t padding = column->width - MIN(column->width, indent + fit_width(text));
     layout->owed_spaces += indent + (column->is_left_aligned ? 0 : padding);
     if (*text) {
-        fprintf(layout->out, "%*s", (int)layout->owed_spaces, "");
+        for (; layout->owed_spaces; layout->owed_spaces--)
+            fputc_unlocked(' ', layout->out);
         write_styled(layout->options, style, text, layout->out);
-        layout->owed_spaces = 0;
     }
     layout->owed_spaces += GAP + (column->is_left_aligned ? padding : 0);
 }
