@@ -1,7 +1,7 @@
 /* The unwinder's own view of an unwind_table. */
 #pragma once
 
-#include "record/unwind/go_table.h"
+#include "record/unwind/cfi/go_row.h"
 
 struct unwind_table {
     const struct elf_file *file;

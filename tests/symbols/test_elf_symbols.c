@@ -41,12 +41,12 @@ Test(elf_symbols, aliases_labels_nesting_and_missing_sizes)
 Test(elf_symbols, a_stripped_function_gets_no_neighbours_name_until_mini_debug_info_has_its_own)
 {
     run_ok(BUILD_LAYOUT " && objcopy --only-keep-debug lib.so mini && strip lib.so");
-    cr_assert_str_eq(names_from("lib.so", "bare", 3, 16, SYMBOLS_OF_CODE), "bare - outer");
+    cr_assert_str_eq(names_from("lib.so", "bare", 3, 16, SYMBOLS_OF_CODE), "- - outer");
     run_ok(
         "xz -0 mini && cp lib.so cut.so && objcopy --add-section .gnu_debugdata=mini.xz lib.so &&"
         "truncate -s 100 mini.xz && objcopy --add-section .gnu_debugdata=mini.xz cut.so");
     cr_assert_str_eq(names_from("lib.so", "bare", 3, 16, SYMBOLS_OF_CODE), "bare hidden outer");
-    cr_assert_str_eq(names_from("cut.so", "bare", 3, 16, SYMBOLS_OF_CODE), "bare - outer");
+    cr_assert_str_eq(names_from("cut.so", "bare", 3, 16, SYMBOLS_OF_CODE), "- - outer");
 }
 
 Test(elf_symbols, the_current_version_wins_and_loses_its_tag)

@@ -1,7 +1,7 @@
 #include "common/elf/symbols/elf_symbols.h"
 
 #include "common/containers/sorted.h"
-#include "common/elf/cfi_entries.h"
+#include "common/elf/go_table.h"
 #include "common/elf/symbols/mini_debug_info.h"
 #include "common/elf/symbols/plt.h"
 #include "common/text/text.h"
@@ -12,10 +12,11 @@ enum source {
     SOURCE_DYNSYM,
     SOURCE_MINI_DEBUG_INFO,
     SOURCE_PLT,
+    SOURCE_GO,
 };
 
 enum {
-    POSITION_BITS = 30,
+    POSITION_BITS = 29,
     POSITION_MASK = (1 << POSITION_BITS) - 1,
     MAX_NESTING = 16,   /* of symbols within symbols */
     MAX_ALIASES = 4096, /* that are compared */
@@ -37,6 +38,7 @@ struct place {
 struct elf_symbols {
     struct symbol_table tables[SOURCE_PLT];
     struct elf_file *mini_debug_info;
+    struct go_table go;
     ARRAY(struct span) spans;
     ARRAY(struct place) places;
     struct made_on_demand {
@@ -112,10 +114,25 @@ static void add_file(struct elf_symbols *symbols, const struct elf_file *file,
         add_table(symbols, SOURCE_DYNSYM, &section_ends, kind);
 }
 
+static void add_go_functions(struct elf_symbols *symbols, const struct elf_file *file)
+{
+    symbols->go = go_table_of(file);
+    struct go_function function;
+    for (uint32_t i = 0; i < MIN(symbols->go.count, POSITION_MASK); i++)
+        if (go_table_function_at(&symbols->go, i, &function))
+            ARRAY_PUSH(&symbols->spans, {function.range.start, function.range.size,
+                                         (uint32_t)SOURCE_GO << POSITION_BITS | i});
+}
+
+static enum source source_of(const struct span *span)
+{
+    return span->value >> POSITION_BITS;
+}
+
 static const struct symbol_table *table_of(const struct elf_symbols *symbols,
                                            const struct span *span)
 {
-    return &symbols->tables[span->value >> POSITION_BITS];
+    return &symbols->tables[source_of(span)];
 }
 
 static GElf_Sym entry_of(const struct elf_symbols *symbols, const struct span *span)
@@ -127,11 +144,19 @@ static GElf_Sym entry_of(const struct elf_symbols *symbols, const struct span *s
 
 /*
  * Assembly often gives no size. Such a symbol lasts until the next one, or until the next function
- * that has unwind rules, whose own symbol may have been stripped.
+ * that has unwind rules, whose own symbol may have been stripped. In a stripped file any amount of
+ * other code may follow it, so it has only what its own unwind rules cover.
  */
 static uint32_t implied_size(const struct elf_symbols *symbols, const struct span *span,
-                             uint64_t next_start, const struct cfi_entries *frames)
+                             uint64_t next_start, struct cfi_entries *frames)
 {
+    struct cfi_entry entry;
+    if (source_of(span) == SOURCE_DYNSYM && !symbols->mini_debug_info)
+        return cfi_entries_find(frames, span->start, &entry) && entry.range.start == span->start
+                   ? MIN(MIN(entry.range.size, next_start - span->start), UINT32_MAX)
+                   : 0;
+    if (source_of(span) >= SOURCE_PLT)
+        return 0;
     GElf_Shdr section;
     Elf *elf = table_of(symbols, span)->elf;
     if (!gelf_getshdr(elf_getscn(elf, entry_of(symbols, span).st_shndx), &section) ||
@@ -190,6 +215,8 @@ struct elf_symbols *elf_symbols_create(const struct elf_file *file, enum symbol_
     add_file(symbols, file, kind);
     if (!symbols->tables[SOURCE_SYMTAB].entries)
         symbols->mini_debug_info = mini_debug_info_open(file);
+    if (!symbols->tables[SOURCE_SYMTAB].entries && kind == SYMBOLS_OF_CODE)
+        add_go_functions(symbols, file);
     if (symbols->mini_debug_info)
         add_file(symbols, symbols->mini_debug_info, kind);
     for (uint32_t i = 0; i < plt->stubs.count; i++)
@@ -246,11 +273,6 @@ static struct alias alias_of(const struct elf_symbols *symbols, const struct spa
     return alias;
 }
 
-static bool is_stub(const struct span *span)
-{
-    return span->value >> POSITION_BITS == SOURCE_PLT;
-}
-
 static struct alias best_alias(const struct elf_symbols *symbols, const struct span *first,
                                int wanted_type)
 {
@@ -258,7 +280,8 @@ static struct alias best_alias(const struct elf_symbols *symbols, const struct s
     const struct span *end = first + MIN(left, MAX_ALIASES);
     struct alias best = {"", 0, UINT64_MAX};
     for (const struct span *span = first; span < end && span->start == first->start; span++) {
-        struct alias alias = is_stub(span) ? best : alias_of(symbols, span, wanted_type);
+        struct alias alias =
+            source_of(span) >= SOURCE_PLT ? best : alias_of(symbols, span, wanted_type);
         if (alias.flaws < best.flaws ||
             (alias.flaws == best.flaws && strcmp(alias.name, best.name) < 0))
             best = alias;
@@ -301,7 +324,11 @@ static const char *stub_name(const struct elf_symbols *symbols, const struct spa
 
 static struct symbol symbol_of(const struct elf_symbols *symbols, const struct span *span)
 {
-    if (is_stub(span))
+    struct go_function function;
+    if (source_of(span) == SOURCE_GO &&
+        go_table_function_at(&symbols->go, span->value & POSITION_MASK, &function))
+        return (struct symbol){function.name, span->start, span->size};
+    if (source_of(span) == SOURCE_PLT)
         return (struct symbol){stub_name(symbols, span), span->start, span->size};
     struct alias alias = best_alias(symbols, span, STT_FUNC);
     const char *name = alias.name[alias.size] ? made_name(symbols, alias, "") : alias.name;

@@ -1,4 +1,5 @@
-/* The symbols of an ELF file, by address: .symtab, .dynsym, MiniDebugInfo and PLT stubs. */
+/* The symbols of an ELF file, by address: .symtab, .dynsym, MiniDebugInfo, Go's function table
+ * and PLT stubs. */
 #pragma once
 
 #include "common/elf/elf_file.h"

@@ -1,5 +1,5 @@
 /* The layouts are those of pcHeader, functab and _func in Go's runtime package. */
-#include "record/unwind/go_table.h"
+#include "common/elf/go_table.h"
 
 #include "common/containers/sorted.h"
 
@@ -7,6 +7,7 @@
 #define MAGIC_1_20 0xfffffff1
 
 enum {
+    POINTER_BYTES = 8,
     FLAG_TOP_FRAME = 1,
     FLAG_WRITES_SP = 2,
     MAX_FRAME_SIZE_CHANGES = 1 << 16,
@@ -35,13 +36,20 @@ static struct go_table read_table(struct cursor whole)
     struct cursor cursor = whole;
     const struct go_header *header = cursor_bytes(&cursor, sizeof *header);
     if (!header || (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20) || header->zero ||
-        header->pointer_size != WORD_BYTES || header->function_count > UINT32_MAX)
+        header->pointer_size != POINTER_BYTES || header->function_count > UINT32_MAX)
         return (struct go_table){0};
     struct go_table table = {.text_address = header->text_address,
+                             .instruction_unit = header->instruction_unit,
                              .has_start_lines = header->magic == MAGIC_1_20,
                              .names = from_offset(whole, header->names),
                              .values = from_offset(whole, header->values),
                              .functions = from_offset(whole, header->functions)};
+    /* The names end with a zero, so each of them does. */
+    size_t names_size = header->units - header->names;
+    const char *names = cursor_bytes(&table.names, names_size);
+    if (!names || !names_size || names[names_size - 1])
+        return (struct go_table){0};
+    table.names = cursor_over(names, names_size);
     /* One more item holds the end of the last function. */
     cursor = table.functions;
     table.index = cursor_items(&cursor, header->function_count + 1, sizeof *table.index);
@@ -68,22 +76,11 @@ struct go_table go_table_of(const struct elf_file *file)
     static const char *const homes[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};
     for (size_t i = 0; i < LENGTH_OF(homes) && !table.count; i++)
         for (struct cursor rest = section_bytes(file, homes[i]); cursor_left(&rest) && !table.count;
-             cursor_bytes(&rest, WORD_BYTES))
+             cursor_bytes(&rest, POINTER_BYTES))
             table = read_table(rest);
     if (!table.text_address) /* left to a relocation */
         table.count = 0;
     return table;
-}
-
-static bool begins_with(struct cursor name, const char *wanted, size_t size)
-{
-    const char *found = cursor_bytes(&name, size);
-    return found && memcmp(found, wanted, size) == 0;
-}
-
-static bool is_named(struct cursor name, const char *wanted)
-{
-    return begins_with(name, wanted, strlen(wanted) + 1);
 }
 
 bool go_table_function_at(const struct go_table *table, size_t index, struct go_function *function)
@@ -91,21 +88,20 @@ bool go_table_function_at(const struct go_table *table, size_t index, struct go_
     const struct go_index_item *item = &table->index[index];
     struct cursor fields = from_offset(table->functions, item->function);
     cursor_u32(&fields);
-    struct cursor name = from_offset(table->names, cursor_u32(&fields));
+    struct cursor names = from_offset(table->names, cursor_u32(&fields));
+    const char *name = cursor_bytes(&names, 1);
     cursor_u64(&fields);
     uint32_t frame_sizes = cursor_u32(&fields);
     cursor_bytes(&fields, table->has_start_lines ? 21 : 17);
     uint8_t flags = cursor_uint(&fields, 1);
-    /* These two start the system stack afresh, and never return. */
-    bool is_scheduler = is_named(name, "runtime.mcall") || is_named(name, "runtime.morestack");
     *function = (struct go_function){
+        .name = name,
         .range = {table->text_address + item->start, item[1].start - item->start},
         .frame_sizes = from_offset(table->values, frame_sizes),
-        .is_root = (flags & FLAG_TOP_FRAME) || is_scheduler || begins_with(name, "_rt0_", 5),
-        .switches_stack = flags & FLAG_WRITES_SP,
-        .is_injected =
-            is_named(name, "runtime.asyncPreempt") || is_named(name, "runtime.sigpanic0")};
-    return !fields.failed && frame_sizes && item[1].start > item->start;
+        .instruction_unit = table->instruction_unit,
+        .is_top_frame = flags & FLAG_TOP_FRAME,
+        .switches_stack = flags & FLAG_WRITES_SP};
+    return !fields.failed && name && frame_sizes && item[1].start > item->start;
 }
 
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function)
@@ -116,10 +112,8 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
            address_range_covers(function->range, address);
 }
 
-/* The table has pairs: a zigzag change of the size, and the length of the code that it holds for.
- */
-static bool frame_size_at(const struct go_function *function, uint64_t address, unsigned unit,
-                          int32_t *size)
+/* The table has pairs: a zigzag change of the size, and the length of code that it holds for. */
+bool go_function_frame_size(const struct go_function *function, uint64_t address, int32_t *size)
 {
     struct cursor changes = function->frame_sizes;
     uint64_t value = -1, end = function->range.start;
@@ -128,33 +122,8 @@ static bool frame_size_at(const struct go_function *function, uint64_t address, 
         if (!change || done == MAX_FRAME_SIZE_CHANGES)
             return false;
         value += change >> 1 ^ -(change & 1);
-        end += cursor_varint(&changes) * unit;
+        end += cursor_varint(&changes) * function->instruction_unit;
     }
     *size = (int32_t)value;
     return value < 1 << 30;
-}
-
-bool go_function_row(const struct cpu *cpu, const struct go_function *function, uint64_t address,
-                     struct cfi_row *row)
-{
-    bool has_link = cpu->link != NO_REGISTER;
-    int32_t size;
-    if (!frame_size_at(function, address, has_link ? 4 : 1, &size))
-        return false;
-    *row = cfi_row_of_frame(cpu, cpu->sp, size + cpu_pushed_by_call(cpu));
-    row->is_signal_frame = function->is_injected;
-    row->has_frame_record = size > 0;
-    /* Go keeps no register across a call but the frame pointer, saved below the return address. */
-    for (size_t i = 1; i < cpu->kept.count; i++)
-        row->places[cpu->kept.numbers[i]].kind = PLACE_UNDEFINED;
-    int32_t return_offset = has_link ? -size : -WORD_BYTES;
-    if (size || !has_link)
-        row->places[row->return_column] = (struct cfi_place){PLACE_AT_OFFSET, return_offset};
-    if (size)
-        row->places[cpu->fp] = (struct cfi_place){PLACE_AT_OFFSET, return_offset - WORD_BYTES};
-    if (function->is_injected && has_link) /* the handler has pushed the link register */
-        row->places[cpu->sp] = (struct cfi_place){PLACE_IS_OFFSET, 2 * WORD_BYTES};
-    if (function->is_root)
-        row->places[row->return_column].kind = PLACE_UNDEFINED;
-    return true;
 }
