@@ -1,9 +1,12 @@
 #include "record/pipeline/stacks.h"
 
+#include <sys/uio.h>
+
 enum {
     MAX_KERNEL_FRAMES = 1024,
     /* Leaves room for a precise leaf and the mark of a truncated stack. */
     MAX_FRAMES = TRACE_MAX_STACK_DEPTH - 2,
+    SMALLEST_PAGE_BYTES = 4096,
     DEFAULT_CHAIN_LIMIT = 127,
 };
 
@@ -62,20 +65,37 @@ static struct chain chain_part(const struct sample *sample, uint64_t context)
     return (struct chain){end > start ? sample->chain + start : NULL, end - start};
 }
 
-static enum trace_truncation unwind(struct stacks *stacks, struct site_view *view,
-                                    struct unwind_input *input)
+static struct unwind_result unwind(struct stacks *stacks, struct site_view *view,
+                                   struct unwind_input *input)
 {
     input->find_site = sites_find;
     input->context = view;
     input->pid = view->sites->modules->is_live ? view->thread->tid : 0;
-    size_t added = 0;
-    enum trace_truncation ending =
-        unwind_stack(stacks->unwinder, input, stacks->frames + stacks->count,
-                     MAX_FRAMES - stacks->count, &added);
-    if (!added)
-        stacks->frames[stacks->count + added++] = sites_user_frame(view, input->registers->pc);
-    stacks->count += added;
-    return ending;
+    uint32_t *frames = stacks->frames + stacks->count;
+    struct unwind_result result =
+        unwind_stack(stacks->unwinder, input, frames, MAX_FRAMES - stacks->count);
+    if (!result.count)
+        frames[result.count++] = sites_user_frame(view, input->registers->pc);
+    stacks->count += result.count;
+    return result;
+}
+
+/*
+ * The kernel copies a stack in an interrupt, and so stops at a page that was never touched. Reading
+ * such a page maps the shared page of zeros there, which costs the process no memory, and later
+ * copies get past it. What is read is from a later moment, and of no use.
+ */
+static void fill_gap(const struct unwind_input *input, uint64_t missed_offset)
+{
+    uint8_t bytes[UINT16_MAX / SMALLEST_PAGE_BYTES + 2];
+    struct iovec local = {bytes, sizeof bytes}, pages[sizeof bytes];
+    uint64_t sp = registers_sp(input->registers), end = sp + missed_offset + sizeof(uint64_t);
+    size_t count = 0;
+    for (uint64_t page = (sp + input->stack_size) & -(uint64_t)SMALLEST_PAGE_BYTES;
+         page < end && count < LENGTH_OF(pages); page += SMALLEST_PAGE_BYTES)
+        pages[count++] = (struct iovec){(void *)page, 1};
+    if (input->pid)
+        process_vm_readv(input->pid, &local, 1, pages, count, 0);
 }
 
 /* For a recording without snapshots, the kernel's walk is all there is. */
@@ -123,13 +143,18 @@ static enum trace_truncation add_user_frames(struct stacks *stacks, struct site_
     *is_overhead = sites_is_overhead(view, registers.pc);
     if (*is_overhead)
         return TRACE_STACK_WHOLE;
-    return unwind(stacks, view,
-                  &(struct unwind_input){.registers = &registers,
-                                         .stack = sample->stack,
-                                         .stack_size = sample->stack_size,
-                                         .chain = chain.addresses,
-                                         .chain_length = chain.length,
-                                         .chain_is_cut = is_cut});
+    struct unwind_input input = {.registers = &registers,
+                                 .stack = sample->stack,
+                                 .stack_size = sample->stack_size,
+                                 .chain = chain.addresses,
+                                 .chain_length = chain.length,
+                                 .chain_is_cut = is_cut};
+    struct unwind_result result = unwind(stacks, view, &input);
+    if (result.ending != TRACE_TRUNCATED_SNAPSHOT_END || !result.missed_offset ||
+        result.missed_offset + sizeof(uint64_t) > sample->stack_room)
+        return result.ending;
+    fill_gap(&input, result.missed_offset);
+    return TRACE_TRUNCATED_ABSENT_PAGE;
 }
 
 /* A precise event's address is from a moment before the registers, maybe in another function. */
@@ -166,9 +191,6 @@ uint32_t stacks_of_sample(struct stacks *stacks, struct site_view *view,
     enum trace_truncation ending = add_user_frames(stacks, view, sample, &is_overhead);
     if (is_overhead)
         return 0;
-    /* The copy is made in an interrupt, where it cannot fault a page in. */
-    if (ending == TRACE_TRUNCATED_SNAPSHOT_END && sample->stack_size < sample->stack_room)
-        ending = TRACE_TRUNCATED_ABSENT_PAGE;
     if ((sample->misc & PERF_RECORD_MISC_EXACT_IP) && sample->ip) {
         uint32_t leaf = (is_in_kernel ? sites_kernel_frame : sites_user_frame)(view, sample->ip);
         ending = put_precise_leaf(stacks, &spool->tables, leaf, ending);
@@ -182,5 +204,5 @@ uint32_t stacks_of_snapshot(struct stacks *stacks, struct site_view *view,
 {
     stacks->count = 0;
     struct unwind_input input = {.registers = registers, .stack = stack, .stack_size = stack_size};
-    return intern(stacks, view->sites->spool, unwind(stacks, view, &input));
+    return intern(stacks, view->sites->spool, unwind(stacks, view, &input).ending);
 }

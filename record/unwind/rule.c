@@ -30,19 +30,28 @@ static bool fit_slot(const struct cfi_row *row, struct cfi_place place, int32_t 
 static bool fit_compact(const struct cpu *cpu, const struct cfi_row *row, struct rule *rule)
 {
     struct cfi_place sp = row->places[cpu->sp], returns = row->places[row->return_column];
-    rule->returns_by_link = returns.kind == PLACE_SAME && row->return_column == cpu->link &&
-                            rule->role == ROLE_INTERRUPTED;
+    if (returns.kind == PLACE_SAME && row->return_column == cpu->link)
+        returns = (struct cfi_place){PLACE_IN_REGISTER, cpu->link};
+    rule->returns_by_register = returns.kind == PLACE_IN_REGISTER &&
+                                (uint32_t)returns.value < REGISTER_COUNT &&
+                                rule->role == ROLE_INTERRUPTED;
+    if (rule->returns_by_register)
+        rule->return_register = TAKE_LEAVING(returns.value, 0);
     if (row->is_signal_frame || row->frame.kind != PLACE_IN_REGISTER ||
         (uint32_t)row->frame.value >= REGISTER_COUNT ||
         (sp.kind != PLACE_SAME && (sp.kind != PLACE_IS_OFFSET || sp.value != 0)) ||
-        (returns.kind != PLACE_AT_OFFSET && !rule->returns_by_link))
+        (returns.kind != PLACE_AT_OFFSET && !rule->returns_by_register))
         return false;
     rule->frame_register = row->frame.value;
     rule->frame_offset = row->frame_offset;
     rule->return_offset = returns.value;
-    for (size_t i = 0; i < cpu->kept.count; i++)
-        if (!fit_slot(row, row->places[cpu->kept.numbers[i]], returns.value, &rule->slots[i]))
+    for (size_t i = 0; i < cpu->kept.count; i++) {
+        if (fit_slot(row, row->places[cpu->kept.numbers[i]], returns.value, &rule->slots[i]))
+            continue;
+        if (!rule->is_inferred) /* only a table's row can be evaluated later */
             return false;
+        rule->slots[i] = SLOT_LOST;
+    }
     return true;
 }
 
@@ -70,6 +79,7 @@ bool rule_infer(struct inferrer *inferrer, const struct inference *inference, st
 {
     static const uint8_t kinds[] = {[INFERRED_IF_ALIGNED] = RULE_IF_ALIGNED,
                                     [INFERRED_IF_TAIL_CALL] = RULE_IF_TAIL_CALL,
+                                    [INFERRED_IF_PROLOGUE] = RULE_IF_PROLOGUE,
                                     [INFERRED_RECORD] = RULE_RECORD,
                                     [INFERRED_ROW] = RULE_COMPACT};
     struct cfi_row row;

@@ -13,6 +13,7 @@ enum rule_kind {
     RULE_SAVED_FRAME, /* compact, but the register and offset give where the frame address is */
     RULE_IF_ALIGNED,  /* compact, on the conditions of `enum inferred` */
     RULE_IF_TAIL_CALL,
+    RULE_IF_PROLOGUE,
     RULE_FRAME_POINTER,    /* nothing else is known about the code */
     RULE_RECORD,           /* the frame pointer is known to point at this frame's record */
     RULE_FRAMELESS_SWITCH, /* it moves to another stack, where its caller has the last record */
@@ -41,14 +42,15 @@ enum {
 };
 
 struct __attribute__((may_alias)) rule {
-    uint8_t role; /* 0 until the rule is made */
+    uint8_t role : 2; /* 0 until the rule is made */
+    uint8_t return_register : 5;
     uint8_t kind;
     uint8_t frame_register;
     uint8_t jit_kind; /* what JIT code showed when it was read, plus 1; 0 until then */
     int32_t frame_offset;
     int32_t return_offset;            /* from the frame address */
     int8_t slots[MAX_KEPT_REGISTERS]; /* of cpu->kept, in words from the return address */
-    bool returns_by_link : 1;         /* the return address is still in the link register */
+    bool returns_by_register : 1;     /* the return address is not on the stack */
     bool has_frame_record : 1;        /* the frame pointer points just below the return address */
     bool is_inferred : 1;             /* from the code: what it leads to must be checked */
     bool is_signed : 1;

@@ -41,8 +41,6 @@ static void catch_up(struct walk *walk)
         for (size_t i = 1; i < cpu->kept.count; i++)
             restore(walk, cpu->kept.numbers[i], walk->pending[step].return_slot,
                     walk->pending[step].rule->slots[i]);
-    if (walk->role == ROLE_CALLER && walk->pending_count)
-        walk->registers.known &= cpu_kept_mask(cpu);
     walk->pending_count = 0;
 }
 
@@ -73,16 +71,18 @@ static inline enum trace_truncation step_compact(struct walk *walk, const struct
 {
     const struct cpu *cpu = walk->cpu;
     struct registers *registers = &walk->registers;
-    if (rule->frame_register != cpu->sp && rule->frame_register != cpu->fp)
+    /* Assembly keeps its frame in any register that the helpers which it calls leave alone. */
+    bool is_unusual = rule->frame_register != cpu->sp && rule->frame_register != cpu->fp;
+    if (is_unusual)
         catch_up(walk);
     if (!registers_have(registers, rule->frame_register))
         return step_without_frame_address(walk, rule);
     uint64_t frame = registers->value[rule->frame_register] + rule->frame_offset;
     uint64_t return_slot = frame + rule->return_offset, returns;
-    if (rule->returns_by_link) {
-        if (!registers_have(registers, cpu->link))
+    if (rule->returns_by_register) {
+        if (!registers_have(registers, rule->return_register))
             return TRACE_TRUNCATED_NO_REGISTER;
-        returns = registers->value[cpu->link];
+        returns = registers->value[rule->return_register];
     } else if (!snapshot_read(&walk->snapshot, return_slot, &returns)) {
         bool is_at_record = registers_have(registers, cpu->fp) && rule->slots[0] == -1 &&
                             registers->value[cpu->fp] + WORD_BYTES == return_slot;
@@ -92,6 +92,7 @@ static inline enum trace_truncation step_compact(struct walk *walk, const struct
     }
     registers->pc = returns;
     finish_step(walk, rule, return_slot);
+    walk->is_in_doubt |= is_unusual;
     return TRACE_STACK_WHOLE;
 }
 
@@ -140,6 +141,8 @@ static enum trace_truncation step_by_row(struct walk *walk, const struct cfi_row
     if (walk->chain_next)
         return TRACE_TRUNCATED_SNAPSHOT_END;
     catch_up(walk);
+    if (walk->role == ROLE_CALLER)
+        walk->registers.known &= cpu_kept_mask(walk->cpu);
     walk->role = row->is_signal_frame ? ROLE_INTERRUPTED : ROLE_CALLER;
     walk->is_in_doubt = false;
     return cfi_evaluate(walk->cpu, row, &walk->snapshot, &walk->registers);
@@ -161,6 +164,7 @@ static enum trace_truncation step_uncommon(struct walk *walk, struct code_site *
         return walk_by_rule(walk, rule, rule->kind);
     case RULE_IF_ALIGNED:
     case RULE_IF_TAIL_CALL:
+    case RULE_IF_PROLOGUE:
     case RULE_FRAME_POINTER:
         return walk_without_rule(walk, site);
     case RULE_RECORD:
@@ -256,25 +260,28 @@ static enum trace_truncation walk_to_root(struct walk *walk, uint32_t *frames, s
     return TRACE_TRUNCATED_TOO_DEEP;
 }
 
-enum trace_truncation unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
-                                   uint32_t *frames, size_t capacity, size_t *count)
+struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
+                                  uint32_t *frames, size_t capacity)
 {
     ARRAY_RESERVE(&unwinder->pending, capacity);
-    struct walk walk = {
-        .cpu = cpu_of_machine(input->registers->machine),
-        .input = input,
-        .inferrer = unwinder->inferrer,
-        .snapshot = snapshot_over(input->stack, input->stack_size, registers_sp(input->registers)),
-        .registers = *input->registers,
-        .role = ROLE_INTERRUPTED,
-        .pending = unwinder->pending.items};
-    *count = 0;
+    struct unwind_result result = {TRACE_TRUNCATED_NO_REGISTER};
+    struct walk walk = {.cpu = cpu_of_machine(input->registers->machine),
+                        .input = input,
+                        .inferrer = unwinder->inferrer,
+                        .snapshot =
+                            snapshot_over(input->stack, input->stack_size,
+                                          registers_sp(input->registers), &result.missed_offset),
+                        .registers = *input->registers,
+                        .role = ROLE_INTERRUPTED,
+                        .pending = unwinder->pending.items};
     if (!walk.cpu) {
         const struct code_site *site = capacity ? site_at(&walk, walk.registers.pc) : NULL;
         if (site)
-            frames[(*count)++] = site->frame;
-        return TRACE_TRUNCATED_NO_REGISTER;
+            frames[result.count++] = site->frame;
+        return result;
     }
-    enum trace_truncation ending = walk_to_root(&walk, frames, capacity, count);
-    return ending && *count && !input->stack_size ? TRACE_TRUNCATED_NO_SNAPSHOT : ending;
+    result.ending = walk_to_root(&walk, frames, capacity, &result.count);
+    if (result.ending && result.count && !input->stack_size)
+        result.ending = TRACE_TRUNCATED_NO_SNAPSHOT;
+    return result;
 }

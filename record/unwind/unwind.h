@@ -69,9 +69,13 @@ struct unwinder;
 struct unwinder *unwinder_create(void);
 void unwinder_destroy(struct unwinder *unwinder);
 
-/*
- * Stores the `frame` of each site, leaf first, and says why the stack ends. A caller's site is that
- * of its return address minus 1. There are no frames if the pc itself is unmapped.
- */
-enum trace_truncation unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
-                                   uint32_t *frames, size_t capacity, size_t *count);
+struct unwind_result {
+    enum trace_truncation ending;
+    size_t count; /* of frames: 0 if the pc itself is unmapped */
+    /* The furthest word, below 64 KiB, that was wanted but not in the copy of the stack; or 0. */
+    uint64_t missed_offset;
+};
+
+/* Stores the `frame` of each site, leaf first. A caller's site is its return address minus 1. */
+struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
+                                  uint32_t *frames, size_t capacity);

@@ -22,18 +22,10 @@ static inline const char *unexpected(const char *folded, const char *chosen, con
         .out;
 }
 
-/*
- * Some stacks match `chosen`, and those match `expected`. None may be wrong, but a twentieth may be
- * truncated, as when the kernel's copy falls short.
- */
+/* Some stacks match `chosen`, and all of those match `expected`. */
 static inline void assert_stacks(const char *folded, const char *chosen, const char *expected)
 {
-    const char *honest = keep(text_format("(%s)|" CUT, expected));
-    cr_assert_str_eq(unexpected(folded, chosen, honest), "", "these are not '%s':\n%.4000s",
-                     expected, unexpected(folded, chosen, honest));
-    const char *either = keep(text_format("(%s)|(%s)", chosen, expected));
     cr_assert_gt(folded_percent(folded, chosen), 0, "no '%s' in:\n%.4000s", chosen, folded);
-    cr_assert_leq(folded_percent(folded, either) - folded_percent(folded, expected),
-                  folded_percent(folded, chosen) / 20, "these are not '%s':\n%.4000s", expected,
-                  unexpected(folded, chosen, expected));
+    const char *others = unexpected(folded, chosen, expected);
+    cr_assert_str_empty(others, "these are not '%s':\n%.4000s", expected, others);
 }

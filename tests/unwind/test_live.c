@@ -36,6 +36,14 @@ Test(unwinding, large_frames_are_whole_or_marked)
     assert_stacks(record("./scenes holds_60k"), ";spin$", MAIN "holds_60k;spin$");
 }
 
+Test(unwinding, an_untouched_page_cuts_only_the_first_stacks)
+{
+    build_scenes(NO_FRAME_POINTERS);
+    const char *stacks = record("./scenes gap");
+    need_whole_snapshots();
+    assert_stacks(stacks, ";spin$", MAIN "gap;spin$");
+}
+
 Test(unwinding, frame_pointers_lead_past_the_snapshot)
 {
     build_scenes(FRAME_POINTERS);
@@ -146,7 +154,9 @@ Test(unwinding, go_across_stack_switches)
                   GO_MAIN "main.inC;main._Cfunc_c_spin[^;]*;runtime.cgocall;runtime.asmcgocall");
 
     run_ok("strip app");
-    cr_assert_lt(folded_percent(record("./app"), CUT), 3);
+    stacks = record("./app");
+    assert_stacks(stacks, "main.plain$", GO_MAIN "main.plain$");
+    cr_assert_lt(folded_percent(stacks, CUT), 3);
 }
 
 Test(unwinding, rust_with_frame_pointers_and_no_tables)

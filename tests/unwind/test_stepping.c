@@ -3,12 +3,17 @@
 
 #define NO_TABLES "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
 
+static void need_ptrace(void)
+{
+    if (strstr(run("stepper /bin/false").err, "ptrace: "))
+        cr_skip_test("ptrace is refused here");
+}
+
 static const char *step_through(const char *compiler, const char *flags, const char *options)
 {
     need_program(compiler);
     build_tour("tour", compiler, flags);
-    if (strstr(run("stepper /bin/false").err, "ptrace: "))
-        cr_skip_test("ptrace is refused here");
+    need_ptrace();
     return run_ok(STEPPER("%s ./tour"), options);
 }
 
@@ -30,6 +35,13 @@ TEST_EVERY_STEP(compressed_debug_frame, "clang",
 #if defined(__x86_64__)
 TEST_EVERY_STEP(landing_pads, "gcc", "-fcf-protection -Wl,-z,ibtplt -mtls-dialect=gnu2")
 TEST_EVERY_STEP(lld_landing_pads, "clang", "-fuse-ld=lld -fcf-protection -Wl,-z,force-ibt")
+
+Test(stepping, frames_of_hand_written_assembly)
+{
+    build_program("odd_frames", "unwind/odd_frames.c", "");
+    need_ptrace();
+    assert_steps(run_ok(STEPPER("./odd_frames")), 100);
+}
 #endif
 
 Test(stepping, from_the_loaders_first_instruction)

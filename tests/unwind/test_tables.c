@@ -141,12 +141,11 @@ static size_t unwind_random_stacks(const struct elf_file *file, uint64_t *seed)
         struct unwind_input input = {&registers, (const uint8_t *)stack,   sizeof stack, stack,
                                      4,          .find_site = random_site, &space};
         uint32_t frames[16];
-        size_t count;
         space.used = 0;
-        cr_assert_lt(unwind_stack(unwinder, &input, frames, LENGTH_OF(frames), &count),
-                     TRACE_TRUNCATIONS);
-        cr_assert_leq(count, LENGTH_OF(frames));
-        frames_seen += count;
+        struct unwind_result result = unwind_stack(unwinder, &input, frames, LENGTH_OF(frames));
+        cr_assert_lt(result.ending, TRACE_TRUNCATIONS);
+        cr_assert_leq(result.count, LENGTH_OF(frames));
+        frames_seen += result.count;
     }
     unwinder_destroy(unwinder);
     unwind_table_destroy(space.table);

@@ -4,6 +4,7 @@ STEPPER_OBJECTS := $(call objects_of,$(call files_in,tests/unwind/stepper,*.c)) 
                    $(filter $(BUILD)/obj/record/unwind/%,$(CALREC_OBJECTS)) $(SHARED_OBJECTS)
 VM_PROGRAMS += stepper
 TEST_PACKAGES += golang-go musl-tools
+BENCH_PROGRAMS += $(BUILD)/stepper
 BENCH_PACKAGES += curl ffmpeg nginx openssl postgresql
 
 $(BUILD)/stepper: $(STEPPER_OBJECTS)

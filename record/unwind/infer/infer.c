@@ -29,6 +29,8 @@ struct inferrer {
     struct remembered *remembered;
     size_t budget; /* of instructions */
     struct map visited;
+    bool has_prologue; /* ahead, before any call */
+    struct cfi_row prologue_row;
     /* A call may never return, so the paths that go on after one are tried last. */
     ARRAY(struct path) after_branch, after_call;
 };
@@ -99,12 +101,27 @@ static enum inferred leave(const struct path *path, enum flow flow, struct cfi_r
     /* The record is the surer guide: a callee may have popped its arguments. */
     if (path_has_popped_record(path) && !(has_row && row->frame.value == path->cpu->fp))
         return INFERRED_RECORD;
-    if (!has_row)
+    /* A jump after loading the stack pointer is a throw. */
+    if (!has_row || (row->is_frame_saved && flow == FLOW_INDIRECT))
         return INFERRED_NOTHING;
     if (path_has_called_without_frame(path))
         return flow == FLOW_INDIRECT ? INFERRED_NOTHING : INFERRED_IF_ALIGNED;
     return flow != FLOW_INDIRECT || path_has_popped_record(path) ? INFERRED_ROW
                                                                  : INFERRED_IF_TAIL_CALL;
+}
+
+/* For code whose return cannot be followed, as where it pops a varying number of arguments. */
+static void note_prologue(struct inferrer *inferrer, const struct path *path)
+{
+    const struct cpu *cpu = path->cpu;
+    if (inferrer->has_prologue || path->has_called || cpu->link != NO_REGISTER ||
+        !path_has_made_record(path))
+        return;
+    struct path undone = *path;
+    path_apply(&undone, &(struct instruction){.move_count = 2,
+                                              .moves = {{MOVE_LOAD, cpu->fp, cpu->sp, 0},
+                                                        {MOVE_ADD, cpu->sp, cpu->sp, WORD_BYTES}}});
+    inferrer->has_prologue = path_row_at_start(&undone, &inferrer->prologue_row);
 }
 
 static enum inferred arrive(struct inferrer *inferrer, const struct path *path, struct cfi_row *row)
@@ -148,6 +165,8 @@ static enum inferred follow(struct inferrer *inferrer, const struct inference *i
             path_apply(path, &(struct instruction){
                                  .move_count = 1,
                                  .moves = {{MOVE_ADD, cpu->sp, cpu->sp, 2 * WORD_BYTES}}});
+        if (!goal)
+            note_prologue(inferrer, path);
         path->address += instruction->size;
         switch (instruction->flow) {
         case FLOW_NEXT:
@@ -232,7 +251,12 @@ enum inferred infer_row(struct inferrer *inferrer, const struct inference *infer
     struct path path = path_from(inference->cpu, inference->address);
     if (inference->follows_call)
         path_return_from_call(&path);
+    inferrer->has_prologue = false;
     enum inferred best = search(inferrer, inference, path, 0, row);
+    if (best < INFERRED_IF_PROLOGUE && inferrer->has_prologue) {
+        *row = inferrer->prologue_row;
+        return INFERRED_IF_PROLOGUE;
+    }
     return best < INFERRED_IF_TAIL_CALL && infer_from_prologue(inferrer, inference, row)
                ? INFERRED_ROW
                : best;

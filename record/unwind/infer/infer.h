@@ -26,6 +26,7 @@ enum inferred {
      */
     INFERRED_IF_ALIGNED,
     INFERRED_IF_TAIL_CALL, /* the row holds if an indirect jump leaves the function */
+    INFERRED_IF_PROLOGUE,  /* it holds if the frame record that lies ahead is the first push */
     INFERRED_RECORD,       /* no row, but the code pops a frame record */
     INFERRED_ROW,
 };

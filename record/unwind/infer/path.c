@@ -2,6 +2,7 @@
 
 enum {
     MAX_OFFSET = 1 << 29,
+    RESULT_REGISTERS = 3,      /* the first two, on both CPUs */
     SAVED_SP = REGISTER_COUNT, /* as a base: the word that path.saved_sp describes */
 };
 
@@ -112,7 +113,8 @@ void path_return_from_call(struct path *path)
         (same_base(sp, path->highest_call) && sp.offset > path->highest_call.offset))
         path->highest_call = sp;
     path->has_called = true;
-    clobber(path, ~cpu_kept_mask(path->cpu));
+    /* Code that counts on any other register after a call knows that the callee leaves it alone. */
+    clobber(path, RESULT_REGISTERS | register_bit(path->cpu->link));
 }
 
 bool path_has_moved_stack(const struct path *path)
@@ -129,6 +131,14 @@ bool path_has_popped_record(const struct path *path)
 {
     struct formula fp = path->registers[path->cpu->fp];
     return fp.kind == FORMULA_LOADED && fp.base == path->cpu->fp && fp.offset == 0;
+}
+
+bool path_has_made_record(const struct path *path)
+{
+    const struct cpu *cpu = path->cpu;
+    struct formula sp = path->registers[cpu->sp], fp = path->registers[cpu->fp];
+    return is_offset_from(sp, cpu->sp) && is_offset_from(fp, cpu->sp) && fp.offset == sp.offset &&
+           is_unchanged(load(path, sp), cpu->fp);
 }
 
 bool path_has_called_without_frame(const struct path *path)
@@ -152,6 +162,9 @@ bool path_row_at_start(const struct path *path, struct cfi_row *row)
         if (value.kind == FORMULA_LOADED && value.base == sp.base)
             row->places[number] =
                 (struct cfi_place){PLACE_AT_OFFSET, value.offset - row->frame_offset};
+        else if (pushed && i == cpu->kept.count && value.base != SAVED_SP &&
+                 is_unchanged(value, value.base))
+            row->places[number] = (struct cfi_place){PLACE_IN_REGISTER, value.base};
         else if (!is_unchanged(value, number))
             row->places[number].kind = PLACE_UNDEFINED;
     }

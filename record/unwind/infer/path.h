@@ -41,6 +41,8 @@ bool path_has_moved_stack(const struct path *path);
 bool path_has_left_stack(const struct path *path);
 /* Whether the frame pointer has been loaded from where it pointed. */
 bool path_has_popped_record(const struct path *path);
+/* Whether both pointers are at a push of the frame pointer that was made on the way. */
+bool path_has_made_record(const struct path *path);
 /* Whether a call on the way was made with nothing on the stack that is not there now. */
 bool path_has_called_without_frame(const struct path *path);
 

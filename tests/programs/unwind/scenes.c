@@ -5,11 +5,13 @@
 #include "tests/programs/spin.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #ifndef MS
 #define MS 60
@@ -43,6 +45,26 @@ HOLDER(holds_16k, 16000, 1)
 HOLDER(holds_60k, 60000, 1)
 HOLDER(holds_1m, 1 << 20, 1)
 HOLDER(untouched, 1 << 20, 0)
+
+static bool is_present(const char *start, size_t size)
+{
+    uintptr_t page_size = getpagesize();
+    unsigned char present = 1;
+    for (uintptr_t at = (uintptr_t)start; at < (uintptr_t)start + size && present & 1;
+         at += page_size)
+        mincore((void *)(at & -page_size), 1, &present);
+    return present & 1;
+}
+
+/* It never touches its buffer, and waits until the recorder has. */
+KEEP static void gap(void)
+{
+    char buffer[40000];
+    use(buffer);
+    while (!is_present(buffer, sizeof buffer) && thread_cpu_ms() < 5000)
+        SPIN_MS(1);
+    spin();
+}
 
 KEEP static void recurse(int depth)
 {
@@ -202,7 +224,7 @@ static const struct {
               SCENE(untouched),    SCENE(recursion),   SCENE(stubs),
               SCENE(clock_reads),  SCENE(assembly),    SCENE(ends_with_call),
               SCENE(signal_frame), SCENE(other_stack), SCENE(coroutines),
-              SCENE(jit)};
+              SCENE(jit),          SCENE(gap)};
 
 int main(int argc, char **argv)
 {

@@ -1,7 +1,8 @@
 /*
- * Usage: stepper [-l] [-p] [-s BYTES] PROGRAM [ARG...]
+ * Usage: stepper [-b STEPS] [-l] [-p] [-s BYTES] PROGRAM [ARG...]
  * Single-steps a program, and compares at every instruction the unwound stack with the true one,
  * which it knows from watching calls, returns and signals. Prints the tally as JSON.
+ *   -b  for a long program: step its first thread in bursts, and judge the frames made in each
  *   -l  begin at the loader's first instruction, not the program's
  *   -p  give the unwinder only the pc and the stack pointer, as for a blocked thread
  *   -s  cut the snapshot to BYTES, and supply a frame-pointer chain as the kernel does
@@ -21,7 +22,8 @@
 #include <sys/wait.h>
 
 enum {
-    MAX_FRAMES = 127,
+    MAX_FRAMES = 1024,
+    PAUSE_BETWEEN_BURSTS_US = 5000,
     MAX_SNAPSHOT_BYTES = 65528,
     MAX_SHOWN = 12,
 };
@@ -49,6 +51,7 @@ struct thread {
     pid_t tid;
     bool has_begun, enters_handler;
     struct registers last;
+    uint64_t last_top_word;
     size_t depth;
     struct true_frame frames[MAX_FRAMES];
 };
@@ -57,7 +60,7 @@ struct stepper {
     const struct cpu *cpu;
     struct stepped_space space;
     struct unwinder *unwinder;
-    size_t snapshot_size;
+    size_t snapshot_size, burst_steps;
     bool hides_registers;
     ARRAY(struct thread) threads;
     size_t whole, truncated, wrong, joined;
@@ -110,11 +113,14 @@ static void track(struct stepper *stepper, struct thread *thread, const struct r
     uint64_t sp = registers_sp(now), caller_sp = sp + (has_link ? 0 : WORD_BYTES);
     uint64_t returns = has_link ? now->value[stepper->cpu->link] : top_word;
     const struct true_frame *top = &thread->frames[thread->depth ? thread->depth - 1 : 0];
+    /* V8's functions pop their arguments too. */
+    bool has_popped_pc =
+        !has_link && now->pc == thread->last_top_word && sp > registers_sp(&thread->last);
     if (thread->enters_handler) {
         push_frame(thread, (struct true_frame){thread->last.pc, registers_sp(&thread->last),
                                                thread->last.pc});
         push_frame(thread, (struct true_frame){returns, caller_sp, returns});
-    } else if (thread->depth && top->pc == now->pc && top->sp == sp) {
+    } else if (thread->depth && top->pc == now->pc && (top->sp == sp || has_popped_pc)) {
         thread->depth--;
     } else if (caller_sp == registers_sp(&thread->last) && now->pc != returns &&
                returns - thread->last.pc - 1 < (has_link ? 4 : 8) &&
@@ -123,6 +129,7 @@ static void track(struct stepper *stepper, struct thread *thread, const struct r
     }
     thread->enters_handler = false;
     thread->last = *now;
+    thread->last_top_word = top_word;
 }
 
 static size_t walk_chain(const struct stepper *stepper, const struct registers *now,
@@ -179,13 +186,14 @@ static void check(struct stepper *stepper, struct thread *thread)
                                  &stepper->space,
                                  thread->tid};
     uint32_t frames[MAX_FRAMES];
-    size_t count, right = 0;
-    enum trace_truncation ending =
-        unwind_stack(stepper->unwinder, &input, frames, MAX_FRAMES, &count);
+    struct unwind_result result = unwind_stack(stepper->unwinder, &input, frames, MAX_FRAMES);
+    enum trace_truncation ending = result.ending;
+    size_t count = result.count, right = 0;
     while (right < count && right <= thread->depth &&
            stepper->space.addresses.items[frames[right]] == true_address(thread, right))
         right++;
-    bool is_wrong = right < count || (!ending && count <= thread->depth);
+    bool knows_more = !stepper->burst_steps || right <= thread->depth;
+    bool is_wrong = (right < count && knows_more) || (!ending && count <= thread->depth);
     size_t *tally = is_wrong ? &stepper->wrong : ending ? &stepper->truncated : &stepper->whole;
     if (++*tally <= MAX_SHOWN && (is_wrong || (ending && !is_cut)))
         show(stepper, thread, is_wrong ? "WRONG" : trace_truncation_text(ending), frames, count);
@@ -221,7 +229,7 @@ static void run_to_entry(pid_t pid)
     transfer_state(PTRACE_SETREGSET, pid, &state);
 }
 
-static pid_t launch(char **arguments)
+static pid_t launch(char **arguments, long options)
 {
     pid_t pid = fork();
     if (pid == 0) {
@@ -230,7 +238,7 @@ static pid_t launch(char **arguments)
         err(127, "%s", arguments[0]);
     }
     waitpid(pid, NULL, 0);
-    if (ptrace(PTRACE_SETOPTIONS, pid, 0, PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL) != 0)
+    if (ptrace(PTRACE_SETOPTIONS, pid, 0, options | PTRACE_O_EXITKILL) != 0)
         err(2, "ptrace");
     return pid;
 }
@@ -278,6 +286,25 @@ static int step_to_end(struct stepper *stepper)
     return status;
 }
 
+/* For programs that get no signals. Gives the wait status. */
+static int step_in_bursts(struct stepper *stepper)
+{
+    pid_t pid = stepper->space.pid;
+    for (int status;;) {
+        ptrace(PTRACE_CONT, pid, 0, 0);
+        usleep(PAUSE_BETWEEN_BURSTS_US);
+        tgkill(pid, pid, SIGSTOP);
+        struct thread thread = {pid};
+        for (size_t step = 0; step <= stepper->burst_steps; step++) {
+            if (step)
+                ptrace(PTRACE_SINGLESTEP, pid, 0, 0);
+            if (waitpid(pid, &status, 0) != pid || !WIFSTOPPED(status))
+                return status;
+            check(stepper, &thread);
+        }
+    }
+}
+
 static void print_stack(struct stepper *stepper, pid_t pid)
 {
     static uint8_t stack[16 * MAX_SNAPSHOT_BYTES];
@@ -287,11 +314,10 @@ static void print_stack(struct stepper *stepper, pid_t pid)
         err(2, "ptrace");
     waitpid(pid, NULL, __WALL);
     struct registers now = registers_of(pid);
-    size_t count,
-        size = stepped_space_read(&stepper->space, registers_sp(&now), stack, sizeof stack);
+    size_t size = stepped_space_read(&stepper->space, registers_sp(&now), stack, sizeof stack);
     struct unwind_input input = {&now, stack, size, .find_site = stepped_space_site,
                                  &stepper->space};
-    unwind_stack(stepper->unwinder, &input, frames, LENGTH_OF(frames), &count);
+    size_t count = unwind_stack(stepper->unwinder, &input, frames, LENGTH_OF(frames)).count;
     for (size_t i = 0; i < count; i++)
         printf("0x%016lx\n", stepper->space.addresses.items[frames[i]] + (i > 0));
 }
@@ -304,10 +330,10 @@ static int step_program(struct stepper *stepper, char **arguments, bool steps_lo
     CPU_SET(sched_getcpu(), &here);
     sched_setaffinity(0, sizeof here, &here);
 
-    stepper->space.pid = launch(arguments);
+    stepper->space.pid = launch(arguments, stepper->burst_steps ? 0 : PTRACE_O_TRACECLONE);
     if (!steps_loader)
         run_to_entry(stepper->space.pid);
-    int status = step_to_end(stepper);
+    int status = stepper->burst_steps ? step_in_bursts(stepper) : step_to_end(stepper);
     printf("{\"whole\": %zu, \"truncated\": %zu, \"wrong\": %zu, \"past_snapshot\": %zu}\n",
            stepper->whole, stepper->truncated, stepper->wrong, stepper->joined);
     return status;
@@ -319,7 +345,9 @@ int main(int argc, char **argv)
                               .snapshot_size = MAX_SNAPSHOT_BYTES};
     bool steps_loader = false;
     int stopped = 0, status = 0;
-    for (int option; (option = getopt(argc, argv, "+d:lps:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "+b:d:lps:")) != -1;) {
+        if (option == 'b')
+            stepper.burst_steps = strtoul(optarg, NULL, 10);
         if (option == 'd')
             stopped = strtol(optarg, NULL, 10);
         if (option == 's')
