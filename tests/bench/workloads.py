@@ -14,6 +14,8 @@ from typing import Callable
 
 from harness import WORK, output_of
 
+Workload = Callable[[], list[str]]
+
 
 def _written(name: str, text: str) -> str:
     (WORK / name).write_text(text)
@@ -127,11 +129,16 @@ for (let turn = 0; turn < process.argv[2]; turn++)
             str(turns)]
 
 
-def ffmpeg_workload(seconds: int = 6) -> list[str]:
-    """Scales a test picture and encodes it with x264, on several threads."""
+def ffmpeg_workload(seconds: int = 6, threads: int = 0) -> list[str]:
+    """Scales a test picture and encodes it with x264, by default on several threads."""
     return ["ffmpeg", "-nostdin", "-v", "error", "-f", "lavfi",
             "-i", f"testsrc2=size=1280x720:duration={seconds}", "-vf", "scale=960:540",
-            "-c:v", "libx264", "-preset", "fast", "-f", "null", "-"]
+            "-c:v", "libx264", "-preset", "fast", "-threads", str(threads), "-f", "null", "-"]
+
+
+def go_workload() -> list[str]:
+    """Go's own tools, which are stripped Go programs."""
+    return ["sh", "-ec", 'rm -rf go-cache; GOCACHE="$PWD/go-cache" go build fmt']
 
 
 def postgres_workload(transactions: int = 3000) -> list[str]:
@@ -173,7 +180,7 @@ http {
 
 
 # Programs that nothing was tuned on.
-REAL_PROGRAMS: dict[str, Callable[[], list[str]]] = {
+REAL_PROGRAMS: dict[str, Workload] = {
     "postgres": postgres_workload, "nginx": nginx_workload, "node": node_workload,
     "rustc": rustc_workload, "clang": clang_workload, "ffmpeg": ffmpeg_workload,
 }

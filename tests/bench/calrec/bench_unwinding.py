@@ -1,124 +1,92 @@
-"""How many stacks of real programs reach their root. Arguments choose programs by name."""
+"""Whether profiles of real programs are whole and right. Arguments choose programs by name."""
 
 import json
 import os
 import shutil
 import sys
-import tempfile
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from harness import CALREC, CALREP, SOURCE, WORK, measure, output_of, print_table
-from workloads import cc1plus_workload, sqlite_workload, xz_workload
+from eu_stack_judge import EQUAL, compare_with_eu_stack
+from harness import BUILD, CALREC, CALREP, PERF_RECORD, Command, measure, output_of, print_table
+from perf_judge import TOP, compare_with_perf
+from workloads import (REAL_PROGRAMS, Workload, cc1plus_workload, ffmpeg_workload, go_workload,
+                       node_workload, sqlite_workload, xz_workload)
 
-# The kernel did not hand over the whole stack.
-OUT_OF_VIEW = ["deeper than the stack snapshot", "the kernel's copy ends at an untouched stack page",
-               "no user stack was captured"]
+PROGRAMS: dict[str, Workload] = {**REAL_PROGRAMS, "cc1plus": cc1plus_workload,
+                                 "sqlite3": sqlite_workload, "xz": xz_workload, "go": go_workload}
+# Much of their code has no unwind tables, and there eu-stack is no judge.
+STEPPED: dict[str, Workload] = {"node": node_workload, "ffmpeg": lambda: ffmpeg_workload(3, threads=1)}
 
-PYTHON = """
-import json, re
-for _ in range(12):
-    text = json.dumps([{"id": i, "name": f"n{i * 7919 % 1009}"} for i in range(30000)])
-    sorted(json.loads(text), key=lambda row: re.sub("[0-4]", "", row["name"]))
-"""
+TOO_DEEP = ["deeper than the stack snapshot"]
+NOT_COPIED = ["the kernel's copy ends at an untouched stack page", "no user stack was captured"]
 
-JAVASCRIPT = """
-const rows = () => Array.from({length: 30000}, (_, id) => ({id, name: `n${id * 7919 % 1009}`}));
-const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2);
-for (let turn = 0; turn < 30; turn++)
-    JSON.parse(JSON.stringify(rows())).map(row => row.name.replace(/[0-4]/g, "") + fib(9)).sort();
-"""
-
-RUST = """
-use std::collections::{BTreeMap, HashMap};
-fn main() {
-    let words: HashMap<String, Vec<usize>> = std::env::args().map(|a| (a, vec![1])).collect();
-    let mut sorted: Vec<_> = words.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect();
-    sorted.sort_by_key(|pair| pair.1.len());
-    std::thread::spawn(move || println!("{sorted:?}")).join().unwrap();
-}
-"""
-
-SQL = """CREATE TABLE t AS SELECT i, md5(i::text) AS s FROM generate_series(1, 300000) i;
-CREATE INDEX ON t(s);
-SELECT count(*) FROM t a JOIN t b USING (s) GROUP BY a.i % 10;
-"""
-
-NGINX = """daemon off; master_process off; pid nginx.pid; events {}
-http {
-    access_log off; keepalive_requests 1000000;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
-    scgi_temp_path .;
-    server { listen unix:nginx.socket; return 200 "$request_id"; }
-}
-"""
+Rows = list[list[object]]
 
 
-def written(name: str, text: str) -> str:
-    (WORK / name).write_text(text)
-    return name
+@dataclass
+class Tables:
+    stacks: Rows = field(default_factory=list)
+    judges: Rows = field(default_factory=list)
+    gaps: Rows = field(default_factory=list)
+    steps: Rows = field(default_factory=list)
 
 
-def shell(script: str) -> list[str]:
-    return ["sh", "-ec", script]
+def listed(counts: dict[str, int]) -> str:
+    return "; ".join(f"{count} {what}" for what, count in counts.items() if count)
 
 
-def postgres(folder: Path) -> list[str]:
-    """One backend, with no sockets. It refuses to run as root."""
-    tools = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    folder.chmod(0o777)
-    user = "" if os.geteuid() else "setpriv --reuid nobody --regid nogroup --clear-groups"
-    return shell(f"exec <{written('work.sql', SQL)}; cd {folder}; {user} {tools}/initdb -N data; "
-                 f"{user} {tools}/postgres --single -F -D data postgres")
-
-
-def nginx() -> list[str]:
-    return shell(f"rm -f nginx.socket; nginx -p . -e stderr -c {written('nginx.conf', NGINX)} & "
-                 "trap 'kill $!' EXIT; sleep 0.3; "
-                 "curl -s --noproxy '*' --unix-socket nginx.socket 'http://localhost/[1-30000]'")
-
-
-def command_of(name: str, folder: Path) -> list[str]:
-    if name == "cc1plus":
-        return cc1plus_workload(4)
-    if name == "clang":
-        cc1plus_workload(2)
-        return ["clang++", "-std=c++17", "-O2", "-c", "heavy.cc", "-o", "/dev/null"]
-    if name == "sqlite3":
-        return sqlite_workload(400_000)
-    if name == "xz":
-        return xz_workload(4)
-    if name == "psql":
-        return postgres(folder)
-    return {
-        "python3": ["/usr/bin/python3", "-c", PYTHON],
-        "make": ["make", "-j2", "-C", str(SOURCE), f"BUILD={folder}", "CC=gcc",
-                 *(f"{folder}/obj/format/{path.stem}.o" for path in SOURCE.glob("format/*.c"))],
-        "node": ["node", "-e", JAVASCRIPT],
-        "rustc": ["rustc", "-O", "--edition=2021", written("words.rs", RUST), "-o", f"{folder}/a"],
-        "nginx": nginx(),
-        "ffmpeg": ["ffmpeg", "-f", "lavfi", "-i", "testsrc2=size=1280x720:duration=3",
-                   "-c:v", "libx264", "-preset", "veryfast", "-f", "null", "-"],
-        "go": ["env", f"GOCACHE={folder}", "go", "build", "fmt"],
-    }[name]
-
-
-def row_of(name: str) -> list[object]:
-    trace = f"unwinding-{name}.clt"
-    with tempfile.TemporaryDirectory() as folder:
-        measure([CALREC, "-F", "10000", "-o", trace, *command_of(name, Path(folder))])
-    run = json.loads(output_of([CALREP, "show", "--format", "json", trace]))["run"]
+def stacks_row(trace: str) -> list[object]:
+    run = json.loads(output_of([CALREP, "fprof", "--format", "json", trace]))["run"]
     reasons: dict[str, int] = run["truncated_by_reason"]
-    samples, unseen = run["samples"], sum(reasons.pop(key, 0) for key in OUT_OF_VIEW)
-    whole = samples - run["truncated"]
-    return ["postgres" if name == "psql" else name, samples, f"{whole / samples:.2%}",
-            f"{whole / (samples - unseen):.2%}",
-            "; ".join(f"{count} {reason}" for reason, count in reasons.items() if count)]
+    too_deep, not_copied = (sum(reasons.pop(key, 0) for key in keys) for keys in (TOO_DEEP, NOT_COPIED))
+    samples = run["samples"]
+    return [samples, f"{too_deep / samples:.2%}", f"{not_copied / samples:.2%}",
+            f"{(samples - run['truncated']) / (samples - too_deep - not_copied):.2%}",
+            listed(reasons), f"{run['unnamed'] / samples:.2%}"]
 
 
-PROGRAMS = ["cc1plus", "sqlite3", "python3", "xz", "make", "node", "rustc", "clang", "psql",
-            "nginx", "ffmpeg", "go"]
+def eu_stack_cells(command: Command) -> list[object]:
+    if os.geteuid():
+        return ["needs root", ""]
+    verdicts = compare_with_eu_stack(command)
+    compared = verdicts.total()
+    return [f"{verdicts.pop(EQUAL, 0)} of {compared}", listed(verdicts)]
 
-print_table("Whole stacks of real programs, at 10 kHz",
-            ["Program", "Samples", "Whole", "Of those that fit the snapshot", "The others"],
-            [row_of(name) for name in sys.argv[1:] or PROGRAMS
-             if name == "cc1plus" or shutil.which(name)])
+
+def steps_row(command: list[str]) -> list[object]:
+    program = shutil.which(command[0]) or command[0]
+    tally = json.loads(output_of([BUILD / "stepper", "-b", "200", program, *command[1:]]))
+    return [tally["whole"], tally["truncated"], tally["wrong"]]
+
+
+def examine(name: str, tables: Tables) -> None:
+    command, trace, data = PROGRAMS[name](), f"unwinding-{name}.clt", "unwinding.data"
+    measure([*PERF_RECORD, "-e", "cpu-clock", "-F", "4297", "-o", data, "--",
+             CALREC, "-s", "250100,0,cpu-clock", "-o", trace, *command])
+    tables.stacks.append([name, *stacks_row(trace)])
+    agreement = compare_with_perf(trace, data)
+    tables.judges.append([name, agreement.common, f"{agreement.largest_gap:.2f}",
+                          *eu_stack_cells(command)])
+    tables.gaps += [[name, *function, f"{ours:.2f}%", f"{theirs:.2f}%"]
+                    for function, ours, theirs in agreement.beyond_chance]
+    if name in STEPPED:
+        tables.steps.append([name, *steps_row(STEPPED[name]())])
+
+
+def main() -> None:
+    tables = Tables()
+    for name in sys.argv[1:] or PROGRAMS:
+        examine(name, tables)
+    print_table("Stacks of real programs, at 4 kHz",
+                ["program", "samples", "deeper than the snapshot", "not copied by the kernel",
+                 "whole, of the rest", "the others", "unnamed"], tables.stacks)
+    print_table("Against perf on the same run, and eu-stack at the same instruction",
+                ["program", f"of perf's top {TOP}", "largest gap, points", "stacks equal", "the others"],
+                tables.judges)
+    print_table("Gaps from perf that are beyond chance",
+                ["program", "module", "function", "calrec", "perf"], tables.gaps)
+    print_table("Stacks against the calls seen by single-stepping",
+                ["program", "whole", "truncated", "wrong"], tables.steps)
+
+
+main()
