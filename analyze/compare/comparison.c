@@ -34,7 +34,7 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
                         double chance)
 {
     struct conditions *conditions = &event->conditions;
-    struct spread logarithms[SIDES] = {0};
+    struct side_runs sides[SIDES] = {0};
     double variances[SIDES] = {0};
     struct amount all = {0};
     ARRAY_EACH (run, &comparison->runs.list) {
@@ -50,7 +50,8 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
         conditions->weight[side] = one_sample;
         variances[side] += squared(factor) * total.variance;
         amount_add(&all, &total);
-        spread_add(&logarithms[side], log(MAX(factor * total.weight, one_sample) + 1e-300));
+        side_runs_add(&sides[side], MAX(factor * total.weight, one_sample),
+                      run_preemption_rate(run));
     }
     for (enum side side = BASE; side < SIDES; side++) {
         if (conditions->total[side])
@@ -60,7 +61,7 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
     conditions->is_of_shares = event->basis.kind == BASIS_SHARES;
     conditions->noise = noise_with_system(assumed_noise(comparison, event->series->is.event),
                                           all.system, all.weight);
-    event->machine = drift_machine_spread(conditions->noise, logarithms, comparison->is_interleaved,
+    event->machine = drift_machine_spread(conditions->noise, sides, comparison->is_interleaved,
                                           chance * TOTAL_CHANCE);
 }
 

@@ -10,6 +10,7 @@ Test(compare, stable_names)
         {"parse.constprop.3.isra.0.cold", "parse"},
         {"parse.part.0", "parse"},
         {"parse.cold.1", "parse"},
+        {"parse.warm", "parse"},
         {"parse.lto_priv.12", "parse"},
         {"parse.llvm.1234567890123456789", "parse"},
         {"a::b(int) [clone .isra.0] [clone .cold]", "a::b(int)"},

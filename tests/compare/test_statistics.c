@@ -38,7 +38,7 @@ struct experiment {
 
 /* A run of 5,000 samples with Zipf's shares, on a machine as noisy as the defaults assume. */
 static void draw_run(struct experiment experiment, enum side side, uint64_t *seed,
-                     evidence_array *items, struct conditions *conditions, struct spread *totals)
+                     evidence_array *items, struct conditions *conditions, struct side_runs *totals)
 {
     AUTO_FREE double *counts = NEW_N(double, experiment.functions);
     double harmonic = 0, total = 0, speed = exp(conditions->noise.machine * draw_normal(seed));
@@ -56,7 +56,7 @@ static void draw_run(struct experiment experiment, enum side side, uint64_t *see
             &items->items[i].sides[side], &(struct amount){counts[i], counts[i], 0, counts[i]},
             (side == NEW && experiment.victim < experiment.functions ? 5500 : 5000) / total);
     conditions->total[side] += total / (double)experiment.runs;
-    spread_add(totals, log(total));
+    side_runs_add(totals, total, NAN);
 }
 
 /* In how many of 200 comparisons the victim, or without one any function, is called changed. */
@@ -70,7 +70,7 @@ static int alarms_of(struct experiment experiment)
         struct conditions conditions = {{(double)experiment.runs, (double)experiment.runs},
                                         .weight = {1, 1},
                                         noise_of_event("cpu-clock")};
-        struct spread totals[SIDES] = {0};
+        struct side_runs totals[SIDES] = {0};
         for (size_t run = 0; run < 2 * experiment.runs; run++)
             draw_run(experiment, run % 2, &seed, &items, &conditions, &totals[run % 2]);
         struct machine_spread machine = drift_machine_spread(conditions.noise, totals, true, 0.01);

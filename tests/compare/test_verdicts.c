@@ -63,6 +63,35 @@ Test(compare, a_slowdown_of_everything_is_real_once_no_machine_explains_it)
     cr_assert_eq(run("calrep diff --machine-noise 1 --fail-above 10 base.clt new.clt").status, 1);
 }
 
+static void save_preempted(const char *name, const char *stacks, uint64_t preemptions)
+{
+    struct synthetic *trace = with_samples(trace_named(name), stacks);
+    synthetic_total(trace, TOTAL_CPU_NS, trace->now_ns);
+    synthetic_total(trace, TOTAL_INVOLUNTARY_SWITCHES, preemptions);
+    synthetic_save(trace, name);
+}
+
+Test(compare, a_crowded_machine_excuses_only_an_even_slowdown_of_the_side_that_suffered_it)
+{
+    const char *slower = "main;a 1400,main;b 1400,main;c 1400,main;d 1400";
+    save_preempted("idle.clt", STEADY, 20);
+    save_preempted("crowded.clt", STEADY, 3000);
+    save_preempted("idle-slower.clt", slower, 30);
+    save_preempted("crowded-slower.clt", slower, 4000);
+    save_preempted("crowded-d.clt", "main;a 1400,main;b 1400,main;c 1400,main;d 2400", 4000);
+    cr_assert_eq(significant_rows(diff_of("idle.clt crowded-slower.clt")), 0);
+    cr_assert_eq(significant_rows(diff_of("crowded-slower.clt idle.clt")), 0);
+    assert_contains(run_ok("calrep diff idle.clt crowded-slower.clt"), "New was preempted");
+    assert_contains(run_ok("calrep trend --by trace idle.clt crowded-slower.clt"), "0 steps");
+    const char *real[] = {"idle.clt idle-slower.clt", "crowded.clt idle-slower.clt",
+                          "crowded.clt crowded-slower.clt"};
+    for (size_t i = 0; i < LENGTH_OF(real); i++)
+        assert_text(text_at(first_row(diff_of(real[i]), "totals"), "verdict"), "grew");
+    json_t *report = diff_of("idle.clt crowded-d.clt");
+    assert_text(verdict_of(report, "d"), "grew");
+    assert_text(verdict_of(report, "a"), "noise");
+}
+
 Test(compare, inclusive_cost_counts_recursion_once)
 {
     json_t *report =

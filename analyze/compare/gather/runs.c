@@ -151,6 +151,8 @@ static void take_totals(const struct runs *runs, struct compared_run *run,
             run->real_ns += amount;
         else if (text_equal(name, TOTAL_CPU_NS))
             run->cpu_seconds += (double)amount / 1e9;
+        else if (text_equal(name, TOTAL_INVOLUNTARY_SWITCHES))
+            run->preemptions = fmax(run->preemptions, 0) + (double)amount;
         else if (text_equal(name, TOTAL_LOST_SAMPLES))
             run->lost_samples += (double)amount;
     }
@@ -212,7 +214,7 @@ static struct compared_run *open_run(struct runs *runs, uint32_t run)
     uint32_t trace = runs->profile->traces.count - 1;
     uint32_t *position = map_entry(&runs->by_trace_and_run, map_pair(trace, run));
     if (!*position) {
-        ARRAY_PUSH(&runs->list, {trace, run, .first_ns = UINT64_MAX});
+        ARRAY_PUSH(&runs->list, {trace, run, .preemptions = NAN, .first_ns = UINT64_MAX});
         *position = runs->list.count;
     }
     /* Runs may take turns within a trace, and their cells must not be gone over at each turn. */

@@ -4,6 +4,8 @@
 #include "analyze/command/analysis.h"
 #include "analyze/compare/amount.h"
 
+#include <math.h>
+
 struct run_cell {
     uint32_t block; /* a stretch of time */
     /* The profile's. matching_renumber makes them its thread and its node, and sets the module. */
@@ -30,6 +32,7 @@ struct compared_run {
     uint32_t trace, run; /* the profile's */
     double seconds;      /* for which it was measured, within --time */
     double cpu_seconds;
+    double preemptions;           /* involuntary switches; NAN where they are not known */
     double lost_samples, samples; /* before the filters */
     bool is_window;               /* onto a longer life, rather than a program's whole work */
     ARRAY(struct run_part) parts;
@@ -71,6 +74,12 @@ static inline const char *run_fact(const struct runs *runs, const struct compare
 static inline const char *run_path(const struct runs *runs, const struct compared_run *run)
 {
     return runs->profile->traces.items[run->trace].path;
+}
+
+/* In a second of CPU time; NAN if unknown. */
+static inline double run_preemption_rate(const struct compared_run *run)
+{
+    return run->cpu_seconds > 0 ? run->preemptions / run->cpu_seconds : NAN;
 }
 
 /* Nanoseconds since 1970; 0 if unknown. */

@@ -17,7 +17,7 @@ static size_t suffix_length(const char *text)
         {".isra", true},  {".constprop", true},   {".part", true},        {".lto_priv", true},
         {".llvm", true},  {".__uniq", true},      {".specialized", true}, {".clone", true},
         {".cold", false}, {".localalias", false}, {".argprom", false},    {".argelim", false},
-        {".warm", true},  {".__part", true},
+        {".warm", false}, {".__part", true},
     };
     for (size_t i = 0; i < LENGTH_OF(suffixes); i++) {
         if (!text_starts_with(text, suffixes[i].word))

@@ -12,10 +12,22 @@ enum {
 static const double UNEVEN_DRIFT = 0.08;
 /* The density, by the logarithm of its ratio, that a function has from real changes. */
 static const double CHANGED_DENSITY = 0.05;
+/* A task that shares its CPU is preempted some hundred times a second, and on an idle one hardly.
+ */
+static const double HALF_CROWDED_RATE = 100;
+/* What others' use of the caches and the core can cost, in the machine's standard deviations. */
+static const double CROWDED_DEVIATIONS = 4;
 
-struct machine_spread drift_machine_spread(struct noise noise, const struct spread totals[SIDES],
+void side_runs_add(struct side_runs *side, double total, double preemption_rate)
+{
+    spread_add(&side->logarithms, log(total + 1e-300));
+    spread_add(&side->crowding, preemption_rate / (preemption_rate + HALF_CROWDED_RATE));
+}
+
+struct machine_spread drift_machine_spread(struct noise noise, const struct side_runs sides[SIDES],
                                            bool is_interleaved, double chance)
 {
+    const struct spread totals[SIDES] = {sides[BASE].logarithms, sides[NEW].logarithms};
     double freedom = totals[BASE].count + totals[NEW].count - 2;
     double assumed = squared(noise.machine), squares = totals[BASE].squares + totals[NEW].squares;
     double variance = (assumed + squares) / (1 + freedom);
@@ -29,7 +41,12 @@ struct machine_spread drift_machine_spread(struct noise noise, const struct spre
     double observed_share = squares / (assumed + squares) * of_means / squared(deviation);
     double critical = statistics_critical_value(
         chance, observed_share > 0 ? (2 + freedom) / squared(observed_share) : INFINITY);
-    return (struct machine_spread){deviation, critical * deviation};
+    /* Crowding excuses only the side that suffered it. */
+    double crowding = sides[NEW].crowding.mean - sides[BASE].crowding.mean;
+    crowding = isnan(crowding) ? 0 : crowding;
+    double excused = CROWDED_DEVIATIONS * noise.machine * crowding;
+    return (struct machine_spread){deviation, MIN(excused, 0) - critical * deviation,
+                                   MAX(excused, 0) + critical * deviation, crowding};
 }
 
 /* A function, or a pool of small ones, that both sides sampled. */
@@ -151,7 +168,7 @@ double drift_estimate(struct conditions *conditions, const evidence_array *funct
         }
     }
     double precision = climb(&witnesses, &shared, machine.deviation);
-    bool is_machines = fabs(shared) <= machine.limit;
+    bool is_machines = shared >= machine.lowest && shared <= machine.highest;
     conditions->drift = is_machines ? exp(shared) : 1;
     conditions->drift_variance = is_machines ? 1 / precision : squared(machine.deviation);
     if (conditions->is_of_shares) {
@@ -171,8 +188,8 @@ struct change drift_judge_total(const struct conditions *conditions, struct mach
     struct change total = {{conditions->total[BASE], conditions->total[NEW]}};
     double critical = statistics_critical_value(chance, INFINITY);
     double plain = total.own = change_amount(&total), margin = critical * sqrt(within);
-    total.low = plain - hypot(total.cost[BASE] * expm1(machine.limit), margin);
-    total.high = plain + hypot(total.cost[BASE] * expm1(-machine.limit), margin);
+    total.low = plain - hypot(total.cost[BASE] * expm1(machine.highest), margin);
+    total.high = plain + hypot(total.cost[BASE] * expm1(machine.lowest), margin);
     verdict_conclude(&total);
     if (change_is_real(&total))
         return total;

@@ -8,15 +8,22 @@
 
 /* What is known of the machine's part in the ratio of the two sides' totals. */
 struct machine_spread {
-    double deviation; /* of the ratio's logarithm */
-    double limit;     /* of the same: a larger one is a real change */
+    double deviation;       /* of the ratio's logarithm */
+    double lowest, highest; /* of the same: beyond them a change is real */
+    double crowding;        /* the new side's less the base's, or 0 where that is not known */
 };
 
-/* `totals` are the spreads of the logarithms of each side's totals. */
-struct machine_spread drift_machine_spread(struct noise noise, const struct spread totals[SIDES],
+/* A side's runs as wholes. A zeroed one is empty. */
+struct side_runs {
+    struct spread logarithms; /* of their totals */
+    struct spread crowding;   /* from 0 on an idle machine to 1 on a busy one */
+};
+
+/* `preemption_rate` is for a second of CPU time, and may be NAN. */
+void side_runs_add(struct side_runs *side, double total, double preemption_rate);
+struct machine_spread drift_machine_spread(struct noise noise, const struct side_runs sides[SIDES],
                                            bool is_interleaved, double chance);
-/* Fills in the conditions' drift and extra unevenness. Gives the factor that the functions share.
- */
+/* Fills in the conditions' drift and extra unevenness. Gives the factor that functions share. */
 double drift_estimate(struct conditions *conditions, const evidence_array *functions,
                       struct machine_spread machine);
 /*

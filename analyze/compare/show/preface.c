@@ -132,6 +132,11 @@ static void add_limits(const struct comparison *comparison, const struct compare
                 "With one trace a side, the spread between runs is unknown and is assumed.");
         return;
     }
+    if (fabs(event->machine.crowding) >= 0.25)
+        document_add_note(document,
+                          "%s was preempted far more often, as on a busier machine, and the "
+                          "verdicts allow for that.",
+                          event->machine.crowding > 0 ? "New" : "Base");
     if (fabs(moved) >= 3 && conditions->drift != 1)
         document_add_note(document,
                           "Most functions' %s moved together, by %+.0f%%. That is put down to the "
@@ -141,16 +146,15 @@ static void add_limits(const struct comparison *comparison, const struct compare
         document_add_note(
             document,
             "With one trace a side, the spread between runs is unknown and is "
-            "assumed: a change of up to %.0f%% in %s that all functions share cannot "
+            "assumed: a rise of up to %.0f%% in %s that all functions share cannot "
             "be told from noise. Several runs a side, recorded in turns, narrow that.",
-            100 * expm1(event->machine.limit), name);
+            100 * expm1(event->machine.highest), name);
     else if (!comparison->is_interleaved)
-        document_add_note(
-            document,
-            "One side was recorded after the other, so a change of up to %.0f%% in %s "
-            "that all functions share may be the machine's. Recording the sides in "
-            "turns narrows that.",
-            100 * expm1(event->machine.limit), name);
+        document_add_note(document,
+                          "One side was recorded after the other, so a rise of up to %.0f%% in %s "
+                          "that all functions share may be the machine's. Recording the sides in "
+                          "turns narrows that.",
+                          100 * expm1(event->machine.highest), name);
 }
 
 void preface_add(const struct comparison *comparison, const char *const names[SIDES],

@@ -67,6 +67,7 @@ static void place_runs(struct making *making, struct document *document)
                                          header_start_time(runs->profile, run->run, document)});
         }
         making->rows[placed->position].row = history->run_count++;
+        ARRAY_PUSH(&history->preemption_rates, run_preemption_rate(run));
     }
     ARRAY_PUSH(&history->point_starts, history->run_count);
 }
@@ -198,6 +199,7 @@ struct error *archive_add_trend(const struct archive *archive, struct trend_subj
     free(making.followed.items);
     free(making.points.items);
     free(making.history.amounts);
+    free(making.history.preemption_rates.items);
     free(making.history.point_starts.items);
     return NULL;
 }

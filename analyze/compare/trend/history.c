@@ -75,7 +75,7 @@ static void propose(const struct history *history, size_t item, bool as_shares, 
 }
 
 static void gather_stretch(const struct history *history, size_t first, size_t end, enum side side,
-                           evidence_array *items, struct spread *logarithms)
+                           evidence_array *items, struct side_runs *runs)
 {
     double mean_total = 0;
     for (size_t run = first; run < end; run++)
@@ -83,7 +83,7 @@ static void gather_stretch(const struct history *history, size_t first, size_t e
     for (size_t run = first; run < end; run++) {
         double total = history_at(history, run, HISTORY_TOTAL)->weight;
         double to_mean = total && !history->count_noise ? mean_total / total : 1;
-        spread_add(logarithms, log(MAX(total, mean_total / 1000) + 1e-300));
+        side_runs_add(runs, MAX(total, mean_total / 1000), history->preemption_rates.items[run]);
         for (size_t item = 0; item < history->item_count; item++)
             evidence_add(&items->items[item].sides[side], history_at(history, run, item), to_mean);
     }
@@ -97,11 +97,11 @@ static struct change judge_step(const struct history *history, size_t item, cons
                     (double)(history_point_count(history) - 1);
     AUTO_ARRAY evidence_array items = {0};
     struct conditions conditions = {.noise = history->noise, .is_of_shares = history->is_of_shares};
-    struct spread logarithms[SIDES] = {0};
+    struct side_runs sides[SIDES] = {0};
     ARRAY_EXTEND(&items, history->item_count);
     for (enum side side = BASE; side < SIDES; side++) {
         size_t first = starts[points[side]], end = starts[points[side + 1]];
-        gather_stretch(history, first, end, side, &items, &logarithms[side]);
+        gather_stretch(history, first, end, side, &items, &sides[side]);
         const struct evidence *total = &items.items[HISTORY_TOTAL].sides[side];
         conditions.runs[side] = (double)(end - first);
         conditions.total[side] = total->cost / conditions.runs[side];
@@ -112,7 +112,7 @@ static struct change judge_step(const struct history *history, size_t item, cons
                                    chance);
     /* The machine's limit is one test for each point, however many items there are. */
     struct machine_spread machine =
-        drift_machine_spread(history->noise, logarithms, false,
+        drift_machine_spread(history->noise, sides, false,
                              history->chance / 2 / (double)(history_point_count(history) - 1));
     evidence_array parts = {items.items + HISTORY_REST, items.count - HISTORY_REST};
     drift_estimate(&conditions, &parts, machine);

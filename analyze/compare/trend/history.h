@@ -8,6 +8,7 @@ struct history {
     size_t run_count, item_count; /* item 0 is the total, and item 1 all that are not followed */
     struct amount *amounts;       /* by run, then item; on the basis */
     u32_array point_starts;       /* each point's first run, and then the count of runs */
+    real_array preemption_rates;  /* by run */
     struct noise noise;
     const double *count_noise; /* NULL for samples; else by item, see verdict_judge_count */
     bool is_of_shares, has_total;
