@@ -19,22 +19,32 @@ void packer_deinit(struct packer *packer)
     map_deinit(&packer->leaf_frames);
 }
 
+static void note_held_sources(struct packer *packer, const struct trace_batch *batch)
+{
+    const uint64_t *const *columns = batch->columns;
+    for (size_t row = 0; row < batch->rows; row++) {
+        uint32_t *held =
+            map_entry(&packer->held_sources, map_pair(columns[PACKED_SOURCE_MODULE][row],
+                                                      columns[PACKED_SOURCE_FILE][row]));
+        *held = columns[PACKED_SOURCE_TEXT][row] || *held == HELD_TEXT ? HELD_TEXT : HELD_HASH;
+    }
+}
+
+static void note_leaf_frames(struct packer *packer, const uint64_t *stacks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        map_put(&packer->leaf_frames, packer->tables->stacks.items[stacks[i]].frame, true);
+}
+
 void packer_take_batch(struct packer *packer, const struct trace_batch *batch)
 {
     symbolizer_take_batch(packer->symbolizer, batch);
     carried_take_batch(&packer->held, packer->tables, batch);
-    const uint64_t *const *columns = batch->columns;
-    bool is_of_sources = trace_batch_is(packer->tables, batch, TRACE_PACKED_SOURCES);
-    for (size_t row = 0; is_of_sources && row < batch->rows; row++) {
-        uint32_t *held =
-            map_entry(&packer->held_sources, map_pair(columns[0][row], columns[1][row]));
-        *held = columns[4][row] || *held == HELD_TEXT ? HELD_TEXT : HELD_HASH;
-    }
+    if (trace_batch_is(packer->tables, batch, TRACE_PACKED_SOURCES))
+        note_held_sources(packer, batch);
     for (size_t i = 0; i < batch->schema.count; i++)
-        for (size_t row = 0; batch->schema.columns[i].type == TRACE_STACKS && row < batch->rows;
-             row++)
-            map_put(&packer->leaf_frames, packer->tables->stacks.items[columns[i][row]].frame,
-                    true);
+        if (batch->schema.columns[i].type == TRACE_STACKS)
+            note_leaf_frames(packer, batch->columns[i], batch->rows);
 }
 
 /* The rows are about modules, and belong to no run. */

@@ -162,18 +162,12 @@ static int preference(const struct series *series, const char *event, const char
 
 static struct error *no_such_event(const struct profile *profile, const char *event)
 {
-    AUTO_FREE char *names = text_copy("");
-    ARRAY_EACH (series, &profile->owned_series) {
-        AUTO_FREE char *before = names;
-        const struct series_type *type = &(*series)->is;
+    AUTO_FREE char *names = NULL;
+    ARRAY_EACH (series, &profile->owned_series)
         if ((*series)->is_offered || (*series)->is_of_stream)
-            names =
-                text_format("%s%s%s (%s)", before, *before ? ", " : "", type->event, type->name);
-        else
-            names = TAKE(before);
-    }
+            text_append(&names, ", ", "%s (%s)", (*series)->is.event, (*series)->is.name);
     return error_new(ERROR_USAGE, "--event: this report has no samples of '%s'; the trace has %s",
-                     event, *names ? names : "none");
+                     event, names ? names : "none");
 }
 
 struct error *analysis_choose_series(const struct analysis *analysis, const char *measurement,

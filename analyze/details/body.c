@@ -4,6 +4,30 @@
 
 #include <inttypes.h>
 
+static int compare_functions(const void *first, const void *second)
+{
+    const struct ranked_function *a = first, *b = second;
+    if (a->percent != b->percent)
+        return COMPARE(b->percent, a->percent);
+    return a->address != b->address ? COMPARE(a->address, b->address)
+                                    : COMPARE(a->function, b->function);
+}
+
+function_ranking bodies_rank_functions(const struct view *view)
+{
+    AUTO(sums_deinit) struct sums self = {0};
+    series_sum_by_function(view->series, false, &self);
+    function_ranking ranking = {0};
+    for (size_t i = 0; i < sums_count(&self); i++) {
+        uint32_t function = self.keys.items[i];
+        if (function && !profile_function_module(view->profile, function)->is_excluded)
+            ARRAY_PUSH(&ranking, {function, profile_function(view->profile, function)->address,
+                                  view_percent(view, sums_at(&self, i))});
+    }
+    ARRAY_SORT(&ranking, compare_functions);
+    return ranking;
+}
+
 struct body_search {
     const body_array *bodies;
     const struct body *wanted;
@@ -20,21 +44,27 @@ static bool is_same_body(const void *context, uint32_t number)
 static int compare_bodies(const void *first, const void *second)
 {
     const struct body *a = first, *b = second;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->named.start, b->named.start);
 }
 
-body_array bodies_of(const struct view *view)
+body_array bodies_of(const struct view *view, const struct ranked_function *functions, size_t count)
 {
     struct profile *profile = view->profile;
     const struct sums *frames = series_by_leaf_frame(view->series);
     body_array bodies = {0};
     ARRAY_RESERVE(&bodies, 1);
     AUTO(map_deinit) struct map numbers = {0};
-    for (size_t i = 0; i < sums_count(frames); i++) {
-        uint32_t frame = frames->keys.items[i];
-        struct body wanted = {profile_frame_function(profile, frame)};
-        if (!frame || profile_function_module(profile, wanted.function)->is_excluded)
+    AUTO(map_deinit) struct map ranks = {0};
+    for (size_t i = 0; i < count; i++)
+        map_put(&ranks, functions[i].function, i + 1);
+    for (size_t i = 0; count && i < sums_count(frames); i++) {
+        uint32_t frame = frames->keys.items[i], function = profile_frame_function(profile, frame);
+        uint32_t rank = map_get(&ranks, function);
+        if (!rank)
             continue;
+        struct body wanted = {function, .rank = rank - 1};
         wanted.named = symbolizer_function(profile->symbolizer, frame);
         uint64_t hash =
             hash_u64(map_pair(wanted.function, wanted.named.module)) ^ wanted.named.start;

@@ -1,7 +1,21 @@
 /* One build of one function, with its samples; and what its two listings share. */
 #pragma once
 
-#include "analyze/details/details.h"
+#include "analyze/reports/view.h"
+
+enum detail_level {
+    DETAILS_NONE = 0,
+    DETAILS_STATEMENT = 1,
+    DETAILS_INSTRUCTION = 2,
+    DETAILS_ALL = 3, /* both, with the source between the instructions too */
+};
+
+#define CONTEXT_WHOLE_FUNCTION UINT32_MAX
+
+struct detail_options {
+    enum detail_level level;
+    uint32_t context; /* lines or instructions on each side of those with samples */
+};
 
 struct hit {
     uint64_t address;
@@ -15,14 +29,31 @@ struct body {
     ARRAY(struct hit) hits; /* at least one */
     uint64_t sums[SERIES_MAX_SUMS];
     uint64_t cost; /* the one of them that the view follows */
+    uint32_t rank; /* its function's position among those asked for */
 };
 
 typedef ARRAY(struct body) body_array;
 
-/* Of all the view's functions outside excluded modules, costliest first. */
-body_array bodies_of(const struct view *view);
+struct ranked_function {
+    uint32_t function;
+    uint64_t address;
+    double percent;
+};
+
+typedef ARRAY(struct ranked_function) function_ranking;
+
+/* The view's real functions outside excluded modules, costliest first. The caller frees the items.
+ */
+function_ranking bodies_rank_functions(const struct view *view);
+/* Of these functions, in their order. A function's costliest build comes first. */
+body_array bodies_of(const struct view *view, const struct ranked_function *functions,
+                     size_t count);
 void bodies_free(body_array *bodies);
 
+/*
+ * These append the tables "statements" and "instructions", with the scopes "module" and "function".
+ * A table that would be empty is left out.
+ */
 void body_add_statements(const struct view *view, const struct body *body,
                          struct detail_options options);
 void body_add_instructions(const struct view *view, const struct body *body,

@@ -16,18 +16,6 @@ static void add_body(const struct view *view, const struct body *body,
             row->id = body->function;
 }
 
-void details_add_functions(const struct view *view, const uint32_t *functions, size_t count,
-                           struct detail_options options)
-{
-    AUTO(map_deinit) struct map wanted = {0};
-    for (size_t i = 0; i < count; i++)
-        map_put(&wanted, functions[i], true);
-    AUTO(bodies_free) body_array bodies = bodies_of(view);
-    ARRAY_EACH (body, &bodies)
-        if (map_get(&wanted, body->function))
-            add_body(view, body, options);
-}
-
 static const char *const table_keys[] = {"lines", "statements", "instructions", "optimization"};
 
 static bool is_wanted(const struct view *view)
@@ -56,23 +44,23 @@ static struct error *build(const struct view *view, void *state)
         add_empty_tables(view);
         return NULL;
     }
-    AUTO(bodies_free) body_array bodies = bodies_of(view);
+    AUTO_ARRAY function_ranking ranking = bodies_rank_functions(view);
     size_t kept = 0;
     double kept_percent = 0, left_percent = 0;
-    for (size_t i = 0; i < bodies.count; i++) {
-        double percent = view_percent(view, bodies.items[i].sums);
+    for (size_t i = 0; i < ranking.count; i++) {
+        double percent = ranking.items[i].percent;
         bool is_kept = kept == i && cutoff_keeps(cutoff, i, percent, kept_percent);
         kept += is_kept;
         *(is_kept ? &kept_percent : &left_percent) += percent;
     }
-    bodies_add_hot_lines(view, bodies.items, kept);
-    for (size_t i = 0; i < kept; i++)
-        add_body(view, &bodies.items[i], *options);
-    struct table *last = ARRAY_LAST(&view->document->tables);
-    if (kept < bodies.count)
-        table_add_note(last, "[%s]",
-                       cutoff_note(cutoff, view->document, bodies.count - kept, left_percent));
-    bodies_add_optimization(view, bodies.items, kept);
+    AUTO(bodies_free) body_array bodies = bodies_of(view, ranking.items, kept);
+    bodies_add_hot_lines(view, bodies.items, bodies.count);
+    ARRAY_EACH (body, &bodies)
+        add_body(view, body, *options);
+    if (kept < ranking.count)
+        table_add_note(ARRAY_LAST(&view->document->tables), "[%s]",
+                       cutoff_note(cutoff, view->document, ranking.count - kept, left_percent));
+    bodies_add_optimization(view, bodies.items, bodies.count);
     return NULL;
 }
 

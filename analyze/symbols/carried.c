@@ -40,25 +40,26 @@ static void take_name(struct carried *carried, const uint64_t *row)
 
 static void take_line(struct carried *carried, const uint64_t *row)
 {
-    uint32_t *number = map_entry(&carried->location_numbers, location_key(row[0], row[1], row[5]));
-    if (!*number) {
-        ARRAY_EXTEND(&carried->locations, carried->locations.count + 1);
-        *number = carried->locations.count;
-    }
-    carried->locations.items[*number - 1] = (struct source_location){row[2], row[3], row[4]};
+    uint64_t key =
+        location_key(row[PACKED_LINE_FRAME], row[PACKED_LINE_DEPTH], row[PACKED_LINE_PARTIAL]);
+    *MAP_ITEM(&carried->location_numbers, key, &carried->locations, {0}) = (struct source_location){
+        row[PACKED_LINE_FUNCTION], row[PACKED_LINE_FILE], row[PACKED_LINE_NUMBER]};
 }
 
 static void take_statement(struct carried *carried, const uint64_t *row)
 {
-    overlay_add(&carried_module(carried, row[0])->statements,
-                (struct span){row[1], MIN(row[2], UINT32_MAX), carried->locations.count});
-    ARRAY_PUSH(&carried->locations, {0, row[3], row[4]});
+    overlay_add(&carried_module(carried, row[PACKED_STATEMENT_MODULE])->statements,
+                (struct span){row[PACKED_STATEMENT_START],
+                              MIN(row[PACKED_STATEMENT_SIZE], UINT32_MAX),
+                              carried->locations.count});
+    ARRAY_PUSH(&carried->locations, {0, row[PACKED_STATEMENT_FILE], row[PACKED_STATEMENT_LINE]});
 }
 
 static void take_code(struct carried *carried, const uint64_t *row)
 {
-    if (row[2])
-        map_put(&carried_module(carried, row[0])->code, row[1], row[2]);
+    if (row[PACKED_CODE_BYTES])
+        map_put(&carried_module(carried, row[PACKED_CODE_MODULE])->code, row[PACKED_CODE_START],
+                row[PACKED_CODE_BYTES]);
 }
 
 void carried_take_batch(struct carried *carried, const struct trace_tables *tables,

@@ -15,15 +15,35 @@
     ((struct trace_stream_type){                                                                   \
         "packed_lines",                                                                            \
         "frame:frame depth:number function:string file:string line:number partial:number"})
+enum {
+    PACKED_LINE_FRAME,
+    PACKED_LINE_DEPTH,
+    PACKED_LINE_FUNCTION,
+    PACKED_LINE_FILE,
+    PACKED_LINE_NUMBER,
+    PACKED_LINE_PARTIAL,
+};
 
 /* With --source: the real function's own line, for a run of its instructions. */
 #define TRACE_PACKED_STATEMENTS                                                                    \
     ((struct trace_stream_type){"packed_statements",                                               \
                                 "module:module start:delta size:number file:string line:delta"})
+enum {
+    PACKED_STATEMENT_MODULE,
+    PACKED_STATEMENT_START,
+    PACKED_STATEMENT_SIZE,
+    PACKED_STATEMENT_FILE,
+    PACKED_STATEMENT_LINE,
+};
 
 /* With --source: the bytes of the function at `start`. Longer ones than a string holds are cut. */
 #define TRACE_PACKED_CODE                                                                          \
     ((struct trace_stream_type){"packed_code", "module:module start:delta bytes:string"})
+enum {
+    PACKED_CODE_MODULE,
+    PACKED_CODE_START,
+    PACKED_CODE_BYTES,
+};
 
 /*
  * A source file, known by the hash_bytes of its text. With --source the rows also hold that text,
@@ -32,3 +52,10 @@
 #define TRACE_PACKED_SOURCES                                                                       \
     ((struct trace_stream_type){"packed_sources",                                                  \
                                 "module:module file:string hash:number piece:number text:string"})
+enum {
+    PACKED_SOURCE_MODULE,
+    PACKED_SOURCE_FILE,
+    PACKED_SOURCE_HASH,
+    PACKED_SOURCE_PIECE,
+    PACKED_SOURCE_TEXT,
+};

@@ -8,6 +8,7 @@ enum {
     BLOCK_BITS = 5,
     MAX_BLOCKS = 1 << BLOCK_BITS,
     FIRST_BLOCK_SHIFT = 20,
+    LOOK_AHEAD = 16,
 };
 
 static const char *plain_event(const struct series *series)
@@ -67,77 +68,118 @@ static struct run_part *part_of_stream(const struct runs *runs, struct compared_
 }
 
 /* The profile has fewer than 2^27 threads long before memory ends. */
-static void add_cell(struct run_part *part, const struct run_cell *cell)
+static uint64_t key_of(const struct run_cell *cell)
 {
-    uint64_t key = map_pair(cell->thread * MAX_BLOCKS + cell->block, cell->stack);
-    uint32_t *position = map_entry(&part->cell_by_key, key);
-    if (*position) {
-        amount_add(&part->cells.items[*position - 1].amount, &cell->amount);
-        return;
+    return map_pair(cell->thread * MAX_BLOCKS + cell->block, cell->stack);
+}
+
+/* `cells` may lie among the part's own, at or past their end. Their cache misses overlap. */
+static void add_cells(struct run_part *part, const struct run_cell *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count)
+            map_prefetch(&part->cell_by_key, key_of(&cells[i + LOOK_AHEAD]));
+        uint32_t *position = map_entry(&part->cell_by_key, key_of(&cells[i]));
+        if (*position) {
+            amount_add(&part->cells.items[*position - 1].amount, &cells[i].amount);
+            continue;
+        }
+        ARRAY_PUSH(&part->cells, cells[i]);
+        *position = part->cells.count;
     }
-    ARRAY_PUSH(&part->cells, *cell);
-    *position = part->cells.count;
 }
 
 static void lengthen_blocks(struct run_part *part, unsigned doublings)
 {
-    size_t count = part->cells.count;
-    part->cells.count = 0;
     part->block_shift = MIN(part->block_shift + doublings, 63U);
     map_clear(&part->cell_by_key);
-    for (size_t i = 0; i < count; i++) {
-        struct run_cell cell = part->cells.items[i];
-        cell.block = cell.block >> doublings;
-        add_cell(part, &cell);
+    ARRAY_EACH (cell, &part->cells)
+        cell->block >>= MIN(doublings, BLOCK_BITS);
+    add_cells(part, part->cells.items, TAKE_LEAVING(part->cells.count, 0));
+}
+
+/* 0 where the runs keep no blocks. */
+static uint64_t offset_of(const struct runs *runs, uint64_t time_ns)
+{
+    return runs->closed ? 0 : minus_or_zero(time_ns, runs->profile->options.filter.from_ns);
+}
+
+static void note_kernel_frames(struct runs *runs)
+{
+    const struct trace_tables *tables = &runs->profile->tables;
+    for (uint32_t frame = runs->is_kernel_frame.count; frame < tables->frames.count; frame++)
+        ARRAY_PUSH(&runs->is_kernel_frame,
+                   trace_frame_module(tables, frame)->kind == TRACE_MODULE_KERNEL);
+}
+
+static struct amount amount_of_sample(uint64_t weight, uint64_t period, bool is_systems)
+{
+    /* A row that weighs more than the period stands for that many samples. */
+    double each = (double)(period ? MIN(weight, period) : weight);
+    return (struct amount){(double)weight, (double)weight * each, is_systems ? (double)weight : 0,
+                           each ? (double)weight / each : 1};
+}
+
+/* Into `kept`, and `kept_times`: the rows that pass the filters. */
+static void keep_samples(struct runs *runs, const struct trace_batch *batch, uint64_t period)
+{
+    struct profile *profile = runs->profile;
+    const struct trace_stack *stacks = profile->tables.stacks.items;
+    const uint64_t *const *columns = batch->columns;
+    bool is_filtered = profile_is_filtered(profile);
+    bool is_wall_time = trace_batch_is(&profile->tables, batch, TRACE_CSTACK);
+    note_kernel_frames(runs);
+    runs->kept.count = runs->kept_times.count = 0;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (row + LOOK_AHEAD < batch->rows)
+            __builtin_prefetch(&stacks[columns[TRACE_SAMPLE_STACK][row + LOOK_AHEAD]]);
+        uint64_t time = columns[TRACE_SAMPLE_TIME][row];
+        uint32_t thread = columns[TRACE_SAMPLE_THREAD][row],
+                 stack = columns[TRACE_SAMPLE_STACK][row];
+        if (is_filtered && !profile_keeps(profile, time, thread, stack))
+            continue;
+        bool is_systems = is_wall_time ? columns[CSTACK_STATE][row] == WALL_READY
+                                       : runs->is_kernel_frame.items[stacks[stack].frame];
+        ARRAY_PUSH(&runs->kept_times, time);
+        ARRAY_PUSH(&runs->kept, {.thread = profile_thread_of(profile, thread),
+                                 stack,
+                                 .amount = amount_of_sample(columns[TRACE_SAMPLE_WEIGHT][row],
+                                                            period, is_systems)});
     }
 }
 
-static struct amount amount_of_sample(const struct trace_tables *tables,
-                                      const struct trace_batch *batch, size_t row, uint64_t period,
-                                      bool is_wall_time)
+static void add_kept(struct runs *runs, struct run_part *part)
 {
-    uint64_t weight = batch->columns[TRACE_SAMPLE_WEIGHT][row];
-    /* A row that weighs more than the period stands for that many samples. */
-    double each = (double)(period ? MIN(weight, period) : weight);
-    struct amount amount = {(double)weight, (double)weight * each,
-                            .samples = each ? (double)weight / each : 1};
-    uint32_t leaf = tables->stacks.items[batch->columns[TRACE_SAMPLE_STACK][row]].frame;
-    if (is_wall_time ? batch->columns[CSTACK_STATE][row] == WALL_READY
-                     : trace_frame_module(tables, leaf)->kind == TRACE_MODULE_KERNEL)
-        amount.system = amount.weight;
-    return amount;
+    uint64_t latest = 0;
+    ARRAY_EACH (time, &runs->kept_times)
+        latest = MAX(latest, offset_of(runs, *time));
+    unsigned doublings = 0;
+    while (latest >> (part->block_shift + doublings) >= MAX_BLOCKS)
+        doublings++;
+    if (doublings)
+        lengthen_blocks(part, doublings);
+    for (size_t i = 0; i < runs->kept.count; i++) {
+        struct run_cell *cell = &runs->kept.items[i];
+        cell->block = offset_of(runs, runs->kept_times.items[i]) >> part->block_shift;
+        part->has_blocks |= cell->block;
+        amount_add(&part->total, &cell->amount);
+    }
+    add_cells(part, runs->kept.items, runs->kept.count);
 }
 
 static void take_samples(struct runs *runs, struct compared_run *run,
                          const struct trace_batch *batch)
 {
-    struct profile *profile = runs->profile;
-    struct run_part *part = part_of_stream(runs, run, batch->stream);
-    bool is_filtered = profile_is_filtered(profile), wants_blocks = !runs->closed;
-    bool is_wall_time = trace_batch_is(&profile->tables, batch, TRACE_CSTACK);
+    const uint64_t *times = batch->columns[TRACE_SAMPLE_TIME];
     const uint64_t *counts = trace_batch_column(batch, "samples:number");
     for (size_t row = 0; row < batch->rows; row++) {
-        uint64_t time = batch->columns[TRACE_SAMPLE_TIME][row];
-        uint32_t thread = batch->columns[TRACE_SAMPLE_THREAD][row];
-        uint32_t stack = batch->columns[TRACE_SAMPLE_STACK][row];
         run->samples += counts ? (double)counts[row] : 1;
-        run->first_ns = MIN(run->first_ns, time);
-        run->last_ns = MAX(run->last_ns, time);
-        if (is_filtered && !profile_keeps(profile, time, thread, stack))
-            continue;
-        uint64_t offset = wants_blocks ? time - MIN(time, profile->options.filter.from_ns) : 0;
-        while (offset >> part->block_shift >= MAX_BLOCKS)
-            lengthen_blocks(part, 1);
-        struct run_cell cell = {
-            offset >> part->block_shift,
-            profile_thread_of(profile, thread),
-            stack,
-            .amount = amount_of_sample(&profile->tables, batch, row, part->period, is_wall_time),
-        };
-        part->has_blocks |= cell.block;
-        amount_add(&part->total, &cell.amount);
-        add_cell(part, &cell);
+        run->first_ns = MIN(run->first_ns, times[row]);
+        run->last_ns = MAX(run->last_ns, times[row]);
     }
+    struct run_part *part = part_of_stream(runs, run, batch->stream);
+    keep_samples(runs, batch, part->period);
+    add_kept(runs, part);
 }
 
 /* The profile's totals would count a run twice that is on both sides. */
@@ -171,12 +213,12 @@ static bool is_window(const struct runs *runs, const struct compared_run *run)
 static double seconds_of(const struct runs *runs, const struct compared_run *run)
 {
     const struct filter_options *filter = &runs->profile->options.filter;
-    uint64_t sampled_ns = run->last_ns - MIN(run->first_ns, run->last_ns);
+    uint64_t sampled_ns = minus_or_zero(run->last_ns, run->first_ns);
     uint64_t length_ns = run->real_ns ? run->real_ns : sampled_ns;
     if (!filter->from_ns && !filter->to_ns)
         return (double)length_ns / 1e9;
     uint64_t end_ns = MIN(MAX(length_ns, run->last_ns), filter->to_ns ? filter->to_ns : UINT64_MAX);
-    return (double)(end_ns - MIN(end_ns, filter->from_ns)) / 1e9;
+    return (double)minus_or_zero(end_ns, filter->from_ns) / 1e9;
 }
 
 static int compare_blocks(const void *a, const void *b)
@@ -192,9 +234,11 @@ static void close_part(struct run_part *part, bool keeps_blocks)
     } else if (part->has_blocks) {
         lengthen_blocks(part, BLOCK_BITS);
         part->has_blocks = false;
+        part->cells.capacity = part->cells.count;
+        part->cells.items =
+            memory_resize(part->cells.items, part->cells.count, sizeof *part->cells.items);
     }
     map_deinit(&part->cell_by_key);
-    part->cell_by_key = (struct map){0};
 }
 
 static void close_run(struct runs *runs, struct compared_run *run)
@@ -275,5 +319,8 @@ void runs_deinit(struct runs *runs)
     ARRAY_EACH (run, &runs->list)
         run_deinit(run);
     free(runs->list.items);
+    free(runs->is_kernel_frame.items);
+    free(runs->kept.items);
+    free(runs->kept_times.items);
     map_deinit(&runs->by_trace_and_run);
 }

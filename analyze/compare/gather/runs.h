@@ -51,6 +51,9 @@ struct runs {
 
     struct map by_trace_and_run;
     uint32_t last; /* the position of the run that had the last batch */
+    byte_array is_kernel_frame;
+    ARRAY(struct run_cell) kept; /* of one batch */
+    u64_array kept_times;
 };
 
 void runs_take_batch(struct runs *runs, const struct trace_batch *batch);

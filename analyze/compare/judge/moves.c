@@ -38,12 +38,8 @@ static double change_below(const struct moves *moves, uint32_t node)
 static void add_portion(struct moves *moves, uint32_t node, bool is_on_both_sides)
 {
     uint32_t function = moves->matching->nodes.items[node].function, anchor = moves->anchors[node];
-    uint32_t *position = map_entry(&moves->portion_of, map_pair(function, anchor));
-    if (!*position) {
-        ARRAY_PUSH(&moves->portions, {function, anchor});
-        *position = moves->portions.count;
-    }
-    struct portion *portion = &moves->portions.items[*position - 1];
+    struct portion *portion = MAP_ITEM(&moves->portion_of, map_pair(function, anchor),
+                                       &moves->portions, {function, anchor});
     portion->self += compared_node(moves->event, node)->own;
     portion->inclusive += change_below(moves, node);
     portion->is_on_both_sides |= is_on_both_sides;

@@ -8,14 +8,57 @@ enum {
     FEWEST_STEPS = 1000,
 };
 
+/* Of one thread. */
 static int compare_rows(const void *first, const void *second)
 {
     const struct timed_row *a = first, *b = second;
-    if (a->thread != b->thread)
-        return COMPARE(a->thread, b->thread);
     if (a->time_ns != b->time_ns)
         return COMPARE(a->time_ns, b->time_ns);
     return COMPARE(map_pair(a->stack, a->state), map_pair(b->stack, b->state));
+}
+
+/* Keeps the order within each thread. */
+static void group_by_thread(struct timed_samples *samples)
+{
+    size_t threads = samples->series->profile->threads.count, count = samples->rows.count;
+    AUTO_FREE size_t *starts = NEW_N(size_t, threads + 1);
+    ARRAY_EACH (row, &samples->rows)
+        starts[row->thread + 1]++;
+    for (size_t thread = 1; thread < threads; thread++)
+        starts[thread] += starts[thread - 1];
+    struct timed_row *grouped = memory_resize(NULL, count, sizeof *grouped);
+    ARRAY_EACH (row, &samples->rows)
+        grouped[starts[row->thread]++] = *row;
+    free(TAKE_LEAVING(samples->rows.items, grouped));
+    samples->rows.capacity = count;
+}
+
+/* A thread's samples mostly come in order of time, which leaves only those of one moment to sort.
+ */
+static void sort_thread(struct timed_row *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (rows[i].time_ns < rows[i - 1].time_ns) {
+            qsort(rows, count, sizeof *rows, compare_rows);
+            return;
+        }
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && rows[end].time_ns == rows[first].time_ns)
+            end++;
+        if (end - first > 1)
+            qsort(rows + first, end - first, sizeof *rows, compare_rows);
+    }
+}
+
+static void sort_rows(struct timed_samples *samples)
+{
+    group_by_thread(samples);
+    struct timed_row *rows = samples->rows.items;
+    for (size_t first = 0, end = 0; first < samples->rows.count; first = end) {
+        while (end < samples->rows.count && rows[end].thread == rows[first].thread)
+            end++;
+        sort_thread(rows + first, end - first);
+    }
 }
 
 static void coarsen(struct timed_samples *samples)
@@ -27,11 +70,12 @@ static void coarsen(struct timed_samples *samples)
         samples->grain_ns *= 10;
     ARRAY_EACH (row, &samples->rows)
         row->time_ns -= row->time_ns % samples->grain_ns;
-    ARRAY_SORT(&samples->rows, compare_rows);
+    sort_rows(samples);
     size_t kept = 0;
     struct timed_row *rows = samples->rows.items;
     ARRAY_EACH (row, &samples->rows) {
-        if (kept && compare_rows(&rows[kept - 1], row) == 0) {
+        if (kept && rows[kept - 1].thread == row->thread &&
+            compare_rows(&rows[kept - 1], row) == 0) {
             rows[kept - 1].weight += row->weight;
             rows[kept - 1].samples += row->samples;
         } else {
@@ -69,5 +113,5 @@ void timed_samples_finish(struct timed_samples *samples)
     if (samples->merged_rows)
         coarsen(samples);
     else
-        ARRAY_SORT(&samples->rows, compare_rows);
+        sort_rows(samples);
 }

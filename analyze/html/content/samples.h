@@ -21,8 +21,7 @@ struct timed_samples {
     bool has_states;
 };
 
-/* Takes those that pass the filters. Past a limit, it keeps coarser times in order to merge rows.
- */
+/* Takes those that pass the filters. Past a limit, times get coarser, so that rows can merge. */
 void timed_samples_add(struct timed_samples *samples, const struct trace_batch *batch);
 /* Leaves the rows in order of thread, then time. */
 void timed_samples_finish(struct timed_samples *samples);

@@ -1,6 +1,7 @@
 #include "analyze/symbols/files/sources.h"
 
 #include "common/text/text.h"
+#include "format/streams/packed.h"
 
 #include <fcntl.h>
 #include <md5.h>
@@ -117,26 +118,24 @@ void sources_destroy(struct sources *sources)
 
 static struct source *source_of(struct sources *sources, uint32_t module, uint32_t file)
 {
-    uint32_t *number = map_entry(&sources->by_module_and_file, map_pair(module, file));
-    if (!*number) {
-        ARRAY_PUSH(&sources->all, NEW(struct source));
-        *number = sources->all.count;
-    }
-    return sources->all.items[*number - 1];
+    return *MAP_ITEM(&sources->by_module_and_file, map_pair(module, file), &sources->all,
+                     NEW(struct source));
 }
 
 void sources_take_batch(struct sources *sources, const struct trace_batch *batch)
 {
     const uint64_t *const *columns = batch->columns;
     for (size_t row = 0; row < batch->rows; row++) {
-        struct source *source = source_of(sources, columns[0][row], columns[1][row]);
-        uint64_t piece = columns[3][row];
-        if (TAKE_LEAVING(source->packed_hash, columns[2][row]) != columns[2][row])
+        struct source *source = source_of(sources, columns[PACKED_SOURCE_MODULE][row],
+                                          columns[PACKED_SOURCE_FILE][row]);
+        uint64_t hash = columns[PACKED_SOURCE_HASH][row], piece = columns[PACKED_SOURCE_PIECE][row];
+        uint32_t text = columns[PACKED_SOURCE_TEXT][row];
+        if (TAKE_LEAVING(source->packed_hash, hash) != hash)
             source->packed_pieces.count = 0;
-        if (!columns[4][row] || piece >= MAX_SOURCE_BYTES / TRACE_MAX_STRING_BYTES)
+        if (!text || piece >= MAX_SOURCE_BYTES / TRACE_MAX_STRING_BYTES)
             continue;
         ARRAY_EXTEND(&source->packed_pieces, piece + 1);
-        source->packed_pieces.items[piece] = columns[4][row];
+        source->packed_pieces.items[piece] = text;
     }
 }
 
