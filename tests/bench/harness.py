@@ -75,6 +75,13 @@ def median_cost(command: Command, runs: int) -> Cost:
                 max(cost.peak_mb for cost in costs), costs[-1].errors)
 
 
+def seconds_and_mb(command: Command, runs: int) -> tuple[float, float]:
+    """GNU time gives the peak memory, which polling would miss in a short run."""
+    costs = [measure(["time", "-f", "%M", *command]) for _ in range(runs)]
+    return (statistics.median(cost.wall for cost in costs),
+            max(int(cost.errors.split()[-1]) for cost in costs) / 1024)
+
+
 def output_of(command: Command) -> str:
     return subprocess.run(command, cwd=WORK, check=True, capture_output=True, text=True,
                           errors="replace").stdout

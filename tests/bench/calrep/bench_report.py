@@ -1,35 +1,31 @@
-"""calrep against perf report, and every report, format and export on traces of three sizes."""
+"""calrep on recordings of real programs, and against perf report."""
 
-import statistics
+from harness import CALREC, CALREP, PERF_RECORD, WORK, measure, print_table, seconds_and_mb
+from workloads import REAL_PROGRAMS, cc1plus_workload
 
-from harness import BUILD, CALREC, CALREP, PERF_RECORD, WORK, Command, measure, print_table
-from workloads import cc1plus_workload
-
-COMMANDS = [
-    "fprof", "fprof --format json", "fprof --format csv", "fprof --format markdown",
-    "fprof --focus stage0001", "fprof --thread worker-7", "scgprof", "scgprof --format json", "show",
-    "export --format folded", "export --format svg", "export --format pprof",
-    "export --format perf-script", "fprof --thread all",
-]
-# Samples, distinct stacks and threads.
-SIZES = {"tiny": (1000, 100, 8), "tenth": (10**6, 10**5, 200), "large": (10**7, 10**6, 2000)}
+COMMANDS = ["fprof", "scgprof", "scgprof --inlines", "export --format pprof", "advise", "html -o out.html",
+            "diff report.clt", "pack -o out.clt"]
 
 
-def seconds_and_mb(command: Command, runs: int) -> tuple[float, float]:
-    """GNU time gives the peak memory, which polling would miss in so short a run."""
-    costs = [measure(["time", "-f", "%M", *command]) for _ in range(runs)]
-    return (statistics.median(cost.wall for cost in costs),
-            max(int(cost.errors.split()[-1]) for cost in costs) / 1024)
-
-
-def against_perf() -> None:
-    workload = cc1plus_workload()
-    measure([CALREC, "-F", "10000", "-o", "report.clt", *workload])
-    measure([*PERF_RECORD, "-z", "-e", "cpu-clock", "-F", "10000", "--call-graph", "dwarf,65528",
+def record_both(workload: list[str], rate: int) -> None:
+    measure([CALREC, "-F", str(rate), "-o", "report.clt", *workload])
+    measure([*PERF_RECORD, "-z", "-e", "cpu-clock", "-F", str(rate), "--call-graph", "dwarf,65528",
              "-o", "report.data", *workload])
-    ours = seconds_and_mb([CALREP, "scgprof", "--inlines", "--offline", "report.clt"], 5)
-    perf = seconds_and_mb(["perf", "report", "--stdio", "--no-inline", "-i", "report.data"], 1)
+
+
+def calrep(command: str) -> tuple[float, float]:
+    return seconds_and_mb([CALREP, *command.split(), "--offline", "report.clt"], 3)
+
+
+def perf_report() -> tuple[float, float]:
+    cost = seconds_and_mb(["perf", "report", "--stdio", "--no-inline", "-i", "report.data"], 1)
     (WORK / "report.data").unlink()
+    return cost
+
+
+def call_graph() -> None:
+    record_both(cc1plus_workload(), 10000)
+    ours, perf = calrep("scgprof --inlines"), perf_report()
     print_table("Call graph of cc1plus at 10 kHz",
                 ["", "calrep scgprof --inlines", "perf report --no-inline", "ratio", "target"],
                 [["time", f"{ours[0]:.3f} s", f"{perf[0]:.1f} s", f"{perf[0] / ours[0]:.0f}x", "40x"],
@@ -37,22 +33,18 @@ def against_perf() -> None:
                   "4x"]])
 
 
-def scaling() -> None:
-    for name, size in SIZES.items():
-        measure([BUILD / "big_trace", f"{name}.clt", *map(str, size)])
-    rows = []
-    for command in COMMANDS:
-        tiny, tenth, large = (seconds_and_mb([CALREP, *command.split(), f"{name}.clt"], runs)
-                              for name, runs in zip(SIZES, [5, 1, 1]))
-        rows.append([f"`{command}`", f"{tiny[0] * 1000:.0f} ms", f"{tenth[0]:.2f} s, {tenth[1]:.0f} MB",
-                     f"{large[0]:.2f} s, {large[1]:.0f} MB",
-                     f"{large[0] / tenth[0]:.1f}x, {large[1] / tenth[1]:.1f}x", f"{10 / large[0]:.1f}"])
-    for name in SIZES:
-        (WORK / f"{name}.clt").unlink()
-    print_table("Reports by size of trace (large: 10 million samples, a million stacks, 2,000 threads)",
-                ["calrep", "tiny (target 20 ms)", "a tenth", "large", "growth (target 12x)",
-                 "million samples a second"], rows)
+def real_programs() -> None:
+    columns = []
+    for workload in REAL_PROGRAMS.values():
+        record_both(workload(), 997)
+        ours, perf = {command: calrep(command)[0] for command in COMMANDS}, perf_report()[0]
+        columns.append([*(f"{seconds * 1000:,.0f}" for seconds in [*ours.values(), perf]),
+                        f"{perf / ours['scgprof']:.0f}x"])
+    titles = [*(f"`{command.split(' -o')[0].removesuffix(' report.clt')}`" for command in COMMANDS),
+              "`perf report --no-inline`", "`scgprof` is faster by"]
+    print_table("Reports on real programs at 997 Hz, in ms", ["", *REAL_PROGRAMS],
+                list(zip(titles, *columns)))
 
 
-against_perf()
-scaling()
+call_graph()
+real_programs()
