@@ -3,6 +3,7 @@
 import json
 
 from harness import CALREC, CALREP, PERF_RECORD, WORK, measure, median_cost, output_of, print_table
+from recorders import fill_kernel_cache
 from workloads import cc1plus_workload, sqlite_workload
 
 PERF_REPORT = ["perf", "report", "--stdio", "--no-inline", "-i", "import.data"]
@@ -22,6 +23,7 @@ def compare(name: str, workload: list[str], options: list[str]) -> list[object]:
 
 
 def main() -> None:
+    fill_kernel_cache()
     compiler, database = cc1plus_workload(), sqlite_workload(600_000)
     rows = [compare("cc1plus", compiler, ["-z", "--call-graph", "dwarf"]),
             compare("sqlite3", database, ["-z", "--call-graph", "dwarf"]),
