@@ -196,6 +196,8 @@ uint32_t trace_add_stack(struct trace_tables *tables, uint32_t caller, uint32_t 
 {
     const struct trace_stack *stacks = tables->stacks.items;
     size_t count = tables->stacks.count;
+    if (caller + 1 < count) /* so that the two misses overlap */
+        map_prefetch(&tables->index[TRACE_STACKS], map_pair(caller, frame));
     if (caller + 1 < count && stacks[caller + 1].caller == caller &&
         stacks[caller + 1].frame == frame)
         return caller + 1;

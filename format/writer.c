@@ -11,6 +11,7 @@ enum {
     CHUNK_VALUES = 1 << 18,
     /* A column of this size gains from zstd statistics of its own. */
     OWN_BLOCK_BYTES = 200,
+    PREFETCH_DISTANCE = 16,
 };
 
 struct waiting_rows {
@@ -120,8 +121,12 @@ static void put_strings(struct trace_writer *writer, size_t first, size_t end)
     end_block(writer);
 }
 
-/* A call site has few callees, so a frame is given by its rank among those seen after its caller.
- */
+static uint64_t call_of(const struct trace_stack *stacks, size_t stack)
+{
+    return map_pair(stacks[stacks[stack].caller].frame, stacks[stack].frame);
+}
+
+/* A call site has few callees, so a frame is given by its rank among those seen after it. */
 static void put_stacks(struct trace_writer *writer, size_t first, size_t end)
 {
     const struct trace_stack *stacks = writer->tables->stacks.items;
@@ -132,8 +137,10 @@ static void put_stacks(struct trace_writer *writer, size_t first, size_t end)
     AUTO_ARRAY u64_array unranked = {0};
     ARRAY_EXTEND(&writer->callee_counts, writer->tables->frames.count);
     for (size_t i = first; i < end; i++) {
+        if (i + PREFETCH_DISTANCE < end)
+            map_prefetch(&writer->callee_ranks, call_of(stacks, i + PREFETCH_DISTANCE));
         uint32_t site = stacks[stacks[i].caller].frame;
-        uint32_t *rank = map_entry(&writer->callee_ranks, map_pair(site, stacks[i].frame));
+        uint32_t *rank = map_entry(&writer->callee_ranks, call_of(stacks, i));
         ARRAY_PUSH(&writer->column, *rank);
         if (!*rank) {
             *rank = ++writer->callee_counts.items[site];

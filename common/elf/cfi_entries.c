@@ -1,7 +1,7 @@
 #include "common/elf/cfi_entries.h"
 
+#include "common/containers/guide.h"
 #include "common/containers/map.h"
-#include "common/containers/sorted.h"
 #include "common/elf/debug_section.h"
 
 #include <dwarf.h>
@@ -29,6 +29,7 @@ struct cfi_entries {
     size_t count;
     uint64_t start_base, entry_base;
     ARRAY(struct index_item) built_index;
+    struct guide guide;
 
     ARRAY(struct cfi_common) commons;
     struct map common_at; /* by offset: its position plus 1 */
@@ -232,6 +233,12 @@ static void open_debug_frame(struct cfi_entries *entries)
     error_free(error);
 }
 
+static uint64_t start_of(const void *context, size_t item)
+{
+    const struct cfi_entries *entries = context;
+    return entries->start_base + entries->index[item].start;
+}
+
 struct cfi_entries *cfi_entries_create(const struct elf_file *file, enum cfi_kind kind)
 {
     struct cfi_entries *entries = NEW(struct cfi_entries);
@@ -239,6 +246,7 @@ struct cfi_entries *cfi_entries_create(const struct elf_file *file, enum cfi_kin
     entries->kind = kind;
     if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
         (kind == CFI_EH_FRAME ? open_eh_frame : open_debug_frame)(entries);
+    guide_init(&entries->guide, entries->count, start_of, entries);
     return entries;
 }
 
@@ -248,6 +256,7 @@ void cfi_entries_destroy(struct cfi_entries *entries)
         return;
     free(entries->unpacked);
     free(entries->built_index.items);
+    guide_deinit(&entries->guide);
     free(entries->commons.items);
     map_deinit(&entries->common_at);
     free(entries);
@@ -266,8 +275,7 @@ bool cfi_entries_at(struct cfi_entries *entries, size_t index, struct cfi_entry 
 
 static size_t count_up_to(const struct cfi_entries *entries, uint64_t address)
 {
-    int64_t wanted = (int64_t)(address - entries->start_base);
-    return PARTITION_POINT(entries->count, at, entries->index[at].start <= wanted);
+    return GUIDED_PARTITION_POINT(&entries->guide, address, at, start_of(entries, at) <= address);
 }
 
 bool cfi_entries_find(struct cfi_entries *entries, uint64_t address, struct cfi_entry *entry)
@@ -280,5 +288,5 @@ bool cfi_entries_find(struct cfi_entries *entries, uint64_t address, struct cfi_
 uint64_t cfi_entries_next_start(const struct cfi_entries *entries, uint64_t address)
 {
     size_t next = count_up_to(entries, address);
-    return next < entries->count ? entries->start_base + entries->index[next].start : UINT64_MAX;
+    return next < entries->count ? start_of(entries, next) : UINT64_MAX;
 }

@@ -1,6 +1,6 @@
 #include "common/elf/symbols/elf_symbols.h"
 
-#include "common/containers/sorted.h"
+#include "common/containers/guide.h"
 #include "common/elf/go_table.h"
 #include "common/elf/symbols/mini_debug_info.h"
 #include "common/elf/symbols/plt.h"
@@ -41,6 +41,7 @@ struct elf_symbols {
     struct go_table go;
     ARRAY(struct span) spans;
     ARRAY(struct place) places;
+    struct guide guide; /* to `places` */
     struct made_on_demand {
         struct plt plt;
         struct string_pool names;
@@ -172,6 +173,11 @@ static const struct span *span_of(const struct elf_symbols *symbols, size_t plac
     return &symbols->spans.items[symbols->places.items[place].first];
 }
 
+static uint64_t start_of(const void *symbols, size_t place)
+{
+    return span_of(symbols, place)->start;
+}
+
 /* Of a place (1 + its position) and those around it, the innermost that covers the address. */
 static uint32_t covering_place(const struct elf_symbols *symbols, uint32_t place, uint64_t address)
 {
@@ -224,6 +230,7 @@ struct elf_symbols *elf_symbols_create(const struct elf_file *file, enum symbol_
                                      (uint32_t)SOURCE_PLT << POSITION_BITS | i});
     spans_sort(symbols->spans.items, symbols->spans.count);
     find_places(symbols, file);
+    guide_init(&symbols->guide, symbols->places.count, start_of, symbols);
     return symbols;
 }
 
@@ -237,6 +244,7 @@ void elf_symbols_destroy(struct elf_symbols *symbols)
     elf_file_close(symbols->mini_debug_info);
     free(symbols->spans.items);
     free(symbols->places.items);
+    guide_deinit(&symbols->guide);
     free(symbols);
 }
 
@@ -292,7 +300,7 @@ static struct alias best_alias(const struct elf_symbols *symbols, const struct s
 size_t elf_symbols_place(const struct elf_symbols *symbols, uint64_t address)
 {
     size_t below =
-        PARTITION_POINT(symbols->places.count, at, span_of(symbols, at)->start <= address);
+        GUIDED_PARTITION_POINT(&symbols->guide, address, at, start_of(symbols, at) <= address);
     return covering_place(symbols, below, address);
 }
 
