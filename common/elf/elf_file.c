@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static struct error *read_headers(struct elf_file *file)
@@ -83,6 +84,14 @@ void elf_file_close(struct elf_file *file)
     free(file->owned_image);
     free(file->segments.items);
     free(file);
+}
+
+void elf_file_release_pages(const struct elf_file *file)
+{
+    size_t size = 0;
+    char *image = file->owned_image ? NULL : elf_rawfile(file->elf, &size);
+    if (image)
+        madvise(image, size & -(size_t)getpagesize(), MADV_DONTNEED);
 }
 
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)

@@ -38,6 +38,8 @@ MUST_USE struct error *elf_file_open(const char *path, struct elf_file **file);
 /* A copy of the one that the running kernel maps into 64-bit processes, or NULL. */
 struct elf_file *elf_file_own_vdso(void);
 void elf_file_close(struct elf_file *file);
+/* Leaves the pages that were read to the page cache. Pointers into the file stay good. */
+void elf_file_release_pages(const struct elf_file *file);
 
 /* "" where it is damaged. */
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);

@@ -198,6 +198,7 @@ struct error *recording_advance(struct recording *recording, uint64_t drained_to
     if (recording->tasks.ended.count &&
         drained_to_ns - recording->collected_ns >= 2 * LINGER_MS * NS_PER_MS)
         collect(recording, drained_to_ns);
+    modules_limit_pages(&recording->tasks.modules, drained_to_ns);
     *need = spool_need(recording->spool, drained_to_ns, sites_memory(&recording->sites));
     if (*need == SPOOL_NEEDS_NOTHING || *need > SPOOL_NEEDS_FILE)
         return NULL;

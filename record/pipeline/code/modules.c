@@ -1,6 +1,7 @@
 #include "record/pipeline/code/modules.h"
 
 #include "common/clock.h"
+#include "common/proc.h"
 #include "common/text/text.h"
 #include "record/pipeline/code/mapped_file.h"
 
@@ -9,6 +10,8 @@
 enum {
     /* A build runs the same compiler again and again. */
     KEEP_UNUSED_SECONDS = 10,
+    MAPPED_PAGES_BYTES = 32 * MIB,
+    MS_BETWEEN_PAGE_CHECKS = 100,
 };
 
 uint64_t modules_new_salt(struct modules *modules)
@@ -200,6 +203,28 @@ void modules_collect(struct modules *modules, uint64_t now_ns)
     map_clear(&modules->by_key);
     for (size_t i = 0; i < kept; i++)
         map_put(&modules->by_key, modules->all.items[i]->key, i + 1);
+}
+
+static uint64_t resident_file_bytes(void)
+{
+    AUTO_FREE char *sizes = proc_read("/proc/self/statm");
+    unsigned long shared_pages = 0;
+    if (sizes && sscanf(sizes, "%*u %*u %lu", &shared_pages) != 1)
+        return 0;
+    return (uint64_t)shared_pages * getpagesize();
+}
+
+void modules_limit_pages(struct modules *modules, uint64_t now_ns)
+{
+    if (!modules->is_live || now_ns < modules->next_page_check_ns)
+        return;
+    modules->next_page_check_ns = now_ns + MS_BETWEEN_PAGE_CHECKS * NS_PER_MS;
+    if (resident_file_bytes() < modules->other_file_bytes + MAPPED_PAGES_BYTES)
+        return;
+    ARRAY_EACH (module, &modules->all)
+        if ((*module)->file)
+            elf_file_release_pages((*module)->file);
+    modules->other_file_bytes = resident_file_bytes();
 }
 
 void modules_deinit(struct modules *modules)

@@ -46,6 +46,8 @@ struct modules {
     ARRAY(struct module *) all;
     struct map by_key; /* positions in `all`, from 1 */
     uint64_t serial;
+    uint64_t next_page_check_ns;
+    uint64_t other_file_bytes; /* what stayed resident when their pages were last released */
 };
 
 /*
@@ -58,6 +60,8 @@ void module_hold(struct module *module);
 void module_release(struct module *module);
 /* Closes files that nothing has mapped for a while, so that deleted ones free their space. */
 void modules_collect(struct modules *modules, uint64_t now_ns);
+/* One look-up can map 2 MiB of a file, which would count as calrec's memory until it is closed. */
+void modules_limit_pages(struct modules *modules, uint64_t now_ns);
 void modules_deinit(struct modules *modules);
 uint64_t modules_new_salt(struct modules *modules);
 
