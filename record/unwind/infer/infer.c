@@ -7,7 +7,7 @@ enum {
     MAX_WAITING_PATHS = 64,
     MAX_STRAIGHT_RUN = 64,
     MAX_PROLOGUE_DISTANCE_BYTES = 1024,
-    REMEMBERED_INSTRUCTIONS = 4096,
+    REMEMBERED_INSTRUCTIONS = 32768,
 };
 
 /* Neighbouring addresses lead through the same code. The bytes are the key, as code may change. */
@@ -26,8 +26,10 @@ struct measurement {
 struct inferrer {
     struct measurement *measurement; /* NULL unless one is being taken */
     struct decoder decoder;
-    struct remembered *remembered;
-    size_t budget; /* of instructions */
+    ARRAY(struct remembered) remembered; /* in the order of decoding, which paths mostly repeat */
+    struct map remembered_at;            /* positions in it, from 1 */
+    uint32_t last;                       /* likewise */
+    size_t budget;                       /* of instructions */
     struct map visited;
     bool has_prologue; /* ahead, before any call */
     struct cfi_row prologue_row;
@@ -46,28 +48,44 @@ void inferrer_destroy(struct inferrer *inferrer)
         return;
     decoder_deinit(&inferrer->decoder);
     map_deinit(&inferrer->visited);
-    free(inferrer->remembered);
+    free(inferrer->remembered.items);
+    map_deinit(&inferrer->remembered_at);
     free(inferrer->after_branch.items);
     free(inferrer->after_call.items);
     free(inferrer);
+}
+
+static struct remembered *slot_of(struct inferrer *inferrer, uint64_t address)
+{
+    if (inferrer->last < inferrer->remembered.count &&
+        inferrer->remembered.items[inferrer->last].address == address)
+        return &inferrer->remembered.items[inferrer->last++];
+    if (inferrer->remembered.count == REMEMBERED_INSTRUCTIONS) {
+        inferrer->remembered.count = 0;
+        map_clear(&inferrer->remembered_at);
+    }
+    uint32_t *position = map_entry(&inferrer->remembered_at, address);
+    if (!*position) {
+        ARRAY_PUSH(&inferrer->remembered, {address});
+        *position = inferrer->remembered.count;
+    }
+    inferrer->last = *position;
+    return &inferrer->remembered.items[*position - 1];
 }
 
 /* NULL where the code ends or is not understood. The result lasts until the next call. */
 static const struct instruction *decode(struct inferrer *inferrer, const struct cpu *cpu,
                                         const struct code *code, uint64_t address)
 {
-    if (!inferrer->remembered)
-        inferrer->remembered = NEW_N(struct remembered, REMEMBERED_INSTRUCTIONS);
-    struct remembered *slot = &inferrer->remembered[hash_u64(address) % REMEMBERED_INSTRUCTIONS];
+    struct remembered *slot = slot_of(inferrer, address);
     struct instruction *instruction = &slot->instruction;
-    if (slot->address == address &&
+    if (instruction->size &&
         code_matches(code, address, (struct code_pattern){slot->bytes, instruction->size}))
         return instruction;
     if (!cpu->decode(&inferrer->decoder, code, address, instruction)) {
         instruction->size = 0;
         return NULL;
     }
-    slot->address = address;
     memcpy(slot->bytes, code_at(code, address, 1), instruction->size);
     return instruction;
 }
