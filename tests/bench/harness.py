@@ -28,6 +28,7 @@ class Cost:
     children_cpu: float
     peak_mb: float  # its own resident peak, read every 20 ms
     errors: str
+    private_mb: float  # the same without mapped files
 
 
 def process_cpu(pid: int) -> float:
@@ -35,11 +36,12 @@ def process_cpu(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
-def _watch_peak(pid: int, done: threading.Event, peak_kb: list[int]) -> None:
+def _watch_peak(pid: int, done: threading.Event, peak_kb: dict[str, int]) -> None:
     while True:
         for line in Path(f"/proc/{pid}/status").read_text().splitlines():
-            if line.startswith("VmHWM:"):
-                peak_kb[0] = int(line.split()[1])
+            field, value = line.split(":", 1)
+            if field in peak_kb:
+                peak_kb[field] = max(peak_kb[field], int(value.split()[0]))
         if done.wait(0.02):
             return
 
@@ -50,7 +52,7 @@ def measure(command: Command, check: bool = True) -> Cost:
         start = time.perf_counter()
         child = subprocess.Popen(command, cwd=WORK, stdin=subprocess.DEVNULL,
                                  stdout=subprocess.DEVNULL, stderr=errors)
-        done, peak_kb = threading.Event(), [0]
+        done, peak_kb = threading.Event(), {"VmHWM": 0, "RssAnon": 0}
         watcher = threading.Thread(target=_watch_peak, args=(child.pid, done, peak_kb))
         watcher.start()
         os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
@@ -64,7 +66,8 @@ def measure(command: Command, check: bool = True) -> Cost:
         text = errors.read().decode(errors="replace")
     if check and child.returncode != 0:
         raise SystemExit(f"{command} ended with {child.returncode}:\n{text}")
-    return Cost(wall, own_cpu, usage.ru_utime + usage.ru_stime - own_cpu, peak_kb[0] / 1024, text)
+    return Cost(wall, own_cpu, usage.ru_utime + usage.ru_stime - own_cpu, peak_kb["VmHWM"] / 1024, text,
+                peak_kb["RssAnon"] / 1024)
 
 
 def median_cost(command: Command, runs: int) -> Cost:
@@ -72,7 +75,8 @@ def median_cost(command: Command, runs: int) -> Cost:
     return Cost(statistics.median(cost.wall for cost in costs),
                 statistics.median(cost.own_cpu for cost in costs),
                 statistics.median(cost.children_cpu for cost in costs),
-                max(cost.peak_mb for cost in costs), costs[-1].errors)
+                max(cost.peak_mb for cost in costs), costs[-1].errors,
+                max(cost.private_mb for cost in costs))
 
 
 def seconds_and_mb(command: Command, runs: int) -> tuple[float, float]:

@@ -1,3 +1,5 @@
+#include "common/proc.h"
+#include "record/pipeline/code/modules.h"
 #include "tests/support/recorded.h"
 
 TestSuite(mappings, .init = need_perf_events);
@@ -167,4 +169,26 @@ Test(mappings, a_path_that_now_leads_to_a_fifo_or_another_file_is_not_read)
                as_ordinary_user(), swaps[i]);
         assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
     }
+}
+
+static uint64_t resident_file_mib(void)
+{
+    const char *status = keep(proc_read("/proc/self/status"));
+    return (proc_number(status, "RssFile") + proc_number(status, "RssShmem")) / KIB;
+}
+
+Test(mappings, the_pages_of_mapped_files_do_not_add_up)
+{
+    run_ok("cp /bin/true large && truncate -s 64M large");
+    struct stat status;
+    cr_assert_eq(stat(scratch_path("large"), &status), 0);
+    AUTO(modules_deinit) struct modules modules = {ELF_HOST_MACHINE, .is_live = true};
+    struct task_event mapping = {TASK_MAP, .tid = getpid(), .name = scratch_path("large"),
+                                 .is_code = true, .file = {status.st_dev, status.st_ino}};
+    size_t size;
+    const char *image = elf_rawfile(modules_acquire(&modules, &mapping, 0)->file->elf, &size);
+    uint64_t hash = hash_bytes(image, size), before_mib = resident_file_mib();
+    modules_limit_pages(&modules, 1);
+    cr_assert_leq(resident_file_mib() + 60, before_mib);
+    cr_assert_eq(hash_bytes(image, size), hash);
 }

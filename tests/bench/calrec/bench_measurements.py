@@ -5,14 +5,15 @@ PROGRAMS and MEASUREMENTS choose some, by name.
 
 import os
 import statistics
+from typing import Callable
 
 from harness import CALREC, WORK, Command, measure, median_cost, output_of, print_table
-from recorders import COMPARISON_HEADER, comparison_rows, fill_kernel_cache, with_each
+from recorders import COMPARISON_HEADER, comparison_rows, fill_kernel_cache, memory_text, with_each
 from workloads import (clang_workload, ffmpeg_workload, nginx_workload, node_workload,
                        postgres_workload, rustc_workload)
 
 # One or two seconds each, since each runs some fifteen times.
-PROGRAMS = {
+PROGRAMS: dict[str, Callable[[], list[str]]] = {
     "postgres": lambda: postgres_workload(1000), "nginx": lambda: nginx_workload(3000),
     "node": lambda: node_workload(20), "rustc": lambda: rustc_workload(2),
     "clang": lambda: [*clang_workload(), "-O0"], "ffmpeg": lambda: ffmpeg_workload(3),
@@ -48,9 +49,10 @@ def program_rows(name: str, workload: Command, measurements: list[str]) -> list[
     alone.append(measure(workload))
     cpu = statistics.median(cost.own_cpu + cost.children_cpu for cost in alone)
     wall = statistics.median(cost.wall for cost in alone)
-    return [[name, "none", "", f"{cpu:.2f} s", f"{wall:.2f} s", "", ""]] + [
+    baseline: list[object] = [name, "none", "", f"{cpu:.2f} s", f"{wall:.2f} s", "", ""]
+    return [baseline] + [
         [name, measurement, f"{cost.own_cpu * 1e3:.0f} ms", f"{cost.children_cpu / cpu - 1:+.0%}",
-         f"{cost.wall / wall - 1:+.0%}", size, f"{cost.peak_mb:.0f} MB"]
+         f"{cost.wall / wall - 1:+.0%}", size, memory_text(cost)]
         for measurement, cost, size in results]
 
 

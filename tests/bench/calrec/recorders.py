@@ -98,6 +98,11 @@ def with_each(workload: Command, rate: int, perf_unwinds: bool = False) -> list[
             *([with_samply(workload, rate)] if has_samply() else [])]
 
 
+def memory_text(cost: Cost) -> str:
+    """The rest is page cache, mostly of the target's own files."""
+    return f"{cost.peak_mb:.0f} MB ({cost.private_mb:.0f} private)"
+
+
 def comparison_rows(name: str, results: list[Result]) -> list[list[object]]:
     """Ratios are to the first result and per sample, since a slower target gives more samples."""
     ours = results[0]
@@ -108,6 +113,6 @@ def comparison_rows(name: str, results: list[Result]) -> list[list[object]]:
             name, result.tool, result.samples, result.lost,
             f"{result.cost.own_cpu * 1e3:.0f} ms ({cpu * ours.samples / ours.cost.own_cpu:.1f}x)",
             f"{size:.1f} ({size * ours.samples / ours.size:.1f}x)", result.whole,
-            f"{result.cost.peak_mb:.0f} MB" if result.is_live else "",
+            memory_text(result.cost) if result.is_live else "",
         ])
     return rows
