@@ -2,23 +2,24 @@
 
 static void *do_job(void *context)
 {
-    struct background *background = context;
-    background->outcome = background->job(background->context);
+    const struct background *background = context;
+    background->job(background->context);
     return NULL;
 }
 
-void background_start(struct background *background, struct error *(*job)(void *context),
-                      void *context)
+void background_start(struct background *background, bool is_worth_a_thread,
+                      void (*job)(void *context), void *context)
 {
     *background = (struct background){job, context};
-    background->has_thread = pthread_create(&background->thread, NULL, do_job, background) == 0;
+    background->has_thread =
+        is_worth_a_thread && pthread_create(&background->thread, NULL, do_job, background) == 0;
     if (!background->has_thread)
-        do_job(background);
+        job(context);
 }
 
-struct error *background_wait(struct background *background)
+void background_wait(struct background *background)
 {
-    if (TAKE_LEAVING(background->has_thread, false))
+    if (background->has_thread)
         pthread_join(background->thread, NULL);
-    return TAKE(background->outcome);
+    background->has_thread = false;
 }

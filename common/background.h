@@ -1,20 +1,18 @@
 /* One job at a time on another thread, for work that splits in two. A zeroed one is idle. */
 #pragma once
 
-#include "common/error.h"
+#include "common/base.h"
 
 #include <pthread.h>
 
 struct background {
-    struct error *(*job)(void *context);
+    void (*job)(void *context);
     void *context;
-    struct error *outcome;
     pthread_t thread;
     bool has_thread;
 };
 
-/* Where the process may have no more threads, the job is done on return. */
-void background_start(struct background *background, struct error *(*job)(void *context),
-                      void *context);
-/* Gives the job's outcome, or NULL if there was no job. */
-MUST_USE struct error *background_wait(struct background *background);
+/* A job that is not worth a thread, or cannot have one, is done on return. */
+void background_start(struct background *background, bool is_worth_a_thread,
+                      void (*job)(void *context), void *context);
+void background_wait(struct background *background);

@@ -176,7 +176,7 @@ static struct error *read_segment(struct reader *reader)
     AUTO(chunk_decoder_deinit) struct chunk_decoder decoder;
     chunk_decoder_init(&decoder, &reader->merger, reader->is_previewing);
     struct error *error = read_header(reader);
-    while (!error && !decoder.has_ended && !reader->merger.failure)
+    while (!error && !decoder.has_ended && !reader->merger.has_failed)
         error = read_chunk(reader, &decoder);
     if (!error)
         return NULL;
@@ -191,7 +191,7 @@ static struct error *read_segments(struct reader *reader, struct trace_tables *t
 {
     reader->merger = (struct merger){reader->name, tables, visitor};
     struct error *error = NULL;
-    while (!error && !reader->merger.failure && !is_at_end(reader))
+    while (!error && !reader->merger.has_failed && !is_at_end(reader))
         error = read_segment(reader);
     TRY(error_first(merger_finish(&reader->merger), error));
     return reader->read_errno ? error_os(reader->read_errno, "cannot read %s", reader->name) : NULL;

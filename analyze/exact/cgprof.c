@@ -126,14 +126,12 @@ static struct error *build_series(const struct view *view, void *context)
     struct cgprof *cgprof = context;
     if (!cgprof->has_counts)
         return graph_build(view, NULL);
-    AUTO(call_tree_deinit) struct call_tree tree;
-    AUTO(call_graph_deinit) struct call_graph graph;
-    call_tree_init(&tree, view->series, view->options->profile.inlines ? CALL_TREE_INLINES : 0);
-    call_graph_init(&graph, &tree);
-    cgprof->graph = &graph;
-    struct error *error = graph_build(view, NULL);
+    AUTO(graph_deinit) struct graph graph;
+    graph_init(&graph, view);
+    cgprof->graph = &graph.calls;
+    struct error *error = graph_add_report(&graph);
     cgprof->graph = NULL;
-    arcs_add_misleading(view, cgprof->counts, &graph);
+    arcs_add_misleading(view, cgprof->counts, &graph.calls);
     arcs_add_calls(view, cgprof->counts);
     return error;
 }

@@ -29,22 +29,21 @@ static void compress_bytes(struct gzip *gzip, byte_array *bytes, int flush)
     bytes->count = 0;
 }
 
-static struct error *compress_block(void *context)
+static void compress_block(void *context)
 {
     struct gzip *gzip = context;
     compress_bytes(gzip, &gzip->compressing, Z_NO_FLUSH);
-    return NULL;
 }
 
 uint8_t *gzip_extend(struct gzip *gzip, size_t size)
 {
     byte_array *filling = &gzip->filling;
     if (filling->count >= BLOCK_BYTES) {
-        error_free(background_wait(&gzip->background));
+        background_wait(&gzip->background);
         byte_array emptied = gzip->compressing;
         gzip->compressing = *filling;
         *filling = emptied;
-        background_start(&gzip->background, compress_block, gzip);
+        background_start(&gzip->background, true, compress_block, gzip);
     }
     ARRAY_RESERVE(filling, filling->count + size);
     filling->count += size;
@@ -53,7 +52,7 @@ uint8_t *gzip_extend(struct gzip *gzip, size_t size)
 
 void gzip_finish(struct gzip *gzip)
 {
-    error_free(background_wait(&gzip->background));
+    background_wait(&gzip->background);
     compress_bytes(gzip, &gzip->filling, Z_FINISH);
     deflateEnd(&gzip->stream);
     free(gzip->filling.items);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/background.h"
+#include "common/containers/array.h"
 
 #include <zlib.h>
 

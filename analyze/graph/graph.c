@@ -107,24 +107,36 @@ void graph_add_index(const struct graph *graph)
     table_sort(table, "function");
 }
 
+static void add_tables(const struct graph *graph)
+{
+    flat_add_inclusive_functions(graph->view, &graph->calls);
+    graph_add_routes(graph);
+    graph_add_call_paths(graph);
+    graph_add_call_graph(graph);
+    graph_add_cycles(graph);
+    graph_add_trees(graph);
+    graph_add_index(graph);
+}
+
 static struct error *build_part(const struct view *view, UNUSED void *unused)
 {
     AUTO(graph_deinit) struct graph graph;
     graph_init(&graph, view);
-    flat_add_inclusive_functions(view, &graph.calls);
-    graph_add_routes(&graph);
-    graph_add_call_paths(&graph);
-    graph_add_call_graph(&graph);
-    graph_add_cycles(&graph);
-    graph_add_trees(&graph);
-    graph_add_index(&graph);
+    add_tables(&graph);
     return NULL;
+}
+
+struct error *graph_add_report(const struct graph *graph)
+{
+    flat_add_tasks(graph->view);
+    flat_add_modules(graph->view);
+    add_tables(graph);
+    return view_each_part(graph->view, build_part, NULL);
 }
 
 struct error *graph_build(const struct view *view, UNUSED void *unused)
 {
-    flat_add_tasks(view);
-    flat_add_modules(view);
-    TRY(build_part(view, NULL));
-    return view_each_part(view, build_part, NULL);
+    AUTO(graph_deinit) struct graph graph;
+    graph_init(&graph, view);
+    return graph_add_report(&graph);
 }

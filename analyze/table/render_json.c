@@ -1,7 +1,13 @@
-/* Rows are written one at a time, so that a large table never exists as JSON in memory. */
+/* Rows are written a block at a time, so that a large table never exists as JSON in memory. */
 #include "analyze/table/render.h"
 
+#include "common/background.h"
 #include "common/text/text.h"
+
+enum {
+    BLOCK_ROWS = 2048,
+    DUMP_FLAGS = JSON_ENCODE_ANY | JSON_REAL_PRECISION(10),
+};
 
 static json_t *json_of(struct value value, const struct column *column)
 {
@@ -27,8 +33,7 @@ static json_t *json_of(struct value value, const struct column *column)
 
 static void write_json(const char *before, json_t *json, FILE *out)
 {
-    AUTO_FREE char *text =
-        memory_checked(json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10)));
+    AUTO_FREE char *text = memory_checked(json_dumps(json, DUMP_FLAGS));
     fputs(before, out);
     fputs(text, out);
     json_decref(json);
@@ -42,20 +47,62 @@ static json_t *scope_of(const struct table *table)
     return object;
 }
 
-static void write_rows(const struct table *table, size_t *written, FILE *out)
+struct block {
+    const struct table *table;
+    size_t first;
+    byte_array text; /* a comma stands before each row */
+};
+
+static int append_text(const char *text, size_t size, void *bytes)
 {
+    ARRAY_APPEND((byte_array *)bytes, text, size);
+    return 0;
+}
+
+static void dump_block(void *context)
+{
+    struct block *block = context;
+    const struct table *table = block->table;
+    byte_array text = {0}; /* not in the block, whose cache line the other thread reads */
     json_t *object = scope_of(table);
-    for (size_t row = 0; row < table->rows.count; row++) {
+    for (size_t row = block->first; row < MIN(table->rows.count, block->first + BLOCK_ROWS);
+         row++) {
         if (!render_wants_row(table, row, FOR_PROGRAMS))
             continue;
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i].is;
             if (render_wants_column(column, FOR_PROGRAMS))
-                json_object_set_new(object, column->key, json_of(table_get(table, row, i), column));
+                json_object_set_new_nocheck(object, column->key,
+                                            json_of(table_get(table, row, i), column));
         }
-        write_json((*written)++ ? ",\n   " : "\n   ", json_incref(object), out);
+        append_text(",\n   ", 5, &text);
+        if (json_dump_callback(object, append_text, &text, DUMP_FLAGS))
+            out_of_memory();
     }
     json_decref(object);
+    block->text = text;
+}
+
+static void write_block(struct block *block, bool *has_rows, FILE *out)
+{
+    if (block->text.count)
+        fwrite(block->text.items + !*has_rows, 1, block->text.count - !*has_rows, out);
+    *has_rows |= block->text.count != 0;
+    free(block->text.items);
+}
+
+/* A long table takes longer to dump than to build, so every other block is done on the side. */
+static void write_rows(const struct table *table, bool *has_rows, FILE *out)
+{
+    for (size_t first = 0; first < table->rows.count; first += 2 * BLOCK_ROWS) {
+        struct block block = {table, first}, next = {table, first + BLOCK_ROWS};
+        struct background background;
+        background_start(&background, next.first < table->rows.count, dump_block, &next);
+        dump_block(&block);
+        write_block(&block, has_rows, out);
+        background_wait(&background);
+        write_block(&next, has_rows, out);
+    }
 }
 
 static void add_table_note(json_t *notes, const struct table *table, const char *text)
@@ -94,10 +141,10 @@ void render_json(const struct document *document, const struct render_options *o
     for (uint32_t key = 1; key < string_pool_count(&keys); key++) {
         write_json(key > 1 ? ",\n  " : "\n  ", json_string(string_pool_text(&keys, key)), out);
         fputs(": [", out);
-        size_t written = 0;
+        bool has_rows = false;
         ARRAY_EACH (table, &document->tables)
             if (text_equal((*table)->key, string_pool_text(&keys, key)))
-                write_rows(*table, &written, out);
+                write_rows(*table, &has_rows, out);
         fputc(']', out);
     }
     write_json("},\n \"notes\": ", notes_of(document, options), out);

@@ -210,7 +210,7 @@ struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *pa
     struct cursor in = cursor_over(payload, size);
     if (cursor_varint(&in) != decoder->chunk_count++ || in.failed)
         return error_new(ERROR_CORRUPT, "a chunk is out of order");
-    while (cursor_left(&in) && !decoder->merger->failure) {
+    while (cursor_left(&in) && !decoder->merger->has_failed) {
         const char *name = cursor_text(&in);
         uint8_t flags = cursor_uint(&in, 1);
         struct cursor part = cursor_slice(&in, cursor_u32(&in));

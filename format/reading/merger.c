@@ -115,23 +115,23 @@ static struct error *merge_part(struct merger *merger, const struct part *part)
     return NULL;
 }
 
-static struct error *merge_parcel(void *context)
+static void merge_parcel(void *context)
 {
     struct merger *merger = context;
-    ARRAY_EACH (part, &merger->merging.parts)
-        TRY(merge_part(merger, part));
-    return NULL;
+    for (size_t i = 0; i < merger->merging.parts.count && !merger->outcome; i++)
+        merger->outcome = merge_part(merger, &merger->merging.parts.items[i]);
 }
 
 /* False if merging has failed. */
 static bool swap_parcels(struct merger *merger)
 {
-    merger->failure = error_first(merger->failure, background_wait(&merger->background));
+    background_wait(&merger->background);
+    merger->has_failed = merger->outcome;
     struct parcel merged = merger->merging;
     merged.parts.count = merged.values.count = merged.bytes.count = 0;
     merger->merging = merger->filling;
     merger->filling = merged;
-    return !merger->failure;
+    return !merger->has_failed;
 }
 
 uint64_t *merger_room(struct merger *merger, size_t value_count)
@@ -154,7 +154,7 @@ void merger_add(struct merger *merger, struct part part, size_t value_count, con
     size_t size = parcel->values.count * sizeof(uint64_t) + parcel->bytes.count +
                   parcel->parts.count * sizeof part;
     if (size >= FULL_PARCEL_BYTES && swap_parcels(merger))
-        background_start(&merger->background, merge_parcel, merger);
+        background_start(&merger->background, true, merge_parcel, merger);
 }
 
 static void parcel_deinit(struct parcel *parcel)
@@ -166,10 +166,11 @@ static void parcel_deinit(struct parcel *parcel)
 
 struct error *merger_finish(struct merger *merger)
 {
-    struct error *error = swap_parcels(merger) ? merge_parcel(merger) : TAKE(merger->failure);
+    if (swap_parcels(merger))
+        merge_parcel(merger);
     parcel_deinit(&merger->filling);
     parcel_deinit(&merger->merging);
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
         free(merger->numbers[table].others.items);
-    return error;
+    return TAKE(merger->outcome);
 }

@@ -19,10 +19,11 @@ struct merger {
     const char *trace_name;
     struct trace_tables *tables;
     const struct trace_visitor *visitor;
-    struct error *failure; /* once it is set, parts are dropped */
+    bool has_failed; /* from then on, parts are dropped */
 
     struct parcel filling, merging;
     struct background background;
+    struct error *outcome;
     struct renumbering numbers[TRACE_TABLE_COUNT];
     bool owns_stacks; /* the tables had none before this segment, so none can repeat */
 };

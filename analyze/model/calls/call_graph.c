@@ -1,7 +1,11 @@
 #include "analyze/model/calls/call_graph.h"
 
+#include "common/background.h"
+
 enum {
-    BLOCK_NODES = 256
+    BLOCK_NODES = 256,
+    USUAL_ARCS = 1 << 15,
+    NODES_WORTH_A_THREAD = 1 << 14,
 };
 
 /* Of one function. */
@@ -60,25 +64,30 @@ static bool repeats_arc(const struct call_graph *graph, struct map *arc_ends, ui
     return at < map_get(arc_ends, call_tree_arc(tree, at));
 }
 
-/* Sums each node's arc, and then takes out those that were counted twice. */
-static void sum_arcs(struct call_graph *graph)
+static void sum_every_arc(void *context)
 {
+    struct call_graph *graph = context;
     const struct call_tree *tree = graph->tree;
-    AUTO(map_deinit) struct map arc_ends = {0};
-    sums_expect(&graph->arcs, UINT64_MAX, MIN(tree->nodes.count, 4 * sums_count(&graph->total)));
+    sums_expect(&graph->arcs, UINT64_MAX, MIN(tree->nodes.count, USUAL_ARCS));
     for (uint32_t first = 1; first < tree->nodes.count; first += BLOCK_NODES) {
         uint64_t arcs[BLOCK_NODES];
         size_t count = MIN(tree->nodes.count - first, BLOCK_NODES);
         for (size_t i = 0; i < count; i++)
             arcs[i] = call_tree_arc(tree, first + i);
         sums_add_many(&graph->arcs, arcs, call_tree_total(tree, first), count);
-        for (size_t i = 0; i < count; i++) {
-            if (!graph->repeats[first + i] || !repeats_arc(graph, &arc_ends, first + i))
-                continue;
-            uint64_t *sums = sums_at(&graph->arcs, sums_row(&graph->arcs, arcs[i]));
-            for (size_t sum = 0; sum < tree->width; sum++)
-                sums[sum] -= call_tree_total(tree, first + i)[sum];
-        }
+    }
+}
+
+static void take_out_repeated_arcs(struct call_graph *graph)
+{
+    const struct call_tree *tree = graph->tree;
+    AUTO(map_deinit) struct map arc_ends = {0};
+    for (uint32_t at = 1; at < tree->nodes.count; at++) {
+        if (!graph->repeats[at] || !repeats_arc(graph, &arc_ends, at))
+            continue;
+        uint64_t *sums = sums_at(&graph->arcs, sums_row(&graph->arcs, call_tree_arc(tree, at)));
+        for (size_t sum = 0; sum < tree->width; sum++)
+            sums[sum] -= call_tree_total(tree, at)[sum];
     }
 }
 
@@ -86,9 +95,12 @@ void call_graph_init(struct call_graph *graph, const struct call_tree *tree)
 {
     *graph = (struct call_graph){tree, {tree->width}, {tree->width}, {tree->width}};
     graph->repeats = NEW_N(uint32_t, tree->nodes.count);
+    struct background background;
+    background_start(&background, tree->nodes.count > NODES_WORTH_A_THREAD, sum_every_arc, graph);
     sum_functions(graph);
     sum_own_costs(graph);
-    sum_arcs(graph);
+    background_wait(&background);
+    take_out_repeated_arcs(graph);
 }
 
 void call_graph_deinit(struct call_graph *graph)

@@ -26,12 +26,12 @@ struct expansion {
     const struct debug_section *found;
     struct dwarf_sections *sections;
     int first, end;
+    struct error *error;
 };
 
 /* Gives a `struct error *`. */
-static struct error *expand_sections(void *context)
+static struct error *expand_sections(const struct expansion *work)
 {
-    const struct expansion *work = context;
     for (int i = work->first; i < work->end; i++) {
         const struct debug_section *section = &work->found[i];
         const void *bytes = section->stored;
@@ -45,6 +45,12 @@ static struct error *expand_sections(void *context)
         work->sections->of[i] = cursor_over(bytes, section->size);
     }
     return NULL;
+}
+
+static void expand_on_the_side(void *context)
+{
+    struct expansion *work = context;
+    work->error = expand_sections(work);
 }
 
 /* So that no string in the section can run past its end. */
@@ -68,15 +74,14 @@ struct error *dwarf_sections_read(struct dwarf_sections *sections, const struct 
     /* .debug_info is about as large as all the others together. */
     struct expansion info = {found, sections, SECTION_INFO, SECTION_INFO + 1};
     struct expansion others = {found, sections, SECTION_INFO + 1, SECTION_COUNT};
-    struct background background = {0};
-    bool is_shared = found[SECTION_INFO].compression && found[SECTION_INFO].size > MIB;
-    if (is_shared)
-        background_start(&background, expand_sections, &others);
+    struct background background;
+    background_start(&background, found[SECTION_INFO].compression && found[SECTION_INFO].size > MIB,
+                     expand_on_the_side, &others);
     struct error *error = expand_sections(&info);
-    struct error *other_error = is_shared ? background_wait(&background) : expand_sections(&others);
+    background_wait(&background);
     end_at_last_nul(&sections->of[SECTION_STR]);
     end_at_last_nul(&sections->of[SECTION_LINE_STR]);
-    return error_first(error, other_error);
+    return error_first(error, others.error);
 }
 
 void dwarf_sections_deinit(struct dwarf_sections *sections)
