@@ -66,11 +66,12 @@ void check_awkward_counts(json_t *report, bool is_x86_64)
         {"starts_with_call", 14},  {"starts_with_load", 15},    {"starts_with_branch", 16},
         {"takes_flags", 17},       {"touches_nothing", 18},     {"only_jumps", 19},
         {"jumped_to", 19 + 20},    {"falls_through", 20},       {"has_cold_part", 21},
-        {"calls_itself_last", 69}, {"reads_table_in_text", 24},
+        {"calls_itself_last", 69}, {"reads_table_in_text", 24}, {"has_two_parts", 31},
     };
     for (size_t i = 0; i < LENGTH_OF(known); i++)
         assert_calls(report, known[i].function, known[i].calls);
     cr_assert_null(find_row(report, "not_counted", "function", "has_cold_part.cold"));
+    cr_assert_null(find_row(report, "functions", "function", "has_two_parts.warm"));
     assert_not_counted(report, "table_to_start", "computed jump");
     assert_not_counted(report, "table_in_text", "data");
     if (!is_x86_64)

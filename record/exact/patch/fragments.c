@@ -2,16 +2,37 @@
  * Compilers move a function's cold parts away, with a symbol and unwind rules of their own. A jump
  * to such a fragment is no call, and a jump from it to the function's first instruction is a loop.
  */
+#include "common/text/text.h"
 #include "record/exact/patch/survey.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-/* "f.cold", or "f.cold.1" */
-static bool has_cold_name(const struct function *function)
+/* Of GCC and BOLT, and of clang's basic-block sections. A number may follow, as in "f.cold.1". */
+static const char *fragment_suffix(const struct function *function)
 {
-    const char *suffix = function->name ? strstr(function->name, ".cold") : NULL;
-    return suffix && !suffix[strlen(".cold") + strspn(suffix + strlen(".cold"), ".0123456789")];
+    static const char *const suffixes[] = {".cold", ".warm", ".__part", ".eh"};
+    for (const char *dot = function->name; dot && (dot = strchr(dot, '.')); dot++)
+        for (size_t i = 0; i < LENGTH_OF(suffixes); i++) {
+            if (!text_starts_with(dot, suffixes[i]))
+                continue;
+            const char *rest = dot + strlen(suffixes[i]);
+            if (!rest[strspn(rest, ".0123456789")])
+                return dot;
+        }
+    return NULL;
+}
+
+bool survey_is_part_of(const struct survey *survey, const struct function *part,
+                       const struct function *whole)
+{
+    if (part->obstacle != OBSTACLE_FRAGMENT)
+        return part == whole;
+    /* Where there are several fragments, the jump to one may come from another. */
+    const char *suffix = whole->name ? fragment_suffix(part) : NULL;
+    return (suffix && (size_t)(suffix - part->name) == strlen(whole->name) &&
+            text_starts_with(part->name, whole->name)) ||
+           (part->parent && whole == &survey->functions.items[part->parent - 1]);
 }
 
 static bool starts_inside_a_frame(const struct survey *survey, Dwarf_CFI *rules,
@@ -65,7 +86,7 @@ void survey_find_fragments(struct survey *survey)
         const struct function *parent =
             jump ? survey_function(survey, survey_jump_source(survey, jump)) : NULL;
         bool is_inside = starts_inside_a_frame(survey, rules, function);
-        if (function->name ? has_cold_name(function)
+        if (function->name ? fragment_suffix(function) != NULL
                            : is_inside || (parent && jump->start == function->start &&
                                            is_joined_to(survey, function, jump, parent))) {
             function->obstacle = OBSTACLE_FRAGMENT;

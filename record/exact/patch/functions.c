@@ -132,9 +132,7 @@ bool survey_is_loop(const struct survey *survey, uint64_t source, const struct f
 {
     const struct function *owner = survey_function(survey, source);
     struct instruction jump;
-    if (owner && owner->parent)
-        owner = &survey->functions.items[owner->parent - 1];
-    return owner && owner == function &&
+    return owner && survey_is_part_of(survey, owner, function) &&
            !(function->has_frame && survey_decode(survey, source, &jump) && jump.flow == FLOW_JUMP);
 }
 

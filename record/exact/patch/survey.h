@@ -84,6 +84,9 @@ void survey_read_code(struct survey *survey);
 
 /* The function that covers an address, or NULL. */
 struct function *survey_function(const struct survey *survey, uint64_t address);
+/* Whether it is the function itself, or one of its fragments. */
+bool survey_is_part_of(const struct survey *survey, const struct function *part,
+                       const struct function *whole);
 /* Whether the jump at `source` to a function's first instruction is a loop, and no tail call. */
 bool survey_is_loop(const struct survey *survey, uint64_t source, const struct function *function);
 bool survey_decode(const struct survey *survey, uint64_t address, struct instruction *instruction);

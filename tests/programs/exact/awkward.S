@@ -139,6 +139,25 @@ spaced has_cold_part.cold
     jmp has_cold_part
 end has_cold_part.cold
 
+spaced has_two_parts
+    sub $1, %rdi
+    jnz has_two_parts.warm
+    mov $47, %eax
+    ret
+end has_two_parts
+
+spaced has_two_parts.warm
+    inc %rdx
+    inc %rdx
+    jmp has_two_parts.cold
+end has_two_parts.warm
+
+spaced has_two_parts.cold
+    inc %rdx
+    inc %rdx
+    jmp has_two_parts
+end has_two_parts.cold
+
 spaced table_to_start
 .Lstart:
     dec %rdi
@@ -313,6 +332,23 @@ spaced has_cold_part.cold
     add x1, x1, #1
     b has_cold_part
 end has_cold_part.cold
+
+spaced has_two_parts
+    subs x0, x0, #1
+    b.ne has_two_parts.warm
+    mov x0, #47
+    ret
+end has_two_parts
+
+spaced has_two_parts.warm
+    add x1, x1, #1
+    b has_two_parts.cold
+end has_two_parts.warm
+
+spaced has_two_parts.cold
+    add x1, x1, #1
+    b has_two_parts
+end has_two_parts.cold
 
 spaced table_to_start
 .Lstart:
