@@ -1,13 +1,10 @@
 #include "record/usage/syscalls.h"
 
-#include "common/proc.h"
+#include "common/catalogue/events/sysfs.h"
 #include "common/text/text.h"
 #include "record/readings/syscall_names.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <linux/mount.h>
-#include <sys/syscall.h>
 
 enum {
     COMMON_FIELD_BYTES = 8, /* that every tracepoint's record starts with */
@@ -37,35 +34,21 @@ static void take_exit(void *context, const struct perf_event_header *record,
     take(context, record, sample, true);
 }
 
-/* Containers seldom have it mounted. Root can have a mount that is attached nowhere. */
-static int open_tracefs(void)
+static bool find_tracepoint(const char *name, struct perf_event_attr *attr)
 {
-    AUTO_CLOSE int mounted = open("/sys/kernel/tracing", O_PATH | O_CLOEXEC);
-    if (faccessat(mounted, "events", X_OK, 0) == 0)
-        return TAKE_FD(mounted);
-    AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
-        return -1;
-    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-}
-
-static bool find_tracepoint(int tracefs, const char *name, struct perf_event_attr *attr)
-{
-    AUTO_FREE char *id = proc_read("/proc/self/fd/%d/events/raw_syscalls/%s/id", tracefs, name);
-    *attr = (struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT,
-                                     .config = id ? strtoull(id, NULL, 10) : 0,
-                                     .sample_period = 1,
-                                     .sample_type = PERF_SAMPLE_RAW,
-                                     .disabled = 1};
-    return id;
+    *attr =
+        (struct perf_event_attr){.sample_period = 1, .sample_type = PERF_SAMPLE_RAW, .disabled = 1};
+    struct error *error = sysfs_encode_tracepoint(&(struct machine){""}, name, attr);
+    bool is_found = !error;
+    error_free(error);
+    return is_found;
 }
 
 struct error *syscalls_prepare(struct syscalls *syscalls, struct session *session)
 {
     struct perf_event_attr entry, exit;
-    AUTO_CLOSE int tracefs = open_tracefs();
-    bool is_found = find_tracepoint(tracefs, "sys_enter", &entry) &&
-                    find_tracepoint(tracefs, "sys_exit", &exit);
+    bool is_found = find_tracepoint("raw_syscalls:sys_enter", &entry) &&
+                    find_tracepoint("raw_syscalls:sys_exit", &exit);
     /* It stays open: closing a tracepoint's last event makes the kernel wait for all CPUs. */
     syscalls->trial_fd = is_found ? perf_open(&entry, 0, -1, -1, 0) : -1;
     if (syscalls->trial_fd < 0)

@@ -29,8 +29,7 @@ Test(counters_live, traps_finds_each_fault_by_code_and_by_data)
                        cases[i].pages + 20);
     }
     cr_assert_eq(cell_of(report, "counts", "event", "minor-faults", "count"),
-                 number_at(json_object_get(report, "run"), "samples") -
-                     cell_of(report, "counts", "event", "major-faults", "count"));
+                 number_at(json_array_get(table_of(report, "processes"), 0), "minor_faults"));
 }
 
 Test(counters_live, traps_estimates_faults_from_its_usual_period_and_sees_major_ones)
@@ -48,11 +47,9 @@ Test(counters_live, traps_estimates_faults_from_its_usual_period_and_sees_major_
 Test(counters_live, traps_charges_an_exception_to_its_instruction)
 {
     need_root();
-    const char *mount = "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null; "
-                        "test -d /sys/kernel/tracing/events/signal";
-    if (run("%s'", mount).status != 0)
+    if (run("unshare -m mount -t tracefs none /sys/kernel/tracing").status != 0)
         cr_skip_test("tracefs cannot be mounted");
-    run_ok("%s; calrec -m traps ./faults'", mount);
+    run_ok("calrec -m traps ./faults");
     json_t *report = run_json("calrep traps --format json");
     cr_assert_eq(cell_of(report, "functions", "function", "touch_forbidden", "invalid_access"), 7);
     cr_assert_eq(cell_of(report, "modules", "module", "faults", "invalid_access"), 7);

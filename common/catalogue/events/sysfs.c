@@ -1,6 +1,13 @@
 #include "common/catalogue/events/sysfs.h"
 
+#include "common/proc.h"
 #include "common/text/text.h"
+
+#include <fcntl.h>
+#include <linux/mount.h>
+#include <sys/syscall.h>
+
+#define TRACEFS "/sys/kernel/tracing"
 
 static char *read_event(const struct machine *machine, const char *pmu, const char *name)
 {
@@ -78,22 +85,38 @@ struct error *sysfs_encode(const struct machine *machine, const char *pmu, const
     return apply_terms(machine, pmu, terms, true, attr);
 }
 
+/* Containers seldom have it mounted. Root can have a mount that is attached nowhere. */
+static int open_tracefs(const struct machine *machine)
+{
+    static const char *const places[] = {TRACEFS, "/sys/kernel/debug/tracing"};
+    for (size_t i = 0; i < LENGTH_OF(places); i++) {
+        AUTO_FREE char *path = text_format("%s%s", machine->root, places[i]);
+        AUTO_CLOSE int mounted = open(path, O_PATH | O_CLOEXEC);
+        if (faccessat(mounted, "events", X_OK, 0) == 0)
+            return TAKE_FD(mounted);
+    }
+    AUTO_CLOSE int context =
+        *machine->root ? -1 : (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+        return -1;
+    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+}
+
 struct error *sysfs_encode_tracepoint(const struct machine *machine, const char *name,
                                       struct perf_event_attr *attr)
 {
-    static const char *const places[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
-    int system = (int)strcspn(name, ":");
-    for (size_t i = 0; name[system] && i < LENGTH_OF(places); i++) {
-        AUTO_FREE char *id = machine_read(machine, "%s/events/%.*s/%s/id", places[i], system, name,
-                                          name + system + 1);
-        if (id) {
-            attr->type = PERF_TYPE_TRACEPOINT;
-            attr->config = strtoull(id, NULL, 10);
-            return NULL;
-        }
+    const char *colon = strchr(name, ':');
+    AUTO_CLOSE int tracefs = colon ? open_tracefs(machine) : -1;
+    AUTO_FREE char *id = tracefs < 0 ? NULL
+                                     : proc_read("/proc/self/fd/%d/events/%.*s/%s/id", tracefs,
+                                                 (int)(colon - name), name, colon + 1);
+    if (id) {
+        attr->type = PERF_TYPE_TRACEPOINT;
+        attr->config = strtoull(id, NULL, 10);
+        return NULL;
     }
     return error_new(ERROR_MISSING,
                      "no event or readable tracepoint is called '%s'; see `calrep info all`, or "
-                     "for tracepoints mount tracefs on %s and run as root",
-                     name, places[0]);
+                     "for tracepoints run as root, in a container with " TRACEFS " mounted",
+                     name);
 }
