@@ -1,9 +1,11 @@
+#include "record/waits/naming/unix_peers.h"
 #include "tests/waits/checks.h"
 
 #include "common/text/text.h"
 #include "tests/support/vm.h"
 
 #include <fnmatch.h>
+#include <sys/socket.h>
 
 TestSuite(waits_primitives, .init = need_perf_events);
 
@@ -212,4 +214,18 @@ Test(waits_primitives, a_snapshot_has_the_stack_of_a_running_thread)
     json_t *row = find_row(run_json(WHOLE_REPORT), "stacks", "function", "hog");
     cr_assert_not_null(row);
     cr_assert_str_eq(text_at(row, "state"), "running");
+}
+
+Test(waits_primitives, connections_to_one_unix_service_add_up)
+{
+    AUTO_ARRAY unix_pair_array pairs = {0};
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, (int[2]){0}) != 0 || !(pairs = unix_peers_list()).count)
+        cr_skip_test("the kernel has no sock_diag for Unix sockets");
+    need_perf_events();
+    build_program("clients", "waits/local_clients.c", "");
+    run_ok("calrec -m cstack ./clients");
+    json_t *row = find_row(run_json("calrep cstack --format json"), "primitives", "name",
+                           "unix to service.socket");
+    cr_assert_not_null(row);
+    cr_assert_gt(number_at(row, "wait_seconds"), 0.5);
 }

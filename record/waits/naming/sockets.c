@@ -3,11 +3,15 @@
 #include "common/clock.h"
 #include "common/proc.h"
 #include "common/text/text.h"
+#include "record/waits/naming/unix_peers.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
 #include <netinet/tcp.h>
 #include <sys/xattr.h>
+
+#define UNIX "unix "
+#define NAMELESS_UNIX UNIX "socket:["
 
 enum {
     MAX_REMEMBERED = 1 << 18,
@@ -74,9 +78,24 @@ static void parse_unix(struct sockets *sockets, char *text)
         if (sscanf(line, "%*x: %*x %*x %*x %*x %*x %" SCNu64 " %n", &inode, &path_at) != 1 ||
             sockets_name(sockets, inode))
             continue;
-        AUTO_FREE char *name = line[path_at] ? text_format("unix %s", line + path_at)
-                                             : text_format("unix socket:[%" PRIu64 "]", inode);
+        AUTO_FREE char *name = line[path_at] ? text_format(UNIX "%s", line + path_at)
+                                             : text_format(NAMELESS_UNIX "%" PRIu64 "]", inode);
         remember(sockets, inode, name);
+    }
+}
+
+/* A client's end has no path of its own, so it goes by its server's. */
+static void name_unix_clients(struct sockets *sockets)
+{
+    AUTO_ARRAY unix_pair_array pairs = unix_peers_list();
+    ARRAY_EACH (pair, &pairs) {
+        const char *own = sockets_name(sockets, pair->inode);
+        const char *server = sockets_name(sockets, pair->peer);
+        if (!own || !server || !text_starts_with(own, NAMELESS_UNIX) ||
+            text_starts_with(server, NAMELESS_UNIX))
+            continue;
+        AUTO_FREE char *name = text_format(UNIX "to %s", server + strlen(UNIX));
+        remember(sockets, pair->inode, name);
     }
 }
 
@@ -106,6 +125,8 @@ void sockets_learn(struct sockets *sockets, uint32_t tid, const char *link, uint
         cpu_budget_start(&sockets->budget);
         AUTO_FREE char *text = proc_read("/proc/%u/net/%s", tid, tables[i][1]);
         sockets_parse(sockets, tables[i][1], text);
+        if (text_equal(tables[i][1], "unix"))
+            name_unix_clients(sockets);
         cpu_budget_stop(&sockets->budget, now, CPU_PERCENT, SAVED_CPU_MS);
         if (!sockets_name(sockets, inode))
             remember(sockets, inode, protocol);
