@@ -182,7 +182,7 @@ static void add_set(const struct cpu_report *cpu, uint32_t group, const struct e
         const struct count_row *rows = &counts->rows.items[interval->first_row];
         for (size_t i = 0; i < interval->row_count; i++)
             count_sum_add(&sums[rows[i].counter], rows[i].sum);
-        TABLE_ROW(series, integer_value(interval->run), real_value((double)interval->end_ns / 1e9));
+        TABLE_ROW(series, integer_value(interval->run), seconds_value(interval->end_ns));
         for (size_t i = 0; i < wanted->count; i++) {
             double value = counts_metric(counts, sums, group, wanted->items[i]).value;
             statistics_add(&statistics[i], value);

@@ -93,15 +93,10 @@ void exact_counts_resolve(struct exact_counts *counts, struct profile *profile)
     resolve_arcs(&counts->returning, &counts->by_return, profile);
 }
 
-bool exact_counts_are_split(const struct report_options *options)
-{
-    const struct filter_options *filter = &options->profile.filter;
-    return filter->processes.count || filter->threads.count || filter->from_ns || filter->to_ns;
-}
-
 struct error *exact_counts_prepare(struct exact_counts *counts, struct analysis *analysis)
 {
-    if (exact_counts_are_split(analysis->options))
+    const struct filter_options *filter = &analysis->options->profile.filter;
+    if (filter->processes.count || filter->threads.count || filter->from_ns || filter->to_ns)
         return error_new(ERROR_USAGE,
                          "exact counts are sums over the whole run, so they cannot be split by "
                          "process, thread or time; choose with --module-include or --focus");

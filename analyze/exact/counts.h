@@ -34,8 +34,6 @@ void exact_counts_deinit(void *state);
 MUST_USE struct error *exact_counts_take(struct analysis *analysis, void *state,
                                          const struct trace_batch *batch);
 void exact_counts_resolve(struct exact_counts *counts, struct profile *profile);
-/* Whether an option picks a part of the run, which counts cannot follow. */
-bool exact_counts_are_split(const struct report_options *options);
 /* Resolves them for a report that has nothing else, or says why it cannot be made. */
 MUST_USE struct error *exact_counts_prepare(struct exact_counts *counts, struct analysis *analysis);
 

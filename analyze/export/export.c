@@ -32,7 +32,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
                                 const struct trace_batch *batch)
 {
     struct export *export = state;
-    wall_parts_take_batch(&export->wall_parts, analysis->profile, batch);
+    wall_parts_take_batch(&export->wall_parts, analysis, batch);
     if (text_equal(analysis->options->format, "perf-script"))
         perf_script_take(&export->samples, analysis->profile, batch);
     return NULL;

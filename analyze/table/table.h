@@ -80,6 +80,11 @@ static inline struct value real_value(double real)
     return (struct value){__builtin_isfinite(real) ? VALUE_REAL : VALUE_UNAVAILABLE, .real = real};
 }
 
+static inline struct value seconds_value(uint64_t ns)
+{
+    return real_value((double)ns / NS_PER_SECOND);
+}
+
 static inline struct value percent_value(double part, double whole)
 {
     return real_value(100 * part / whole);

@@ -17,9 +17,11 @@ bool wall_parts_include(const char *event, uint64_t state)
     return true;
 }
 
-void wall_parts_take_batch(struct wall_parts *parts, struct profile *profile,
+void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *analysis,
                            const struct trace_batch *batch)
 {
+    struct profile *profile = analysis->profile;
+    const char *event = analysis->options->event;
     const struct series *stream = profile_series_of(profile, batch->stream);
     if (!stream || !trace_batch_is(&profile->tables, batch, TRACE_CSTACK))
         return;
@@ -31,7 +33,8 @@ void wall_parts_take_batch(struct wall_parts *parts, struct profile *profile,
                                               TRACE_UNIT_NANOSECONDS, .cost = SUM_WEIGHT});
         parts->series[i]->is_offered = true;
         parts->series[i]->period = stream->period;
-        for (size_t row = 0; row < batch->rows; row++)
+        bool is_named = event && strcasecmp(event, types[i].name) == 0;
+        for (size_t row = 0; is_named && row < batch->rows; row++)
             if (types[i].has[MIN(columns[CSTACK_STATE][row], WALL_UNKNOWN)])
                 series_add(parts->series[i], columns[TRACE_SAMPLE_TIME][row],
                            columns[TRACE_SAMPLE_THREAD][row], columns[TRACE_SAMPLE_STACK][row],

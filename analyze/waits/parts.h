@@ -1,7 +1,7 @@
 /* The parts of wall-clock time that --event can name: off-cpu, blocked and on-cpu. */
 #pragma once
 
-#include "analyze/model/profile.h"
+#include "analyze/command/analysis.h"
 
 enum {
     WALL_PARTS = 3
@@ -12,7 +12,8 @@ struct wall_parts {
     struct series *series[WALL_PARTS];
 };
 
-void wall_parts_take_batch(struct wall_parts *parts, struct profile *profile,
+/* Each part is offered, but only the one that --event names is summed. */
+void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *analysis,
                            const struct trace_batch *batch);
 /* Whether a state, as the trace has it, belongs to what --event names. With NULL, all do. */
 bool wall_parts_include(const char *event, uint64_t state);

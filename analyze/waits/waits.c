@@ -114,7 +114,7 @@ void waits_take_batch(struct waits *waits, struct analysis *analysis,
         make_series(waits, analysis);
     if (is_wall)
         waits->wall->period = stream->period;
-    wall_parts_take_batch(&waits->parts, analysis->profile, batch);
+    wall_parts_take_batch(&waits->parts, analysis, batch);
     for (size_t at = 0; at < batch->rows; at++) {
         uint64_t row[TRACE_MAX_COLUMNS] = {0};
         trace_batch_row(batch, at, row);
@@ -128,12 +128,24 @@ static int compare_threads(const void *a, const void *b)
                    ((const struct blocking *)b)->is.thread);
 }
 
+static void add_blocked_time(struct waits *waits, const struct sums *by_thread)
+{
+    const struct profile_thread *threads = waits->wall->profile->threads.items;
+    for (size_t i = 0; i < sums_count(by_thread); i++)
+        sums_add(&waits->blocked_by_process, threads[by_thread->keys.items[i]].process,
+                 &sums_at(by_thread, i)[WALL_SUM_BLOCKED]);
+}
+
 void waits_finish(struct waits *waits, struct analysis *analysis)
 {
     if (!waits->wall)
         make_series(waits, analysis);
     map_deinit(&waits->blocking_positions);
     ARRAY_SORT(&waits->blockings, compare_threads);
+    sums_deinit(&waits->blocked_by_process);
+    waits->blocked_by_process.width = 1;
+    add_blocked_time(waits, &waits->wall->threads);
+    add_blocked_time(waits, &waits->wall->other_threads);
 }
 
 void waits_deinit(struct waits *waits)
@@ -145,6 +157,7 @@ void waits_deinit(struct waits *waits)
     map_deinit(&waits->deadlocked_positions);
     map_deinit(&waits->path_by_step);
     map_deinit(&waits->last_stacks);
+    sums_deinit(&waits->blocked_by_process);
 }
 
 blocking_array waits_of_view(const struct waits *waits, const struct view *view)

@@ -46,6 +46,7 @@ struct waits {
     struct map blocking_positions;
     ARRAY(struct deadlocked) deadlocked;
     struct map deadlocked_positions;
+    struct sums blocked_by_process; /* with the threads that a filter leaves out */
 
     /* The model's own: see waits_path. */
     u32_array path_of_stack;
@@ -71,11 +72,6 @@ const char *waits_state_name(uint64_t state);
 /* A raw stack's functions, leaf first. With a limit, a deeper stack loses its middle. */
 struct value waits_path_value(const struct view *view, struct table *table, uint32_t stack,
                               size_t limit);
-
-static inline struct value seconds_value(uint64_t ns)
-{
-    return real_value((double)ns / NS_PER_SECOND);
-}
 
 /* "deadlocks", for programs always and for people if there is one. */
 void waits_add_deadlocks(const struct waits *waits, const struct view *view);

@@ -36,7 +36,8 @@ static char *progress_text(const struct recording *recording, uint64_t elapsed_n
                                : text_copy("");
     AUTO_FREE char *samples =
         recording->counts.samples || *lost
-            ? text_format("%" PRIu64 " samples%s in ", recording->counts.samples, lost)
+            ? text_format("%" PRIu64 " sample%s%s in ", recording->counts.samples,
+                          recording->counts.samples == 1 ? "" : "s", lost)
             : text_copy("");
     return text_format("%s%.1f s, %.1f %s", samples, (double)elapsed_ns / NS_PER_SECOND,
                        bytes < MIB ? bytes / KIB : bytes / MIB, bytes < MIB ? "KiB" : "MiB");

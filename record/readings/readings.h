@@ -20,3 +20,17 @@ bool readings_want(const struct session *session, const struct thread *thread);
 /* For a collector's `prepare`. Refuses --cgroup and --cpu, which do not say which processes are
  * meant. */
 MUST_USE struct error *readings_prepare(struct session *session, const char *option);
+
+/* The position in tasks->ended of the first thread that has ended since the call before. */
+static inline size_t readings_first_newly_ended(const struct tasks *tasks, uint64_t *ended_count)
+{
+    uint64_t fresh = tasks->ended_count - TAKE_LEAVING(*ended_count, tasks->ended_count);
+    return minus_or_zero(tasks->ended.count, fresh);
+}
+
+/* The kernel's counters of such a thread go on from the program before. */
+static inline bool thread_began_by_exec(const struct thread *thread)
+{
+    return thread->process->origin == TRACE_ORIGIN_EXEC &&
+           thread->start_ns == thread->process->start_ns;
+}

@@ -64,8 +64,7 @@ static struct thread_activity *meet(struct activity *activity, const struct thre
     struct thread_activity seen = {
         thread->serial, thread->start_ns,
         glance_at(thread->process->pid, thread->tid, &activity->spare_descriptors), .run_share = 1};
-    bool is_exec = thread->process->origin == TRACE_ORIGIN_EXEC &&
-                   thread->start_ns == thread->process->start_ns;
+    bool is_exec = thread_began_by_exec(thread);
     const struct thread_activity *before = is_exec ? find(activity, thread->earlier) : NULL;
     if (before) {
         seen.counters = before->counters;
@@ -108,10 +107,8 @@ static void close_account(struct activity *activity, struct session *session, st
 void activity_follow(struct activity *activity, struct session *session)
 {
     const struct tasks *tasks = &session->recording.tasks;
-    size_t fresh = MIN(tasks->ended_count - activity->ended_count, tasks->ended.count);
-    activity->ended_count = tasks->ended_count;
-    for (size_t i = tasks->ended.count - fresh; activity->on_since_ns && i < tasks->ended.count;
-         i++)
+    size_t first = readings_first_newly_ended(tasks, &activity->ended_count);
+    for (size_t i = first; activity->on_since_ns && i < tasks->ended.count; i++)
         close_account(activity, session, tasks->ended.items[i]);
 }
 

@@ -201,6 +201,7 @@ static void checkpoint(void *state, UNUSED struct session *session, bool ends_se
         memset(footprint->written, 0, sizeof footprint->written);
     }
     usage->timer.next_ns = 0;
+    usage->has_written_nodes = false;
 }
 
 static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)

@@ -79,8 +79,7 @@ static struct watch *watch_of(struct cstack *cstack, struct thread *thread)
     struct watch *watch = watches_find(watches, thread->serial), *before = NULL;
     if (watch || thread->serial <= cstack->newest_serial || !is_ours(cstack, thread))
         return watch;
-    bool is_exec = thread->process->origin == TRACE_ORIGIN_EXEC &&
-                   thread->start_ns == thread->process->start_ns;
+    bool is_exec = thread_began_by_exec(thread);
     if (is_exec && thread->earlier && thread->earlier->end_ns == thread->start_ns) {
         before = watch_of(cstack, thread->earlier);
         end_watch(cstack, before, thread->earlier);
@@ -101,13 +100,12 @@ static struct watch *watch_of(struct cstack *cstack, struct thread *thread)
 static void follow_tasks(struct cstack *cstack)
 {
     struct tasks *tasks = &cstack->watches.recording->tasks;
-    size_t newly_ended = MIN(tasks->ended_count - cstack->ended_count, tasks->ended.count);
-    for (size_t i = tasks->ended.count - newly_ended; i < tasks->ended.count; i++)
+    for (size_t i = readings_first_newly_ended(tasks, &cstack->ended_count); i < tasks->ended.count;
+         i++)
         end_watch(cstack, watch_of(cstack, tasks->ended.items[i]), tasks->ended.items[i]);
     for (size_t i = 0; tasks->serial != cstack->newest_serial && i < tasks->threads.slots.count;
          i++)
         watch_of(cstack, tasks->threads.slots.items[i].task);
-    cstack->ended_count = tasks->ended_count;
     cstack->newest_serial = tasks->serial;
 }
 

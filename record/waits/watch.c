@@ -16,7 +16,6 @@ struct watch *watches_add(struct watches *watches, const struct thread *thread)
     struct watch *watch = NEW(struct watch);
     *watch = (struct watch){
         .serial = thread->serial,
-        .start_ns = thread->start_ns,
         .glance = glance_at(thread->process->pid, thread->tid, &watches->spare_descriptors),
         .stack_bytes = FIRST_STACK_BYTES};
     ARRAY_PUSH(&watches->all, watch);

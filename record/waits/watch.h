@@ -5,7 +5,7 @@
 
 struct watch {
     uint64_t due_ns; /* of the next look */
-    uint64_t serial, start_ns;
+    uint64_t serial;
     uint32_t inner_tid;
     bool is_counted; /* measuring is on for it, and its ledger is open */
     bool has_ended;

@@ -59,3 +59,16 @@ Test(waits_usage, bad_values_are_refused)
     assert_contains(run("calrec --memory-usage=1ms true").err, "too short");
     assert_contains(run("calrec --system-usage=io:disks true").err, "--system-usage");
 }
+
+Test(waits_usage, each_rotated_file_has_the_machines_memory_and_a_merge_has_it_once)
+{
+    need_perf_events();
+    run_ok("calrec --memory-usage --rotate 100ms -o m.clt sh -c 'until [ -e m.000004.clt ]; do "
+           "sleep 0.05; done'");
+    size_t nodes = json_array_size(
+        rows_of(run_json("calrep usage --format json m.000002.clt"), "memory_nodes"));
+    cr_assert_geq(nodes, 1);
+    cr_assert_eq(
+        json_array_size(rows_of(run_json("calrep usage --format json m.0*.clt"), "memory_nodes")),
+        nodes);
+}

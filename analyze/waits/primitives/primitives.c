@@ -39,15 +39,14 @@ static uint64_t blocked_whole(const struct waits *waits, const struct view *view
     const struct sums *own = &view->series->threads;
     if (view->options->percent_of_threads)
         return view->series->total[WALL_SUM_BLOCKED];
-    AUTO(map_deinit) struct map processes = {0};
+    AUTO(sums_deinit) struct sums processes = {1};
     ARRAY_EACH (thread, &own->keys)
-        map_put(&processes, threads[*thread].process, 1);
-    const struct sums *lists[] = {&waits->wall->threads, &waits->wall->other_threads};
+        sums_row(&processes, threads[*thread].process);
     uint64_t whole = 0;
-    for (size_t list = 0; list < LENGTH_OF(lists); list++)
-        for (size_t i = 0; i < sums_count(lists[list]); i++)
-            if (map_get(&processes, threads[lists[list]->keys.items[i]].process))
-                whole += sums_at(lists[list], i)[WALL_SUM_BLOCKED];
+    ARRAY_EACH (process, &processes.keys) {
+        const uint64_t *blocked_ns = sums_find(&waits->blocked_by_process, *process);
+        whole += blocked_ns ? *blocked_ns : 0;
+    }
     return whole;
 }
 

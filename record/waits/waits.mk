@@ -1,2 +1,0 @@
-# tests/bench/calrec/bench_cstack.py
-BENCH_PACKAGES += postgresql
