@@ -122,10 +122,18 @@ static struct error *lacks(const struct profile *profile, const char *what, cons
                      command);
 }
 
+static bool is_served(const struct analysis *analysis, const struct report *report)
+{
+    for (const char *const *other = report->served_by; other && *other; other++)
+        if (profile_has_measurement(analysis->profile, *other))
+            return true;
+    return false;
+}
+
 struct error *analysis_build(struct analysis *analysis, const struct report *report,
                              struct document *document)
 {
-    if (!analysis_can_build(analysis, report)) {
+    if (!analysis_can_build(analysis, report) && !is_served(analysis, report)) {
         AUTO_FREE char *command = report_record_command(report);
         AUTO_FREE char *what = text_format("%s measurement", report->measurement);
         return lacks(analysis->profile, what, command);

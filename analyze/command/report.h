@@ -48,6 +48,7 @@ struct report {
 
     /* Without it the report is refused, with the calrec command: by default `calrec -m NAME`. */
     const char *measurement;
+    const char *const *served_by; /* measurements that do as well, if the user names the report */
     const char *record_command;
 
     const struct argp *argp; /* its input is the state; set defaults at ARGP_KEY_INIT */

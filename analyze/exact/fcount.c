@@ -87,6 +87,7 @@ static const struct report fcount_report = {
                 "  calrep fcount --focus '^parse_' --format csv run.clt\n",
     .flags = REPORT_RANKED,
     .measurement = "fcount",
+    .served_by = (const char *const[]){"cgprof", NULL},
     .state_size = sizeof(struct exact_counts),
     .batch = exact_counts_take,
     .build = build,

@@ -178,6 +178,7 @@ static const struct report fcover_report = {
                 "  calrep fcover -r module:file test-*.clt\n"
                 "  calrep fcover --format lcov -o app.info run.clt && genhtml app.info\n",
     .measurement = "fcover",
+    .served_by = (const char *const[]){"fcount", "cgprof", NULL},
     .argp = &fcover_argp,
     .state_size = sizeof(struct fcover),
     .formats = (const struct report_format[]){{"lcov", .write = lcov_write}, {0}},

@@ -154,3 +154,17 @@ Test(exact_choices, nothing_is_said_of_sampling)
     cr_assert_null(strstr(outcome.err, "sampling"), "%s", outcome.err);
     cr_assert_null(strstr(run_ok("calrep fcount"), "samples"));
 }
+
+Test(exact_choices, a_richer_trace_gives_the_plainer_reports)
+{
+    need_perf_events();
+    build_program("lives", "exact/lives.c", "");
+    run_ok("calrec -m cgprof ./lives seven");
+    assert_calls(run_json("calrep fcount --format json"), "counted", 7);
+    json_t *report = run_json("calrep fcover --format json");
+    cr_assert(json_is_true(
+        json_object_get(find_row(report, "functions", "function", "counted"), "reached")));
+    cr_assert(json_is_false(
+        json_object_get(find_row(report, "functions", "function", "never_called"), "reached")));
+    assert_contains(run("calrec -m fcover ./lives seven && calrep fcount").err, "-m fcount");
+}
