@@ -3,7 +3,7 @@
 
 struct unwinder {
     struct inferrer *inferrer;
-    ARRAY(struct pending_step) pending;
+    ARRAY(struct pending_step) pending; /* the count is what the last walk left */
 };
 
 struct unwinder *unwinder_create(void)
@@ -260,6 +260,19 @@ static enum trace_truncation walk_to_root(struct walk *walk, uint32_t *frames, s
     return TRACE_TRUNCATED_TOO_DEEP;
 }
 
+/*
+ * Each return address is found from the one before, so the cache misses in a deep stack would come
+ * one after another. But the outer ones mostly lie where they did in the last sample.
+ */
+static void prefetch_return_slots(const struct unwinder *unwinder, const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < unwinder->pending.count; i++) {
+        uint64_t offset = unwinder->pending.items[i].return_slot - snapshot->address;
+        if (offset < snapshot->word_limit)
+            __builtin_prefetch(snapshot->bytes + offset);
+    }
+}
+
 struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
                                   uint32_t *frames, size_t capacity)
 {
@@ -280,7 +293,9 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
             frames[result.count++] = site->frame;
         return result;
     }
+    prefetch_return_slots(unwinder, &walk.snapshot);
     result.ending = walk_to_root(&walk, frames, capacity, &result.count);
+    unwinder->pending.count = walk.pending_count;
     if (result.ending && result.count && !input->stack_size)
         result.ending = TRACE_TRUNCATED_NO_SNAPSHOT;
     return result;
