@@ -34,7 +34,7 @@ void session_switch(struct session *session, bool on)
 static void poll_until(struct pollfd *fds, size_t count, uint64_t time_ns)
 {
     struct timespec timeout =
-        timespec_of_ns(MIN(time_ns - MIN(time_ns, monotonic_ns()), NS_PER_SECOND));
+        timespec_of_ns(MIN(minus_or_zero(time_ns, monotonic_ns()), NS_PER_SECOND));
     if (ppoll(fds, count, &timeout, NULL) < 0)
         for (size_t i = 0; i < count; i++)
             fds[i].revents = 0;

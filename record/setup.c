@@ -6,6 +6,7 @@
 #include "record/facts.h"
 #include "record/pipeline/live_tasks.h"
 #include "record/target/cover.h"
+#include "record/target/lookup.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -237,7 +238,7 @@ static struct error *prepare(struct session *session)
     if (session->options->program)
         TRY(launch_find(&session->launch));
     TRY(list_cpus(session));
-    TRY(cover_find_target(session));
+    TRY(lookup_target(session));
     TRY(make_plan(session));
     /* Before signals are blocked: opening a FIFO waits for its reader. */
     TRY(spool_init(&session->spool, &session->options->spool));

@@ -30,6 +30,6 @@ void guide_deinit(struct guide *guide);
 
 static inline const uint32_t *guide_bounds(const struct guide *guide, uint64_t address)
 {
-    uint64_t bucket = (address - MIN(address, guide->lowest)) >> guide->shift;
+    uint64_t bucket = (minus_or_zero(address, guide->lowest)) >> guide->shift;
     return &guide->before[MIN(bucket, guide->bucket_count - 1)];
 }

@@ -40,7 +40,7 @@ static void print_pmus(const struct machine *machine)
                           "its host's settings");
 }
 
-static void print_locked_memory(const struct machine *machine)
+static void print_locked_memory(const struct machine *machine, const u32_array *cpus)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
@@ -51,17 +51,16 @@ static void print_locked_memory(const struct machine *machine)
                own, machine_sysctl(machine, "perf_event_mlock_kb", 0));
     setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 
-    AUTO_ARRAY u32_array cpus = ring_set_online_cpus();
     AUTO(ring_set_deinit) struct ring_set rings;
     struct error *error =
-        ring_set_init(&rings, &cpus, budget_frequency(DEFAULT_FREQUENCY, cpus.count));
+        ring_set_init(&rings, cpus, budget_frequency(DEFAULT_FREQUENCY, cpus->count));
     if (error) {
         print_verdict("rings", error);
         return;
     }
     uint32_t snapshot = budget_snapshot_bytes(rings.sizes.samples);
     print_line("rings", "%zu KiB on each of %zu CPUs, with %u bytes of stack a sample%s",
-               rings.sizes.samples / 1024, cpus.count, snapshot,
+               rings.sizes.samples / 1024, cpus->count, snapshot,
                snapshot < MAX_SNAPSHOT_BYTES
                    ? "; for deeper stacks raise `ulimit -l`, or give calrec CAP_IPC_LOCK"
                    : "");
@@ -89,14 +88,13 @@ static void print_confinement(const struct machine *machine, const char *status)
                    : "off");
 }
 
-static struct error *try_clock(bool with_kernel, bool whole_system)
+static struct error *try_clock(uint32_t cpu, bool with_kernel, bool whole_system)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
                                    .config = PERF_COUNT_SW_CPU_CLOCK,
                                    .disabled = 1,
                                    .exclude_kernel = !with_kernel};
-    AUTO_ARRAY u32_array cpus = ring_set_online_cpus();
-    AUTO_CLOSE int fd = perf_open(&attr, whole_system ? -1 : 0, (int)cpus.items[0], -1, 0);
+    AUTO_CLOSE int fd = perf_open(&attr, whole_system ? -1 : 0, (int)cpu, -1, 0);
     return fd < 0 ? plan_explain_refusal(&attr, "cpu-clock", whole_system, errno) : NULL;
 }
 
@@ -118,6 +116,7 @@ bool check_machine(void)
 {
     AUTO(machine_deinit) struct machine machine;
     machine_init(&machine, "", NULL);
+    AUTO_ARRAY u32_array cpus = ring_set_online_cpus();
     AUTO_FREE char *status = proc_read("/proc/self/status");
     bool is_exempt =
         has_capability(status, CAP_SYS_ADMIN) || has_capability(status, 38 /* CAP_PERFMON */);
@@ -129,13 +128,13 @@ bool check_machine(void)
                is_exempt ? ", and calrec has the capability to pass it" : "");
     print_line("highest rate", "%ld Hz (kernel.perf_event_max_sample_rate)",
                machine_sysctl(&machine, "perf_event_max_sample_rate", 0));
-    print_locked_memory(&machine);
+    print_locked_memory(&machine, &cpus);
     print_confinement(&machine, status);
 
     puts("\nWhat can be reached");
-    print_verdict("own programs", try_clock(false, false));
-    print_verdict("kernel frames", try_clock(true, false));
-    print_verdict("whole system", try_clock(true, true));
+    print_verdict("own programs", try_clock(cpus.items[0], false, false));
+    print_verdict("kernel frames", try_clock(cpus.items[0], true, false));
+    print_verdict("whole system", try_clock(cpus.items[0], true, true));
 
     puts("\nMeasurements");
     return print_measurements();

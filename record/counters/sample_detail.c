@@ -4,12 +4,6 @@
 #include "common/text/text.h"
 #include "format/streams/counters.h"
 
-/* Newer than the oldest headers that we build with. */
-enum {
-    FORMAT_LOST = 1 << 4,
-    SAMPLE_WEIGHT_STRUCT = 1 << 24,
-};
-
 bool sample_has_data_address(const struct perf_event_attr *attr)
 {
     return attr->sample_type & PERF_SAMPLE_ADDR;

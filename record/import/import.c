@@ -10,10 +10,8 @@
 
 enum {
     RECORDS_BETWEEN_CHECKS = 256,
-    LONGEST_THROTTLE_MS = 10, /* it ends at the next tick, unless the thread sleeps */
     CLOCK_DRIFT_SECONDS = 60,
     /* Newer than the oldest headers that we build with. */
-    FORMAT_LOST = 1 << 4,
     MISC_DROPPED_BY_FILTER = 1 << 15,
     RECORD_CALLCHAIN_DEFERRED = 22,
 };
@@ -108,7 +106,7 @@ static struct timespec latest_date_of(uint64_t time_ns)
 {
     uint64_t now = clock_ns(CLOCK_REALTIME), uptime = monotonic_ns();
     uint64_t age =
-        time_ns ? uptime - MIN(uptime, time_ns + CLOCK_DRIFT_SECONDS * NS_PER_SECOND) : 0;
+        time_ns ? minus_or_zero(uptime, time_ns + CLOCK_DRIFT_SECONDS * NS_PER_SECOND) : 0;
     return timespec_of_ns(now - age);
 }
 
@@ -121,8 +119,7 @@ static void start_clock(struct importer *importer)
     recording->start_ns = importer->now_ns;
     /* A program that perf launched is no older than the recording; any other, than the boot. */
     uint64_t drift_ns = CLOCK_DRIFT_SECONDS * NS_PER_SECOND;
-    uint64_t launch_ns =
-        importer->has_program ? importer->now_ns - MIN(importer->now_ns, drift_ns) : 0;
+    uint64_t launch_ns = importer->has_program ? minus_or_zero(importer->now_ns, drift_ns) : 0;
     if (perf_file_is_of_this_boot(importer->file))
         recording->tasks.modules.jit_maps_since_ns =
             clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + launch_ns;
@@ -204,17 +201,6 @@ static void take_loss(struct importer *importer, const struct perf_event_attr *a
         MAX(importer->lost_in_rings, importer->lost_by_events);
 }
 
-static void take_throttling(struct importer *importer, uint32_t type)
-{
-    struct recording_counts *counts = &importer->recording->counts;
-    if (type == PERF_RECORD_THROTTLE)
-        counts->throttles++;
-    else if (importer->throttled_at_ns)
-        counts->throttled_ns +=
-            MIN(importer->now_ns - importer->throttled_at_ns, LONGEST_THROTTLE_MS * NS_PER_MS);
-    importer->throttled_at_ns = type == PERF_RECORD_THROTTLE ? importer->now_ns : 0;
-}
-
 static void take_record(struct importer *importer, const struct perf_record *held)
 {
     const struct perf_event_header *record = held->record;
@@ -228,7 +214,8 @@ static void take_record(struct importer *importer, const struct perf_record *hel
     } else if (decode_task_event(attr, record, &event)) {
         take_task_event(importer, record, &event);
     } else if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
-        take_throttling(importer, record->type);
+        recording_add_throttling(importer->recording, &importer->throttled_at_ns, record->type,
+                                 importer->now_ns);
     } else if (record->type == RECORD_CALLCHAIN_DEFERRED) {
         warnings_add(
             importer->warnings,

@@ -1,5 +1,6 @@
 #include "record/import/import_kernel.h"
 
+#include "common/containers/sorted.h"
 #include "common/text/text.h"
 
 #include <inttypes.h>
@@ -63,13 +64,10 @@ static uint64_t address_in(const char *path, const char *symbol)
     return 0;
 }
 
-static bool has_build_id(struct kernel_names *running, uint64_t address, const char *build_id)
+static bool is_running_build(const char *build_id)
 {
-    AUTO(trace_tables_deinit) struct trace_tables tables;
-    trace_tables_init(&tables);
-    uint32_t frame = kernel_names_frame(running, &tables, address);
-    return text_equal(trace_string(&tables, trace_frame_module(&tables, frame)->build_id),
-                      build_id);
+    AUTO_FREE char *running = kernel_build_id("", "");
+    return running && text_equal(running, build_id);
 }
 
 static void find_saved_symbols(struct import_kernel *kernel, const char *build_id)
@@ -88,8 +86,7 @@ static void find_symbols(struct import_kernel *kernel, const char *build_id)
     kernel->shift = anchor - kernel->anchor_address;
     kernel->running = kernel_names_create();
     bool may_be_this_boot = !kernel->shift && perf_file_is_of_this_boot(kernel->file);
-    kernel->is_same_build =
-        anchor && (*build_id ? has_build_id(kernel->running, anchor, build_id) : may_be_this_boot);
+    kernel->is_same_build = anchor && (*build_id ? is_running_build(build_id) : may_be_this_boot);
     kernel->is_same_boot = kernel->is_same_build && may_be_this_boot;
     if (!kernel->is_same_build && *build_id && kernel->build_id_folder)
         find_saved_symbols(kernel, build_id);
@@ -106,14 +103,8 @@ static const struct kernel_range *core_of(const struct import_kernel *kernel)
 /* An old perf lets the kernel's own range cover those of the modules. */
 static const struct kernel_range *range_of(const struct import_kernel *kernel, uint64_t address)
 {
-    size_t low = 0, high = kernel->ranges.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (kernel->ranges.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        PARTITION_POINT(kernel->ranges.count, at, kernel->ranges.items[at].start <= address);
     if (low && address < kernel->ranges.items[low - 1].end)
         return &kernel->ranges.items[low - 1];
     const struct kernel_range *core = core_of(kernel);

@@ -4,10 +4,8 @@
 
 /* Newer than the oldest headers that we build with. */
 enum {
-    FORMAT_LOST = 1 << 4,
     BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
-    SAMPLE_WEIGHT_STRUCT = 1 << 24,
     MISC_MMAP_BUILD_ID = 1 << 14,
     MMAP_BUILD_ID_BYTES = 20,
 };

@@ -9,6 +9,12 @@
 
 #include <linux/perf_event.h>
 
+/* Newer than the oldest headers that we build with. */
+enum {
+    FORMAT_LOST = 1 << 4,
+    SAMPLE_WEIGHT_STRUCT = 1 << 24,
+};
+
 /* What the event did not ask for is 0. */
 struct sample {
     uint64_t id, time_ns, ip;

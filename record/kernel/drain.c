@@ -26,10 +26,17 @@ static void mark(struct cpu_ring *ring, size_t largest_record)
     ring->may_hide_loss = most_held + MIN(largest_record, ring->ring.size / 2) >= ring->ring.size;
 }
 
+static void note_missed(struct drain *drain, uint64_t since_ns)
+{
+    drain->has_missed = true;
+    if (!drain->missed_since_ns)
+        drain->missed_since_ns = since_ns;
+}
+
 static void hold_task_records(struct drain *drain, struct cpu_ring *ring)
 {
     mark(ring, LARGEST_TASK_RECORD_BYTES);
-    bool has_missed = ring->may_hide_loss && ring->ring.head != ring->ring.tail;
+    bool may_have_missed = ring->may_hide_loss && ring->ring.head != ring->ring.tail;
     uint64_t last_ns = drain->drained_to_ns;
     for (const struct perf_event_header *record;
          (record = ring_next(&ring->ring, &drain->spare));) {
@@ -37,8 +44,7 @@ static void hold_task_records(struct drain *drain, struct cpu_ring *ring)
         struct sample trailer;
         if (record->type == PERF_RECORD_LOST) {
             drain->recording->counts.lost_records += decode_lost(record);
-            if (!drain->missed_since_ns)
-                drain->missed_since_ns = last_ns;
+            note_missed(drain, last_ns);
         } else if (number) {
             const struct probe *probe = drain->probes->probes.items[number - 1];
             decode_trailer(probe->attrs.items, record, &trailer);
@@ -47,8 +53,8 @@ static void hold_task_records(struct drain *drain, struct cpu_ring *ring)
             last_ns = trailer.time_ns;
         }
     }
-    if (has_missed && !drain->missed_since_ns)
-        drain->missed_since_ns = last_ns;
+    if (may_have_missed)
+        note_missed(drain, last_ns);
 }
 
 static int compare_held(const void *left, const void *right)
@@ -100,12 +106,8 @@ static bool is_second_cover(struct drain *drain, const struct sample *sample, si
 static void note_throttling(struct drain *drain, size_t ring, uint32_t type, uint64_t time_ns)
 {
     ARRAY_EXTEND(&drain->throttled_since_ns, ring + 1);
-    uint64_t *since = &drain->throttled_since_ns.items[ring];
-    if (type == PERF_RECORD_THROTTLE)
-        drain->recording->counts.throttles++;
-    else if (*since && time_ns > *since) /* it ends at the next tick, unless the thread sleeps */
-        drain->recording->counts.throttled_ns += MIN(time_ns - *since, 10 * NS_PER_MS);
-    *since = type == PERF_RECORD_THROTTLE ? time_ns : 0;
+    recording_add_throttling(drain->recording, &drain->throttled_since_ns.items[ring], type,
+                             time_ns);
 }
 
 static void take_sample_record(struct drain *drain, size_t ring,

@@ -19,6 +19,7 @@ struct drain {
     bool may_cover_twice; /* a thread may have both inherited an event and been given its own */
 
     uint64_t missed_since_ns; /* not 0 while task events may have been lost */
+    bool has_missed;          /* ever */
     uint64_t reread_ns;
     uint64_t task_events;   /* so far */
     uint64_t drained_to_ns; /* every earlier sample has been taken */

@@ -50,8 +50,8 @@ void kernel_names_read_ahead(struct kernel_names *names)
     kallsyms_read_ahead(names->kallsyms);
 }
 
-/* In hexadecimal, or NULL. The files hold bare ELF notes. */
-static char *read_build_id(const char *root, const char *module)
+/* The files hold bare ELF notes. */
+char *kernel_build_id(const char *root, const char *module)
 {
     AUTO_FREE char *path =
         *module ? text_format("%s/sys/module/%s/notes/.note.gnu.build-id", root, module)
@@ -79,7 +79,7 @@ static uint32_t add_module(struct kernel_names *names, struct trace_tables *tabl
     struct module_identity *identity = &names->identities.items[number];
     if (!identity->path) {
         identity->path = text_format("[%s]", *name ? name : "kernel");
-        identity->build_id = read_build_id(names->root, name);
+        identity->build_id = kernel_build_id(names->root, name);
     }
     struct trace_module module = {.kind = TRACE_MODULE_KERNEL, .machine = ELF_HOST_MACHINE};
     module.path = trace_add_string(tables, identity->path);

@@ -20,3 +20,6 @@ void kernel_names_read_ahead(struct kernel_names *names);
 /* Keeps no number of `tables`. */
 uint32_t kernel_names_frame(struct kernel_names *names, struct trace_tables *tables,
                             uint64_t address);
+
+/* In hexadecimal, or NULL. The module "" is the kernel itself; `root` goes before /sys. */
+char *kernel_build_id(const char *root, const char *module);

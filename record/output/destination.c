@@ -199,5 +199,5 @@ uint64_t destination_room(const struct destination *destination, uint64_t reserv
     if (reserve == UINT64_MAX)
         reserve = MIN(64 * MIB, disk.f_blocks * disk.f_frsize / 20);
     uint64_t available = disk.f_bavail * disk.f_frsize;
-    return available - MIN(available, reserve);
+    return minus_or_zero(available, reserve);
 }

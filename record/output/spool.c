@@ -114,7 +114,7 @@ static enum spool_need need_by_size(struct spool *spool)
 
     uint64_t size_room = UINT64_MAX, file_bytes = spool->destination.file_bytes;
     if (options->max_bytes)
-        size_room = options->max_bytes - MIN(options->max_bytes, spool->destination.total_bytes);
+        size_room = minus_or_zero(options->max_bytes, spool->destination.total_bytes);
     uint64_t room = MIN(size_room, spool->disk_room), margin = ENDING_BYTES + spool->largest_step;
     if (options->rotate_bytes && file_bytes + margin >= options->rotate_bytes &&
         file_bytes > ENDING_BYTES)
@@ -122,7 +122,7 @@ static enum spool_need need_by_size(struct spool *spool)
     if (room < margin)
         return size_room < spool->disk_room ? SPOOL_AT_MAX_SIZE : SPOOL_AT_DISK_RESERVE;
     if (options->rotate_bytes)
-        room = MIN(room, options->rotate_bytes - MIN(options->rotate_bytes, file_bytes));
+        room = MIN(room, minus_or_zero(options->rotate_bytes, file_bytes));
     /* Only a flush shows the true size, so flushes come closer together as a limit nears. */
     return waiting && waiting + margin >= room ? SPOOL_NEEDS_FLUSH : SPOOL_NEEDS_NOTHING;
 }

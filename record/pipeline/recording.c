@@ -8,6 +8,8 @@
 enum {
     /* A CPU-wide event samples a thread for a moment after its exit record. */
     LINGER_MS = 50,
+    /* Throttling ends at the next tick, but is said to only when the thread runs again. */
+    LONGEST_THROTTLE_MS = 10,
 };
 
 void recording_init(struct recording *recording, struct spool *spool, uint16_t machine,
@@ -134,6 +136,17 @@ void recording_add_sample(struct recording *recording, struct sample_stream *str
     recording->counts.samples++;
 }
 
+void recording_add_throttling(struct recording *recording, uint64_t *since_ns, uint32_t type,
+                              uint64_t time_ns)
+{
+    if (type == PERF_RECORD_THROTTLE)
+        recording->counts.throttles++;
+    else if (*since_ns)
+        recording->counts.throttled_ns +=
+            MIN(minus_or_zero(time_ns, *since_ns), LONGEST_THROTTLE_MS * NS_PER_MS);
+    *since_ns = type == PERF_RECORD_THROTTLE ? time_ns : 0;
+}
+
 static void see_thread_off(void *context, struct thread *thread)
 {
     struct recording *recording = context;
@@ -152,7 +165,7 @@ static void see_thread_off(void *context, struct thread *thread)
 static void collect(struct recording *recording, uint64_t drained_to_ns)
 {
     recording->collected_ns = drained_to_ns;
-    uint64_t before_ns = drained_to_ns - MIN(drained_to_ns, LINGER_MS * NS_PER_MS);
+    uint64_t before_ns = minus_or_zero(drained_to_ns, LINGER_MS * NS_PER_MS);
     tasks_collect(&recording->tasks, before_ns, see_thread_off, recording);
 }
 

@@ -57,6 +57,9 @@ void recording_deinit(struct recording *recording);
 
 void recording_add_sample(struct recording *recording, struct sample_stream *stream,
                           const struct sample *sample);
+/* A THROTTLE or UNTHROTTLE record. The caller keeps `since_ns`, at first 0, for each source. */
+void recording_add_throttling(struct recording *recording, uint64_t *since_ns, uint32_t type,
+                              uint64_t time_ns);
 
 /*
  * Says that every sample before `drained_to_ns` has been added. Writes a chunk or begins a segment
@@ -80,5 +83,5 @@ uint32_t recording_variable(struct recording *recording, const struct process *p
 
 static inline uint64_t recording_time(const struct recording *recording, uint64_t time_ns)
 {
-    return time_ns - MIN(time_ns, recording->start_ns);
+    return minus_or_zero(time_ns, recording->start_ns);
 }

@@ -128,7 +128,7 @@ static enum trace_truncation add_user_frames(struct stacks *stacks, struct site_
     uint16_t machine = machine_of(sample, view->sites->modules->machine);
     if (!stacks->count && !chain.length)
         chain = (struct chain){&sample->ip, 1};
-    if (!sample->registers || !registers_perf_mask(machine) ||
+    if (!sample->registers || !registers_can_unwind(machine) ||
         (!sample->stack && chain.length > 1)) {
         enum trace_truncation ending = follow_chain(stacks, view, chain, is_cut);
         return sample->stack && !ending

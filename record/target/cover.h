@@ -3,8 +3,6 @@
 
 #include "record/session.h"
 
-/* Checks the processes or the cgroup that the options name. */
-MUST_USE struct error *cover_find_target(struct session *session);
 MUST_USE struct error *cover_target(struct session *session);
 /*
  * An exec that changes privileges strips a process of its events, which looks like its exit. If it

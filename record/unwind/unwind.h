@@ -18,6 +18,7 @@ struct registers {
     uint64_t value[REGISTER_COUNT]; /* by DWARF number */
 };
 
+bool registers_can_unwind(uint16_t machine);
 /* What to ask for in perf_event_attr.sample_regs_user; 0 for a machine that cannot be unwound. */
 uint64_t registers_perf_mask(uint16_t machine);
 /* `values` has one 64-bit word, maybe unaligned, for each bit of `mask`. */

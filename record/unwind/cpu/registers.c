@@ -1,6 +1,11 @@
 /* Registers as the kernel hands them over. Declared in unwind.h. */
 #include "record/unwind/cpu/cpu.h"
 
+bool registers_can_unwind(uint16_t machine)
+{
+    return cpu_of_machine(machine);
+}
+
 uint64_t registers_perf_mask(uint16_t machine)
 {
     const struct cpu *cpu = cpu_of_machine(machine);

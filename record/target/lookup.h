@@ -1,0 +1,7 @@
+/* Finds the running processes or the cgroup that the options name. */
+#pragma once
+
+#include "record/session.h"
+
+/* Fills in the session's roots, or its cgroup. */
+MUST_USE struct error *lookup_target(struct session *session);
