@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/text/text.h"
+#include "format/tables.h"
 #include "tests/support/support.h"
 
 /* Parts of patterns over folded stacks. The C library's own functions may have no names. */
@@ -10,9 +11,23 @@
 #define END "(;|$)"
 #define CUT "^\\[truncated\\];"
 
+/*
+ * Folded, without the samples whose stack the kernel could not copy. That may befall any sample,
+ * since a page is absent while the kernel moves it to compact memory.
+ */
 static inline const char *stacks_of(const char *trace)
 {
-    return run_ok("calrep export --format folded --no-inlines %s", trace);
+    return run_ok("calrep export --format perf-script --no-inlines %s | awk -v RS= -F '\\n' '"
+                  "$NF !~ /[ \\t](%x|%x) .truncated/ {"
+                  "    stack = \"\";"
+                  "    for (i = NF; i > 1; i--) {"
+                  "        sub(/^[ \\t]*[0-9a-f]+ /, \"\", $i);"
+                  "        sub(/(\\+0x[0-9a-f]+)? \\([^(]*\\)$/, \"\", $i);"
+                  "        stack = stack $i (i > 2 ? \";\" : \"\")"
+                  "    }"
+                  "    count[stack]++"
+                  "} END { for (stack in count) print stack, count[stack] }'",
+                  trace, TRACE_TRUNCATED_NO_SNAPSHOT, TRACE_TRUNCATED_ABSENT_PAGE);
 }
 
 static inline const char *unexpected(const char *folded, const char *chosen, const char *expected)

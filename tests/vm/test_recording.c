@@ -39,8 +39,9 @@ Test(vm_recording, samples_cycles_and_instructions)
     /* 15 ms are 15 million cycles. */
     double samples = number_at(event_of("cycles.clt"), "samples");
     assert_between(samples * folded_percent(stacks, LAST_SPIN) / 100, 115, 155);
+    run_ok("calrep export --format folded --no-inlines cycles.clt >here.txt");
     cr_assert_eq(folded_percent(run_ok("cat there.txt"), LAST_SPIN),
-                 folded_percent(stacks, LAST_SPIN));
+                 folded_percent(run_ok("cat here.txt"), LAST_SPIN));
 
     /* The emulator tells of this counter's overflow late, at the next system call. */
     assert_contains(text_at(event_of("instructions.clt"), "event"), "instructions");
