@@ -75,27 +75,36 @@ enum rule_kind rule_from_row(const struct cpu *cpu, const struct cfi_row *row, s
     return fit_compact(cpu, row, rule) ? RULE_COMPACT : RULE_GENERAL;
 }
 
+/* The kind, or RULE_FRAME_POINTER if the row does not fit a rule. */
+static enum rule_kind pack_inferred(const struct cpu *cpu, const struct cfi_row *row,
+                                    enum rule_kind kind, struct rule *rule)
+{
+    if (rule_from_row(cpu, row, rule) != RULE_COMPACT)
+        return RULE_FRAME_POINTER;
+    if (!row->is_frame_saved)
+        return kind;
+    if (kind != RULE_COMPACT || rule->return_offset != -WORD_BYTES)
+        return RULE_FRAME_POINTER;
+    rule->return_offset += row->saved_frame_addend;
+    rule->has_frame_record = false;
+    return RULE_SAVED_FRAME;
+}
+
 bool rule_infer(struct inferrer *inferrer, const struct inference *inference, struct rule *rule)
 {
-    static const uint8_t kinds[] = {[INFERRED_IF_ALIGNED] = RULE_IF_ALIGNED,
-                                    [INFERRED_IF_TAIL_CALL] = RULE_IF_TAIL_CALL,
-                                    [INFERRED_IF_PROLOGUE] = RULE_IF_PROLOGUE,
-                                    [INFERRED_RECORD] = RULE_RECORD,
-                                    [INFERRED_ROW] = RULE_COMPACT};
+    static const uint8_t kinds[] = {
+        [INFERRED_NOTHING] = RULE_FRAME_POINTER,   [INFERRED_NO_RECORD] = RULE_NONE,
+        [INFERRED_IF_ALIGNED] = RULE_IF_ALIGNED,   [INFERRED_IF_TAIL_CALL] = RULE_IF_TAIL_CALL,
+        [INFERRED_IF_PROLOGUE] = RULE_IF_PROLOGUE, [INFERRED_RECORD] = RULE_RECORD,
+        [INFERRED_FRAME_MAKER] = RULE_FRAME_MAKER, [INFERRED_ROW] = RULE_COMPACT};
     struct cfi_row row;
     enum inferred outcome = infer_row(inferrer, inference, &row);
     struct rule made = {
         .role = rule->role, .kind = kinds[outcome], .call = rule->call, .is_inferred = true};
-    if (!outcome ||
-        (outcome != INFERRED_RECORD && rule_from_row(inference->cpu, &row, &made) != RULE_COMPACT))
+    if (outcome > INFERRED_NO_RECORD && outcome != INFERRED_RECORD)
+        made.kind = pack_inferred(inference->cpu, &row, made.kind, &made);
+    if (made.kind == RULE_FRAME_POINTER)
         return false;
-    if (outcome != INFERRED_RECORD && row.is_frame_saved) {
-        if (outcome != INFERRED_ROW || made.return_offset != -WORD_BYTES)
-            return false;
-        made.kind = RULE_SAVED_FRAME;
-        made.return_offset += row.saved_frame_addend;
-        made.has_frame_record = false;
-    }
     *rule = made;
     return true;
 }

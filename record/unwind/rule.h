@@ -14,6 +14,7 @@ enum rule_kind {
     RULE_IF_ALIGNED,  /* compact, on the conditions of `enum inferred` */
     RULE_IF_TAIL_CALL,
     RULE_IF_PROLOGUE,
+    RULE_FRAME_MAKER,      /* compact, to JIT code that has nothing on the stack yet */
     RULE_FRAME_POINTER,    /* nothing else is known about the code */
     RULE_RECORD,           /* the frame pointer is known to point at this frame's record */
     RULE_FRAMELESS_SWITCH, /* it moves to another stack, where its caller has the last record */
@@ -44,6 +45,7 @@ enum {
 struct __attribute__((may_alias)) rule {
     uint8_t role : 2; /* 0 until the rule is made */
     uint8_t return_register : 5;
+    bool is_glanced_at : 1; /* of JIT code */
     uint8_t kind;
     uint8_t frame_register;
     uint8_t jit_kind; /* what JIT code showed when it was read, plus 1; 0 until then */

@@ -1,11 +1,7 @@
 /* Steps out of code of which no table tells: by frame pointer, with checks. Declared in walk.h. */
 #include "record/unwind/walk.h"
 
-#include <sys/uio.h>
-
 enum {
-    CODE_PAGE_BYTES = 4096,
-    CODE_PAGES = 8,
     STACK_ALIGNMENT = 16,
     LARGEST_STACK_BYTES = 8 << 20,
     MAX_SEARCHED_BYTES = 16384,
@@ -75,7 +71,7 @@ enum trace_truncation walk_by_record(struct walk *walk)
 }
 
 /* Whether the frame pointer may still, or again, be the caller's, so that its record skips it. */
-static bool may_have_no_record(const struct walk *walk)
+static bool may_have_no_record(const struct walk *walk, const struct rule *rule)
 {
     const struct cpu *cpu = walk->cpu;
     const struct registers *registers = &walk->registers;
@@ -84,28 +80,12 @@ static bool may_have_no_record(const struct walk *walk)
         snapshot_read(&walk->snapshot, fp + WORD_BYTES, &word);
         return word != registers->value[cpu->link];
     }
+    if (rule->returns_by_register)
+        return true;
     snapshot_read(&walk->snapshot, sp, &word);
     if (word == fp) /* just pushed */
         snapshot_read(&walk->snapshot, sp + WORD_BYTES, &word);
     return sp != fp && walk_checked_caller(walk, word);
-}
-
-/* Once for each site. The code may change later, so the rule is always tried with checks. */
-static void read_jit_code(const struct walk *walk, struct rule *rule)
-{
-    uint8_t bytes[CODE_PAGES * CODE_PAGE_BYTES];
-    uint64_t start = walk->registers.pc & -(uint64_t)CODE_PAGE_BYTES;
-    /* One at a time, as a read stops at the first piece that is not wholly mapped. */
-    struct iovec local = {bytes, sizeof bytes}, pages[CODE_PAGES];
-    for (size_t i = 0; i < CODE_PAGES; i++)
-        pages[i] = (struct iovec){(void *)(start + i * CODE_PAGE_BYTES), CODE_PAGE_BYTES};
-    ssize_t size =
-        walk->input->pid ? process_vm_readv(walk->input->pid, &local, 1, pages, CODE_PAGES, 0) : 0;
-    struct inference inference = {
-        walk->cpu, {bytes, start, MAX(size, 0)}, walk->registers.pc, walk->role == ROLE_CALLER};
-    rule_infer(walk->inferrer, &inference, rule);
-    rule->jit_kind = rule->kind + 1;
-    rule->kind = RULE_FRAME_POINTER;
 }
 
 /*
@@ -116,6 +96,9 @@ static bool confirms_tail_call(const struct walk *walk, struct code_site *site,
                                struct code_site *caller)
 {
     struct rule *rule = (struct rule *)site->rule;
+    if (walk->cpu->link == NO_REGISTER &&
+        rule->returns_by_register) /* no switch follows such a push */
+        return true;
     if (!caller->table || rule_call_kind(caller) != CALL_DIRECT)
         return true;
     if (caller->table != site->table)
@@ -136,15 +119,17 @@ static bool confirms_tail_call(const struct walk *walk, struct code_site *site,
 static bool try_rule(struct walk *walk, struct code_site *site, enum rule_kind kind)
 {
     struct walk trial = *walk;
-    if (kind == RULE_FRAME_POINTER || walk_by_rule(&trial, (const struct rule *)site->rule, kind))
+    if (kind == RULE_FRAME_POINTER || kind == RULE_NONE ||
+        walk_by_rule(&trial, (const struct rule *)site->rule, kind))
         return false;
     struct code_site *caller =
         walk_checked_caller(walk, trial.registers.pc & walk->cpu->address_mask);
-    if (!caller ||
+    if (!caller || (kind == RULE_FRAME_MAKER && caller->table) ||
         (kind == RULE_IF_ALIGNED && trial.registers.value[walk->cpu->sp] % STACK_ALIGNMENT) ||
         (kind == RULE_IF_TAIL_CALL && !confirms_tail_call(walk, site, caller)))
         return false;
     *walk = trial;
+    walk->has_no_frame = kind == RULE_FRAME_MAKER;
     return true;
 }
 
@@ -186,17 +171,31 @@ static enum trace_truncation walk_by_frame_pointer(struct walk *walk, const stru
     return TRACE_STACK_WHOLE;
 }
 
+static enum trace_truncation walk_by_return(struct walk *walk)
+{
+    uint64_t *sp = &walk->registers.value[walk->cpu->sp];
+    if (!snapshot_read(&walk->snapshot, *sp, &walk->registers.pc))
+        return TRACE_TRUNCATED_SNAPSHOT_END;
+    *sp += WORD_BYTES;
+    walk->is_in_doubt = true;
+    return TRACE_STACK_WHOLE;
+}
+
 enum trace_truncation walk_without_rule(struct walk *walk, struct code_site *site)
 {
     struct rule *rule = (struct rule *)site->rule;
+    if (TAKE_LEAVING(walk->has_no_frame, false))
+        return walk_by_return(walk);
     if (try_rule(walk, site, rule->kind))
         return TRACE_STACK_WHOLE;
-    enum trace_truncation failure = walk->role == ROLE_INTERRUPTED && may_have_no_record(walk)
+    if (!site->table && walk->role == ROLE_INTERRUPTED && !rule->is_glanced_at)
+        walk_glance_at_jit_code(walk, rule);
+    enum trace_truncation failure = walk->role == ROLE_INTERRUPTED && may_have_no_record(walk, rule)
                                         ? TRACE_TRUNCATED_NO_RULE
                                         : walk_by_frame_pointer(walk, site);
     if (!failure || site->table)
         return failure;
     if (!rule->jit_kind)
-        read_jit_code(walk, rule);
+        walk_infer_jit_rule(walk, rule);
     return try_rule(walk, site, rule->jit_kind - 1) ? TRACE_STACK_WHOLE : failure;
 }

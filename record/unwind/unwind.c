@@ -165,6 +165,7 @@ static enum trace_truncation step_uncommon(struct walk *walk, struct code_site *
     case RULE_IF_ALIGNED:
     case RULE_IF_TAIL_CALL:
     case RULE_IF_PROLOGUE:
+    case RULE_FRAME_MAKER:
     case RULE_FRAME_POINTER:
         return walk_without_rule(walk, site);
     case RULE_RECORD:

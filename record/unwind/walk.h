@@ -17,7 +17,8 @@ struct walk {
     struct snapshot snapshot;
     struct registers registers; /* of the present frame */
     enum rule_role role;
-    bool is_in_doubt; /* no table vouches for the last step, so a call must come before the pc */
+    bool is_in_doubt;  /* no table vouches for the last step, so a call must come before the pc */
+    bool has_no_frame; /* the return address is on top of the stack */
     struct pending_step *pending;
     size_t pending_count;
     size_t searched_sites;
@@ -33,3 +34,8 @@ enum trace_truncation walk_without_rule(struct walk *walk, struct code_site *sit
 
 /* The site of a return address, with its rule made; NULL if nothing returns there. */
 struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address);
+
+/* Once for each site. The code may change later, so the rule is always tried with checks. */
+void walk_infer_jit_rule(const struct walk *walk, struct rule *rule);
+/* Likewise, but only at an epilogue: that may hold its return address in a register. */
+void walk_glance_at_jit_code(const struct walk *walk, struct rule *rule);

@@ -40,7 +40,10 @@ Test(stepping, frames_of_hand_written_assembly)
 {
     build_program("odd_frames", "unwind/odd_frames.c", "");
     need_ptrace();
-    assert_steps(run_ok(STEPPER("./odd_frames")), 100);
+    const char *tally = run_ok(STEPPER("./odd_frames"));
+    assert_steps(tally, 0);
+    /* In each of 25 turns: the call of the shared prologue, and the moment after its push. */
+    cr_assert_leq(number_at(run_json("head -1 <<<'%s'", tally), "truncated"), 2 * 25, "%s", tally);
 }
 #endif
 

@@ -44,6 +44,7 @@ enum move_kind {
     MOVE_ADD,   /* data = base + offset */
     MOVE_LOAD,  /* data = the word at base + offset */
     MOVE_STORE, /* the reverse */
+    MOVE_COPY,  /* the word just below data = the word at base + offset */
 };
 
 /* NO_REGISTER stands for anything that is not a whole register. */

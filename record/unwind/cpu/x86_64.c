@@ -128,7 +128,10 @@ static bool describe_moves(const cs_insn *decoded, struct instruction *instructi
     switch (decoded->id) {
     case X86_INS_PUSH:
     case X86_INS_PUSHFQ:
-        instruction_add_move(instruction, MOVE_STORE, target, RSP, -WORD_BYTES);
+        if (decoded->id == X86_INS_PUSH && to->type == X86_OP_MEM)
+            instruction_add_move(instruction, MOVE_COPY, RSP, base_register(to), to->mem.disp);
+        else
+            instruction_add_move(instruction, MOVE_STORE, target, RSP, -WORD_BYTES);
         instruction_add_move(instruction, MOVE_ADD, RSP, RSP, -WORD_BYTES);
         return true;
     case X86_INS_POP:

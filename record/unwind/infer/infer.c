@@ -31,7 +31,7 @@ struct inferrer {
     uint32_t last;                       /* likewise */
     size_t budget;                       /* of instructions */
     struct map visited;
-    bool has_prologue; /* ahead, before any call */
+    enum inferred prologue; /* what one that lies ahead, before any call, has shown */
     struct cfi_row prologue_row;
     /* A call may never return, so the paths that go on after one are tried last. */
     ARRAY(struct path) after_branch, after_call;
@@ -115,6 +115,9 @@ static bool starts_prologue(struct inferrer *inferrer, const struct inference *i
 
 static enum inferred leave(const struct path *path, enum flow flow, struct cfi_row *row)
 {
+    if (flow == FLOW_RETURN && path->cpu->link == NO_REGISTER && !path->has_called &&
+        path_has_made_record(path))
+        return path_row_without_record(path, row) ? INFERRED_FRAME_MAKER : INFERRED_NOTHING;
     bool has_row = path_row_at_start(path, row);
     /* The record is the surer guide: a callee may have popped its arguments. */
     if (path_has_popped_record(path) && !(has_row && row->frame.value == path->cpu->fp))
@@ -132,14 +135,12 @@ static enum inferred leave(const struct path *path, enum flow flow, struct cfi_r
 static void note_prologue(struct inferrer *inferrer, const struct path *path)
 {
     const struct cpu *cpu = path->cpu;
-    if (inferrer->has_prologue || path->has_called || cpu->link != NO_REGISTER ||
+    if (inferrer->prologue || path->has_called || cpu->link != NO_REGISTER ||
         !path_has_made_record(path))
         return;
-    struct path undone = *path;
-    path_apply(&undone, &(struct instruction){.move_count = 2,
-                                              .moves = {{MOVE_LOAD, cpu->fp, cpu->sp, 0},
-                                                        {MOVE_ADD, cpu->sp, cpu->sp, WORD_BYTES}}});
-    inferrer->has_prologue = path_row_at_start(&undone, &inferrer->prologue_row);
+    inferrer->prologue = path_row_before_record(path, &inferrer->prologue_row)
+                             ? INFERRED_IF_PROLOGUE
+                             : INFERRED_NO_RECORD;
 }
 
 static enum inferred arrive(struct inferrer *inferrer, const struct path *path, struct cfi_row *row)
@@ -157,8 +158,8 @@ static enum inferred arrive(struct inferrer *inferrer, const struct path *path, 
 /* A path that has lost the stack pointer must not keep out one that has not. */
 static bool is_first_visit(struct inferrer *inferrer, const struct path *path)
 {
-    bool knows_sp = path->registers[path->cpu->sp].kind;
-    uint32_t *visited = map_entry(&inferrer->visited, path->address << 1 | knows_sp);
+    uint32_t *visited =
+        map_entry(&inferrer->visited, path->address << 1 | path_has_lost_stack(path));
     return ++*visited == 1;
 }
 
@@ -199,6 +200,9 @@ static enum inferred follow(struct inferrer *inferrer, const struct inference *i
             path->address = instruction->target;
             break;
         case FLOW_CALL:
+            if (inference->may_await_frame && !goal && !path->has_called &&
+                !path_has_moved_stack(path))
+                return INFERRED_NOTHING;
             path_return_from_call(path);
             if (inferrer->after_call.count < MAX_WAITING_PATHS)
                 ARRAY_PUSH(&inferrer->after_call, *path);
@@ -269,11 +273,11 @@ enum inferred infer_row(struct inferrer *inferrer, const struct inference *infer
     struct path path = path_from(inference->cpu, inference->address);
     if (inference->follows_call)
         path_return_from_call(&path);
-    inferrer->has_prologue = false;
+    inferrer->prologue = INFERRED_NOTHING;
     enum inferred best = search(inferrer, inference, path, 0, row);
-    if (best < INFERRED_IF_PROLOGUE && inferrer->has_prologue) {
+    if (best < inferrer->prologue) {
         *row = inferrer->prologue_row;
-        return INFERRED_IF_PROLOGUE;
+        return inferrer->prologue;
     }
     return best < INFERRED_IF_TAIL_CALL && infer_from_prologue(inferrer, inference, row)
                ? INFERRED_ROW

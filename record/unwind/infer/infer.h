@@ -15,11 +15,13 @@ struct inference {
     uint64_t entry; /* if not 0, the code is followed from this function's start to the address */
     uint64_t resolver_jump; /* where a PLT leaves for the lazy binder, with two more words on the
                                stack */
+    bool may_await_frame; /* a call with nothing pushed may be to a function that makes the frame */
 };
 
 /* From the weakest finding to the strongest. */
 enum inferred {
     INFERRED_NOTHING,
+    INFERRED_NO_RECORD, /* no row, and the frame pointer is still the caller's */
     /*
      * The code calls without a frame. Assembly does so, but a call that never returns looks the
      * same when the next function follows it. Only the former leaves the frame address aligned.
@@ -28,6 +30,7 @@ enum inferred {
     INFERRED_IF_TAIL_CALL, /* the row holds if an indirect jump leaves the function */
     INFERRED_IF_PROLOGUE,  /* it holds if the frame record that lies ahead is the first push */
     INFERRED_RECORD,       /* no row, but the code pops a frame record */
+    INFERRED_FRAME_MAKER,  /* it is to make its caller's record, as V8's shared prologue does */
     INFERRED_ROW,
 };
 

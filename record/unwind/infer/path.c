@@ -4,6 +4,7 @@ enum {
     MAX_OFFSET = 1 << 29,
     RESULT_REGISTERS = 3,      /* the first two, on both CPUs */
     SAVED_SP = REGISTER_COUNT, /* as a base: the word that path.saved_sp describes */
+    LOOSE_SP, /* as a base: the stack pointer after it has been moved by an unknown amount */
 };
 
 struct path path_from(const struct cpu *cpu, uint64_t address)
@@ -59,7 +60,9 @@ static struct formula load(const struct path *path, struct formula place)
     if (place.kind != FORMULA_SUM)
         return (struct formula){0};
     size_t at = find_store(path, place);
-    return at < path->store_count ? path->stores[at].value
+    if (at < path->store_count)
+        return path->stores[at].value;
+    return place.base == LOOSE_SP ? (struct formula){0}
                                   : (struct formula){FORMULA_LOADED, place.base, place.offset};
 }
 
@@ -87,6 +90,10 @@ static void apply_move(struct path *path, const struct move *move)
         store(path, plus(value, addend), value_of(path, move->data));
         return;
     }
+    if (move->kind == MOVE_COPY) {
+        store(path, plus(value_of(path, move->data), -WORD_BYTES), load(path, plus(value, addend)));
+        return;
+    }
     if (move->kind == MOVE_LOAD) {
         value = load(path, plus(value, addend));
         addend = 0;
@@ -99,11 +106,24 @@ static void apply_move(struct path *path, const struct move *move)
         path->registers[move->data] = plus(value, addend);
 }
 
+/* What is pushed from here on can still be found again. */
+static void loosen_stack(struct path *path)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < path->store_count; i++)
+        if (path->stores[i].place.base != LOOSE_SP)
+            path->stores[kept++] = path->stores[i];
+    path->store_count = kept;
+    path->registers[path->cpu->sp] = (struct formula){FORMULA_SUM, LOOSE_SP};
+}
+
 void path_apply(struct path *path, const struct instruction *instruction)
 {
     for (size_t i = 0; i < instruction->move_count; i++)
         apply_move(path, &instruction->moves[i]);
     clobber(path, instruction->clobbered);
+    if (!path->registers[path->cpu->sp].kind)
+        loosen_stack(path);
 }
 
 void path_return_from_call(struct path *path)
@@ -127,6 +147,11 @@ bool path_has_left_stack(const struct path *path)
     return !is_offset_from(path->registers[path->cpu->sp], path->cpu->sp);
 }
 
+bool path_has_lost_stack(const struct path *path)
+{
+    return path->registers[path->cpu->sp].base == LOOSE_SP;
+}
+
 bool path_has_popped_record(const struct path *path)
 {
     struct formula fp = path->registers[path->cpu->fp];
@@ -136,9 +161,9 @@ bool path_has_popped_record(const struct path *path)
 bool path_has_made_record(const struct path *path)
 {
     const struct cpu *cpu = path->cpu;
-    struct formula sp = path->registers[cpu->sp], fp = path->registers[cpu->fp];
-    return is_offset_from(sp, cpu->sp) && is_offset_from(fp, cpu->sp) && fp.offset == sp.offset &&
-           is_unchanged(load(path, sp), cpu->fp);
+    struct formula fp = path->registers[cpu->fp];
+    return (is_offset_from(fp, cpu->sp) || is_offset_from(fp, LOOSE_SP)) &&
+           is_unchanged(load(path, fp), cpu->fp);
 }
 
 bool path_has_called_without_frame(const struct path *path)
@@ -147,14 +172,36 @@ bool path_has_called_without_frame(const struct path *path)
     return same_base(sp, path->highest_call) && sp.offset <= path->highest_call.offset;
 }
 
+static bool is_in_register(struct formula formula)
+{
+    return formula.base < REGISTER_COUNT && is_unchanged(formula, formula.base);
+}
+
+/*
+ * Code that adds or pops arguments takes the return address off the stack, and pushes it elsewhere.
+ * The frame ends where that address was, then, and not where the return finds it.
+ */
+static struct formula place_of_return(const struct path *path, struct formula returns)
+{
+    unsigned base = path->cpu->sp;
+    struct formula sp = path->registers[base], was = {FORMULA_SUM, base, -WORD_BYTES};
+    if (returns.kind == FORMULA_LOADED && returns.base == base)
+        was.offset = returns.offset;
+    else if (!is_in_register(returns))
+        return sp;
+    return is_offset_from(sp, base) && sp.offset > was.offset ? sp : was;
+}
+
 bool path_row_at_start(const struct path *path, struct cfi_row *row)
 {
     const struct cpu *cpu = path->cpu;
     struct formula sp = path->registers[cpu->sp];
-    if (sp.kind != FORMULA_SUM)
-        return false;
     int32_t pushed = cpu_pushed_by_call(cpu);
     struct formula returns = pushed ? load(path, sp) : path->registers[cpu->link];
+    if (pushed)
+        sp = place_of_return(path, returns);
+    if (sp.kind != FORMULA_SUM || sp.base == LOOSE_SP)
+        return false;
     *row = cfi_row_of_frame(cpu, sp.base, sp.offset + pushed);
     for (size_t i = 0; i <= cpu->kept.count; i++) {
         unsigned number = i < cpu->kept.count ? cpu->kept.numbers[i] : row->return_column;
@@ -162,8 +209,7 @@ bool path_row_at_start(const struct path *path, struct cfi_row *row)
         if (value.kind == FORMULA_LOADED && value.base == sp.base)
             row->places[number] =
                 (struct cfi_place){PLACE_AT_OFFSET, value.offset - row->frame_offset};
-        else if (pushed && i == cpu->kept.count && value.base != SAVED_SP &&
-                 is_unchanged(value, value.base))
+        else if (pushed && i == cpu->kept.count && is_in_register(value))
             row->places[number] = (struct cfi_place){PLACE_IN_REGISTER, value.base};
         else if (!is_unchanged(value, number))
             row->places[number].kind = PLACE_UNDEFINED;
@@ -175,6 +221,25 @@ bool path_row_at_start(const struct path *path, struct cfi_row *row)
         row->is_frame_saved = true;
     }
     return row->places[row->return_column].kind != PLACE_UNDEFINED;
+}
+
+bool path_row_before_record(const struct path *path, struct cfi_row *row)
+{
+    const struct cpu *cpu = path->cpu;
+    struct path undone = *path;
+    undone.registers[cpu->sp] = plus(path->registers[cpu->fp], WORD_BYTES);
+    undone.registers[cpu->fp] = load(path, path->registers[cpu->fp]);
+    return path_row_at_start(&undone, row);
+}
+
+bool path_row_without_record(const struct path *path, struct cfi_row *row)
+{
+    const struct cpu *cpu = path->cpu;
+    struct path moved = *path;
+    store(&moved, path->registers[cpu->fp], load(path, path->registers[cpu->sp]));
+    moved.registers[cpu->sp] = path->registers[cpu->fp];
+    moved.registers[cpu->fp] = load(path, path->registers[cpu->fp]);
+    return path_row_at_start(&moved, row);
 }
 
 bool path_row_at_end(const struct path *path, struct cfi_row *row)

@@ -39,14 +39,20 @@ void path_return_from_call(struct path *path);
 bool path_has_moved_stack(const struct path *path);
 /* Whether the stack pointer is no longer at a known offset from what it was. */
 bool path_has_left_stack(const struct path *path);
+/* Or from any other register. */
+bool path_has_lost_stack(const struct path *path);
 /* Whether the frame pointer has been loaded from where it pointed. */
 bool path_has_popped_record(const struct path *path);
-/* Whether both pointers are at a push of the frame pointer that was made on the way. */
+/* Whether the frame pointer points at a push of itself that was made on the way. */
 bool path_has_made_record(const struct path *path);
 /* Whether a call on the way was made with nothing on the stack that is not there now. */
 bool path_has_called_without_frame(const struct path *path);
 
 /* The row at the path's start, if the path were to return now. */
 bool path_row_at_start(const struct path *path, struct cfi_row *row);
+/* After path_has_made_record: likewise, if it were to return through that record. */
+bool path_row_before_record(const struct path *path, struct cfi_row *row);
+/* Or if it were to return as it does, but with that record and all below it taken off. */
+bool path_row_without_record(const struct path *path, struct cfi_row *row);
 /* The row at the path's end, if it began at a function's entry. */
 bool path_row_at_end(const struct path *path, struct cfi_row *row);

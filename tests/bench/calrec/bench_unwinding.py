@@ -55,7 +55,7 @@ def eu_stack_cells(command: Command) -> list[object]:
 
 def steps_row(command: list[str]) -> list[object]:
     program = shutil.which(command[0]) or command[0]
-    tally = json.loads(output_of([BUILD / "stepper", "-b", "200", program, *command[1:]]))
+    tally = json.loads(output_of([BUILD / "stepper", "-b", "200", program, *command[1:]]).splitlines()[-1])
     return [tally["whole"], tally["truncated"], tally["wrong"]]
 
 

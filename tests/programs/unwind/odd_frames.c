@@ -1,5 +1,9 @@
 /* Frames as x86-64 assembly makes them in x264, OpenSSL and V8. */
+#include <string.h>
+#include <sys/mman.h>
+
 void odd_frames(void);
+void *generated;
 
 __asm__(".text\n"
         "helper:\n"
@@ -43,6 +47,36 @@ __asm__(".text\n"
         "    push %rcx\n"
         "    ret\n"
 
+        /* A tail call adds an argument. */
+        "adds_argument:\n"
+        "    mov $1, %esi\n"
+        "    pop %rcx\n"
+        "    push %rsi\n"
+        "    push %rcx\n"
+        "    jmp pops_arguments\n"
+
+        "copies_return_address:\n"
+        "    mov $1, %esi\n"
+        "    push (%rsp)\n"
+        "    mov %rsi, 8(%rsp)\n"
+        "    jmp pops_varying_amount\n"
+
+        "pops_varying_amount:\n"
+        "    pop %rcx\n"
+        "    lea (%rsp,%rsi,8), %rsp\n"
+        "    push %rcx\n"
+        "    ret\n"
+
+        /* It makes its caller's frame. */
+        "shared_prologue:\n"
+        "    nop\n"
+        "    pop %rcx\n"
+        "    push %rbp\n"
+        "    mov %rsp, %rbp\n"
+        "    push %rdi\n"
+        "    push %rcx\n"
+        "    ret\n"
+
         "odd_frames:\n"
         "    push %rbp\n"
         "    mov %rsp, %rbp\n"
@@ -54,12 +88,25 @@ __asm__(".text\n"
         "    mov $1, %esi\n"
         "    push %rsi\n"
         "    call pops_arguments\n"
+        "    call adds_argument\n"
+        "    call copies_return_address\n"
+        "    lea shared_prologue(%rip), %rdi\n"
+        "    call *generated(%rip)\n"
+        "    mov generated(%rip), %rax\n"
+        "    add $4, %rax\n"
+        "    xor %esi, %esi\n"
+        "    call *%rax\n"
         "    mov -8(%rbp), %rbx\n"
         "    leave\n"
         "    ret\n");
 
 int main(void)
 {
+    /* call *%rdi; leave; ret. Then a copy of pops_varying_amount. */
+    static const char code[] = "\xff\xd7\xc9\xc3\x59\x48\x8d\x24\xf4\x51\xc3";
+    generated = mmap(NULL, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(generated, code, sizeof code);
     for (int turn = 0; turn < 25; turn++)
         odd_frames();
     return 0;
