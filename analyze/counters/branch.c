@@ -130,7 +130,7 @@ static void add_branches(const struct view *view, const struct branch_report *br
                      ? integer_value(times_not_taken(&edges, edge_at(&profile->tables, from, 0)))
                      : UNAVAILABLE_VALUE,
                  text_value(code_place_text(profile, (uint32_t)key, view->document)));
-        code_place_fill(table, profile, from);
+        code_place_fill(table, code_place_of(profile, from, view->document));
     }
     view_rank(view, table, &view->options->summary_cutoff);
     table_add_note(table, "A branch stack shows a misprediction only where the branch was taken.");

@@ -51,7 +51,7 @@ static void add_blocks(struct analysis *analysis, const struct sums *blocks,
                       real_value((double)sums[BLOCK_CYCLES] / (double)sums[BLOCK_RUNS]),
                       integer_value((int64_t)trace_frame_address(&profile->tables, (uint32_t)key)));
         row->cost = (double)sums[BLOCK_CYCLES];
-        code_place_fill(table, profile, (uint32_t)(key >> 32));
+        code_place_fill(table, code_place_of(profile, (uint32_t)(key >> 32), document));
     }
     table_rank(table, (struct ranking){0, &analysis->options->summary_cutoff,
                                        analysis->options->percent_columns});

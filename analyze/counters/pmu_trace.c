@@ -126,6 +126,28 @@ static struct table *add_thread_table(const struct pmu_trace *trace, const struc
     return table;
 }
 
+static void add_samples(struct pmu_trace *trace, struct profile *profile, struct document *document)
+{
+    AUTO_ARRAY ARRAY(struct code_place) places = {0};
+    AUTO(map_deinit) struct map by_frame = {0};
+    ARRAY_SORT(&trace->samples, compare_samples);
+    struct table *table = NULL;
+    ARRAY_EACH (sample, &trace->samples) {
+        if (!table || sample->thread != sample[-1].thread)
+            table = add_thread_table(trace, profile, sample->thread, document);
+        TABLE_ROW(table, integer_value((int64_t)table->rows.count + 1),
+                  real_value((double)sample->time_ns / 1e6), integer_value(sample->cpu),
+                  text_value(sample->event));
+        for (size_t i = 0; i < sample->count_count; i++) {
+            struct listed_count count = trace->counts.items[sample->first_count + i];
+            table_set(table, table->rows.count - 1, FIXED_COLUMNS + count.column,
+                      integer_value((int64_t)count.value));
+        }
+        code_place_fill(table, *MAP_ITEM(&by_frame, sample->frame, &places,
+                                         code_place_of(profile, sample->frame, document)));
+    }
+}
+
 static struct error *add_summaries(const struct view *view, UNUSED void *context)
 {
     flat_add_tasks(view);
@@ -146,21 +168,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     if (text_equal(document->report, "pmu_trace"))
         document->main_table = "samples";
 
-    ARRAY_SORT(&trace->samples, compare_samples);
-    struct table *table = NULL;
-    ARRAY_EACH (sample, &trace->samples) {
-        if (!table || sample->thread != sample[-1].thread)
-            table = add_thread_table(trace, profile, sample->thread, document);
-        TABLE_ROW(table, integer_value((int64_t)table->rows.count + 1),
-                  real_value((double)sample->time_ns / 1e6), integer_value(sample->cpu),
-                  text_value(sample->event));
-        for (size_t i = 0; i < sample->count_count; i++) {
-            struct listed_count count = trace->counts.items[sample->first_count + i];
-            table_set(table, table->rows.count - 1, FIXED_COLUMNS + count.column,
-                      integer_value((int64_t)count.value));
-        }
-        code_place_fill(table, profile, sample->frame);
-    }
+    add_samples(trace, profile, document);
     document_add_note(
         document, "%s",
         trace->counters.count

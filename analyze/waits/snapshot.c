@@ -1,8 +1,6 @@
 /* Each thread's stack at one moment. Declared in waits.h. */
 #include "analyze/waits/waits.h"
 
-#include "common/containers/sorted.h"
-
 static const char *doing(const struct view *view, const struct blocking_key *blocking)
 {
     struct document *document = view->document;
@@ -46,10 +44,9 @@ static void add_thread(const struct waits *waits, const struct view *view, uint3
                        uint32_t stack)
 {
     const struct profile *profile = view->profile;
-    const struct blocking *all = waits->blockings.items;
-    size_t found = PARTITION_POINT(waits->blockings.count, at, all[at].is.thread < thread);
+    const uint32_t *first = &waits->first_blockings.items[thread];
     const struct blocking_key *blocking =
-        found < waits->blockings.count && all[found].is.thread == thread ? &all[found].is : NULL;
+        first[0] < first[1] ? &waits->blockings.items[first[0]].is : NULL;
     bool has_primitive = blocking && blocking->primitive.kind;
     struct table *table =
         document_add_table(view->document, "stacks", "Thread %s: %s",

@@ -1,7 +1,5 @@
 #include "analyze/waits/waits.h"
 
-#include "common/containers/sorted.h"
-
 static const struct metric metrics[] = {
     {{"samples", "Samples", COLUMN_INTEGER, COLUMN_DATA_ONLY}, SUM_SAMPLES},
     {{"samples_running", "Samples\nRunning", COLUMN_INTEGER, COLUMN_DATA_ONLY},
@@ -115,17 +113,29 @@ void waits_take_batch(struct waits *waits, struct analysis *analysis,
     if (is_wall)
         waits->wall->period = stream->period;
     wall_parts_take_batch(&waits->parts, analysis, batch);
+    uint64_t row[TRACE_MAX_COLUMNS] = {0};
     for (size_t at = 0; at < batch->rows; at++) {
-        uint64_t row[TRACE_MAX_COLUMNS] = {0};
         trace_batch_row(batch, at, row);
         (is_wall ? take_share : take_deadlocked)(waits, profile, row);
     }
 }
 
-static int compare_threads(const void *a, const void *b)
+/* A counting sort, which also tells where each thread's begin. */
+static void sort_by_thread(struct waits *waits, size_t thread_count)
 {
-    return COMPARE(((const struct blocking *)a)->is.thread,
-                   ((const struct blocking *)b)->is.thread);
+    size_t count = waits->blockings.count;
+    ARRAY_EXTEND(&waits->first_blockings, thread_count + 2);
+    uint32_t *next =
+        waits->first_blockings.items + 1; /* each ends up where the next thread's begin */
+    ARRAY_EACH (blocking, &waits->blockings)
+        next[blocking->is.thread + 1]++;
+    for (size_t thread = 0; thread < thread_count; thread++)
+        next[thread + 1] += next[thread];
+    AUTO_FREE struct blocking *unsorted = TAKE(waits->blockings.items);
+    waits->blockings.capacity = 0;
+    ARRAY_RESERVE(&waits->blockings, count);
+    for (size_t i = 0; i < count; i++)
+        waits->blockings.items[next[unsorted[i].is.thread]++] = unsorted[i];
 }
 
 static void add_blocked_time(struct waits *waits, const struct sums *by_thread)
@@ -140,9 +150,10 @@ void waits_finish(struct waits *waits, struct analysis *analysis)
 {
     if (!waits->wall)
         make_series(waits, analysis);
+    if (waits->first_blockings.count)
+        return;
     map_deinit(&waits->blocking_positions);
-    ARRAY_SORT(&waits->blockings, compare_threads);
-    sums_deinit(&waits->blocked_by_process);
+    sort_by_thread(waits, analysis->profile->threads.count);
     waits->blocked_by_process.width = 1;
     add_blocked_time(waits, &waits->wall->threads);
     add_blocked_time(waits, &waits->wall->other_threads);
@@ -151,6 +162,7 @@ void waits_finish(struct waits *waits, struct analysis *analysis)
 void waits_deinit(struct waits *waits)
 {
     free(waits->blockings.items);
+    free(waits->first_blockings.items);
     free(waits->deadlocked.items);
     free(waits->path_of_stack.items);
     map_deinit(&waits->blocking_positions);
@@ -162,12 +174,10 @@ void waits_deinit(struct waits *waits)
 
 blocking_array waits_of_view(const struct waits *waits, const struct view *view)
 {
-    const struct blocking *all = waits->blockings.items;
-    size_t count = waits->blockings.count;
+    const uint32_t *first = waits->first_blockings.items;
     blocking_array found = {0};
     ARRAY_EACH (thread, &view->series->threads.keys)
-        for (size_t i = PARTITION_POINT(count, at, all[at].is.thread < *thread);
-             i < count && all[i].is.thread == *thread; i++)
-            ARRAY_PUSH(&found, &all[i]);
+        for (size_t i = first[*thread]; i < first[*thread + 1]; i++)
+            ARRAY_PUSH(&found, &waits->blockings.items[i]);
     return found;
 }

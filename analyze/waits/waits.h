@@ -44,11 +44,12 @@ struct waits {
     struct map last_stacks; /* by thread, for a snapshot */
     ARRAY(struct blocking) blockings;
     struct map blocking_positions;
+    u32_array first_blockings; /* by thread, and one more: where its blockings begin */
     ARRAY(struct deadlocked) deadlocked;
     struct map deadlocked_positions;
     struct sums blocked_by_process; /* with the threads that a filter leaves out */
 
-    /* The model's own: see waits_path. */
+    /* For waits_path. */
     u32_array path_of_stack;
     struct map path_by_step;
 };

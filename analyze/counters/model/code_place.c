@@ -24,24 +24,28 @@ void code_place_add_columns(struct table *table)
     table_add_columns(table, columns, LENGTH_OF(columns));
 }
 
-void code_place_fill(struct table *table, struct profile *profile, uint32_t frame)
+struct code_place code_place_of(struct profile *profile, uint32_t frame, struct document *document)
 {
     const struct source_location *location = NULL;
     bool has_line = symbolizer_locations(profile->symbolizer, frame, &location) && location->file;
-    const char *source =
-        has_line ? document_text(table->document, "%s:%u",
-                                 basename(profile_text(profile, location->file)), location->line)
-                 : NULL;
     uint32_t function = profile_frame_function(profile, frame);
-    const struct value values[] = {
-        integer_value((int64_t)trace_frame_address(&profile->tables, frame)),
-        text_value(profile_function_module(profile, function)->name),
-        text_value(profile_function(profile, function)->name),
-        text_value(source),
+    return (struct code_place){
+        trace_frame_address(&profile->tables, frame),
+        profile_function_module(profile, function)->name,
+        profile_function(profile, function)->name,
+        has_line ? document_text(document, "%s:%u", basename(profile_text(profile, location->file)),
+                                 location->line)
+                 : NULL,
     };
+}
+
+void code_place_fill(struct table *table, struct code_place place)
+{
+    const struct value values[] = {integer_value((int64_t)place.address), text_value(place.module),
+                                   text_value(place.function), text_value(place.source)};
     size_t first = table->columns.count - LENGTH_OF(columns);
     for (size_t i = 0; i < LENGTH_OF(columns); i++)
         table_set(table, table->rows.count - 1, first + i, values[i]);
-    if (has_line)
+    if (place.source)
         ARRAY_LAST(&table->columns).is.flags = 0;
 }

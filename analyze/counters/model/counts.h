@@ -1,5 +1,4 @@
-/* The counted events of some traces: their readings, their totals, and what formulas make of them.
- */
+/* The counted events of some traces: readings, totals, and what formulas make of them. */
 #pragma once
 
 #include "analyze/model/profile.h"

@@ -127,15 +127,17 @@ static void add_primitive(const struct primitives *primitives, const struct prim
     AUTO(parties_deinit) struct parties holders = {0};
     AUTO(parties_deinit) struct parties waiters = {0};
     bool has_holder = false;
+    for (size_t i = 0; !has_holder && i < primitive->blockings.count; i++)
+        has_holder = primitive->blockings.items[i]->is.holder;
     ARRAY_EACH (entry, &primitive->blockings) {
         const struct blocking_key *is = &(*entry)->is;
-        has_holder |= is->holder != 0;
         join_party(primitives, &waiters, (struct party){is->stack, WALL_BLOCKED, (*entry)->ns},
                    is->thread);
-        join_party(primitives, &holders,
-                   (struct party){is->holder_stack, is->holder ? is->holder_state : WALL_STATES,
-                                  (*entry)->ns},
-                   is->holder);
+        if (has_holder)
+            join_party(primitives, &holders,
+                       (struct party){is->holder_stack, is->holder ? is->holder_state : WALL_STATES,
+                                      (*entry)->ns},
+                       is->holder);
     }
     spread_unsampled(&holders);
 
@@ -156,8 +158,7 @@ static void add_primitive(const struct primitives *primitives, const struct prim
                   {"main_thread", "Thread", .flags = COLUMN_DATA_ONLY},
                   {"labels", "Path, leaf first", COLUMN_LIST, COLUMN_DISPLAY_ONLY},
                   {"path", "Path", COLUMN_LIST, COLUMN_DATA_ONLY});
-    if (has_holder)
-        add_parties(primitives, table, &holders, "holder");
+    add_parties(primitives, table, &holders, "holder");
     add_parties(primitives, table, &waiters, "waiter");
 }
 
