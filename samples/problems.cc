@@ -181,10 +181,9 @@ static void nothing(bool)
 
 int main(int argc, char **argv)
 {
-#define PROBLEM(name)                                                                              \
-    {                                                                                              \
-#name, name                                                                                \
-    }
+    // clang-format off
+#define PROBLEM(name) {#name, name}
+    // clang-format on
     static const struct {
         const char *name;
         void (*run)(bool fixed);

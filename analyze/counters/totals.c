@@ -135,7 +135,8 @@ static void add_missing_sets(const struct profile *profile, struct document *doc
         document_add_heading(document, "Counters", "unavailable on that machine: %s", list);
 }
 
-void totals_add_metrics(const struct counts *counts, struct document *document)
+/* The recorded sets that concern this report, or without any, all that -e allows. */
+static void add_metrics(const struct counts *counts, struct document *document)
 {
     const struct profile *profile = counts->profile;
     if (!profile)
@@ -165,13 +166,15 @@ static void deinit(void *state)
 static struct error *build_section(const struct view *view, void *state)
 {
     totals_add_counts(state, view->document);
-    totals_add_metrics(state, view->document);
+    add_metrics(state, view->document);
     return NULL;
 }
 
 static const struct section totals_section = {
-    SECTION_HEAD,        .state_size = sizeof(struct counts),
-    .batch = take_batch, .build = build_section,
+    .place = SECTION_HEAD,
+    .state_size = sizeof(struct counts),
+    .batch = take_batch,
+    .build = build_section,
     .deinit = deinit,
 };
 REGISTER(sections, totals_section);
@@ -184,7 +187,7 @@ static struct error *build_ecount(UNUSED struct analysis *analysis, void *state,
     if (text_equal(document->report, "ecount"))
         document->main_table = "counts";
     totals_add_counts(state, document);
-    totals_add_metrics(state, document);
+    add_metrics(state, document);
     return NULL;
 }
 

@@ -5,8 +5,6 @@
 
 /* "counts": each event's total. */
 void totals_add_counts(const struct counts *counts, struct document *document);
-/* "metrics": the recorded sets that concern this report, or without any, all that -e allows. */
-void totals_add_metrics(const struct counts *counts, struct document *document);
 /* Marks the newest table as that of a set on one group. */
 void totals_label_table(const struct counts *counts, uint32_t group, const char *set,
                         struct document *document);

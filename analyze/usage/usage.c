@@ -48,12 +48,14 @@ static void deinit(void *state)
     memory_usage_deinit(&usage->memory);
 }
 
-static const struct section usage_section = {SECTION_HEAD,
-                                             .order = 50,
-                                             .state_size = sizeof(struct usage),
-                                             .batch = take_batch,
-                                             .build = build_section,
-                                             .deinit = deinit};
+static const struct section usage_section = {
+    .place = SECTION_HEAD,
+    .order = 50,
+    .state_size = sizeof(struct usage),
+    .batch = take_batch,
+    .build = build_section,
+    .deinit = deinit,
+};
 REGISTER(sections, usage_section);
 
 static const struct report usage_report = {

@@ -151,8 +151,14 @@ static void deinit(void *state)
 }
 
 static const struct collector counting_collector = {
-    sizeof(struct counting),  .is_wanted = is_wanted, .prepare = prepare,
-    .start = start,           .tick = tick,           .switched = switched,
-    .checkpoint = checkpoint, .finish = finish,       .deinit = deinit,
+    .state_size = sizeof(struct counting),
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .start = start,
+    .tick = tick,
+    .switched = switched,
+    .checkpoint = checkpoint,
+    .finish = finish,
+    .deinit = deinit,
 };
 REGISTER(collectors, counting_collector);

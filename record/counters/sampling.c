@@ -150,7 +150,10 @@ static void deinit(void *state)
 }
 
 static const struct collector sampling_collector = {
-    sizeof(struct sampling), .is_wanted = is_wanted, .prepare = prepare, .tick = tick,
+    .state_size = sizeof(struct sampling),
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .tick = tick,
     .deinit = deinit,
 };
 REGISTER(collectors, sampling_collector);

@@ -1,5 +1,4 @@
-/* Keeps some recurring work of calrec's to a share of one CPU. A zeroed one has saved up in full.
- */
+/* Keeps some recurring work to a share of one CPU. A zeroed one has saved up in full. */
 #pragma once
 
 #include "common/clock.h"

@@ -17,8 +17,7 @@ void reading_timer_rest(struct reading_timer *timer, struct session *session, ui
 
 /* Whether the thread is a live one of a program that is to be measured. */
 bool readings_want(const struct session *session, const struct thread *thread);
-/* For a collector's `prepare`. Refuses --cgroup and --cpu, which do not say which processes are
- * meant. */
+/* For a collector's `prepare`. Refuses --cgroup and --cpu, which name no processes. */
 MUST_USE struct error *readings_prepare(struct session *session, const char *option);
 
 /* The position in tasks->ended of the first thread that has ended since the call before. */

@@ -150,6 +150,11 @@ static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
 }
 
 static const struct collector regions_collector = {
-    sizeof(struct regions), &parser, is_wanted, prepare, .tick = tick, .finish = finish,
+    .state_size = sizeof(struct regions),
+    .argp = &parser,
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .tick = tick,
+    .finish = finish,
 };
 REGISTER(collectors, regions_collector);

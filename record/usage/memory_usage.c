@@ -229,8 +229,8 @@ static const struct argp_option options[] = {
 };
 
 static const struct collector memory_usage_collector = {
-    sizeof(struct memory_usage),
-    &(const struct argp){options, parse_option},
+    .state_size = sizeof(struct memory_usage),
+    .argp = &(const struct argp){options, parse_option},
     .is_wanted = is_wanted,
     .prepare = prepare,
     .tick = tick,

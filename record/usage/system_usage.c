@@ -136,8 +136,8 @@ static const struct argp_option options[] = {
 };
 
 static const struct collector system_usage_collector = {
-    sizeof(struct system_usage),
-    &(const struct argp){options, parse_option},
+    .state_size = sizeof(struct system_usage),
+    .argp = &(const struct argp){options, parse_option},
     .is_wanted = is_wanted,
     .prepare = prepare,
     .start = start,

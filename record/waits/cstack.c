@@ -386,8 +386,14 @@ static void deinit(void *state)
 }
 
 static const struct collector cstack_collector = {
-    sizeof(struct cstack), .is_wanted = is_wanted, .prepare = prepare, .start = start,
-    .tick = tick,          .switched = switched,   .finish = finish,   .checkpoint = checkpoint,
+    .state_size = sizeof(struct cstack),
+    .is_wanted = is_wanted,
+    .prepare = prepare,
+    .start = start,
+    .tick = tick,
+    .switched = switched,
+    .finish = finish,
+    .checkpoint = checkpoint,
     .deinit = deinit,
 };
 REGISTER(collectors, cstack_collector);

@@ -66,7 +66,11 @@ static const struct family_sampler zen_samplers[] = {
 };
 
 static const struct family zen = {
-    .parent = &family_generic, zen_events, zen_formulas, zen_samplers};
+    .parent = &family_generic,
+    .events = zen_events,
+    .formulas = zen_formulas,
+    .samplers = zen_samplers,
+};
 
 /* clang-format off */
 #define FP_SCHEDULER_STALLS \
@@ -98,8 +102,14 @@ static const struct family_formula zen2_formulas[] = {
 };
 
 static const struct family zen2 = {
-    "zen2",      "AMD Zen 2",   "AuthenticAMD-23-[3-9A-F]?/*",      &zen,
-    zen2_events, zen2_formulas, .libpfm_names = "amd64_fam17h_zen2"};
+    .name = "zen2",
+    .title = "AMD Zen 2",
+    .models = "AuthenticAMD-23-[3-9A-F]?/*",
+    .parent = &zen,
+    .events = zen2_events,
+    .formulas = zen2_formulas,
+    .libpfm_names = "amd64_fam17h_zen2",
+};
 
 static const struct family_event since_zen3_events[] = {
     {"LS_ANY_FILLS_FROM_SYS.DRAM_IO_ALL", "Fills of the L1 data cache from memory", RAW(0x4844)},
@@ -111,7 +121,10 @@ static const struct family_event since_zen3_events[] = {
     {0},
 };
 
-static const struct family since_zen3 = {.parent = &zen, since_zen3_events};
+static const struct family since_zen3 = {
+    .parent = &zen,
+    .events = since_zen3_events,
+};
 
 static const struct family_event zen3_events[] = {
     FP_SCHEDULER_STALLS,
@@ -120,8 +133,14 @@ static const struct family_event zen3_events[] = {
     {0},
 };
 
-static const struct family zen3 = {"zen3",      "AMD Zen 3", "AuthenticAMD-25-[0245]?/*",
-                                   &since_zen3, zen3_events, .libpfm_names = "amd64_fam19h_zen3"};
+static const struct family zen3 = {
+    .name = "zen3",
+    .title = "AMD Zen 3",
+    .models = "AuthenticAMD-25-[0245]?/*",
+    .parent = &since_zen3,
+    .events = zen3_events,
+    .libpfm_names = "amd64_fam19h_zen3",
+};
 
 static const struct family_event since_zen4_events[] = {
     DEMAND_FILLS(0xff),
@@ -153,7 +172,10 @@ static const struct family_formula since_zen4_formulas[] = {
 };
 
 static const struct family since_zen4 = {
-    .parent = &since_zen3, since_zen4_events, since_zen4_formulas};
+    .parent = &since_zen3,
+    .events = since_zen4_events,
+    .formulas = since_zen4_formulas,
+};
 
 static const struct family_event zen4_events[] = {
     FP_SCHEDULER_STALLS,
@@ -163,13 +185,15 @@ static const struct family_event zen4_events[] = {
 
 static const struct family_formula zen4_formulas[] = {{"slots", "6 * cycles"}, {0}};
 
-static const struct family zen4 = {"zen4",
-                                   "AMD Zen 4",
-                                   "AuthenticAMD-25-*",
-                                   &since_zen4,
-                                   zen4_events,
-                                   zen4_formulas,
-                                   .libpfm_names = "amd64_fam19h_zen4"};
+static const struct family zen4 = {
+    .name = "zen4",
+    .title = "AMD Zen 4",
+    .models = "AuthenticAMD-25-*",
+    .parent = &since_zen4,
+    .events = zen4_events,
+    .formulas = zen4_formulas,
+    .libpfm_names = "amd64_fam19h_zen4",
+};
 
 static const struct family_event zen5_events[] = {
     {"L2_PF_MISS_L2_L3.L2_HWPF", "L2 prefetches that missed L2 and L3", RAW(0x1f72)},
@@ -185,7 +209,13 @@ static const struct family_formula zen5_formulas[] = {
 };
 
 static const struct family zen5 = {
-    "zen5",      "AMD Zen 5",   "AuthenticAMD-26-[012467]?/*",      &since_zen4,
-    zen5_events, zen5_formulas, .libpfm_names = "amd64_fam1ah_zen5"};
+    .name = "zen5",
+    .title = "AMD Zen 5",
+    .models = "AuthenticAMD-26-[012467]?/*",
+    .parent = &since_zen4,
+    .events = zen5_events,
+    .formulas = zen5_formulas,
+    .libpfm_names = "amd64_fam1ah_zen5",
+};
 
 const struct family *const amd_families[] = {&zen2, &zen3, &zen4, &zen5, NULL};

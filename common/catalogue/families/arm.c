@@ -58,10 +58,16 @@ static const struct family_sampler neoverse_samplers[] = {
     {"itlb", "ITLB_WALK"},          {"branch", "BR_MIS_PRED_RETIRED"}, {0},
 };
 
-static const struct family neoverse_n1 = {"neoverse_n1",     "Arm Neoverse N1 and Cortex-A76",
-                                          "arm-41-D0[BC]-*", &family_generic,
-                                          neoverse_events,   neoverse_formulas,
-                                          neoverse_samplers, "arm_n1"};
+static const struct family neoverse_n1 = {
+    .name = "neoverse_n1",
+    .title = "Arm Neoverse N1 and Cortex-A76",
+    .models = "arm-41-D0[BC]-*",
+    .parent = &family_generic,
+    .events = neoverse_events,
+    .formulas = neoverse_formulas,
+    .samplers = neoverse_samplers,
+    .libpfm_names = "arm_n1",
+};
 
 static const struct family_event slot_events[] = {
     {"STALL_SLOT", "Slots in which nothing was sent for execution", COMMON(0x3f)},
@@ -92,7 +98,11 @@ static const struct family_formula slot_formulas[] = {
     {0},
 };
 
-static const struct family with_slots = {.parent = &neoverse_n1, slot_events, slot_formulas};
+static const struct family with_slots = {
+    .parent = &neoverse_n1,
+    .events = slot_events,
+    .formulas = slot_formulas,
+};
 
 static const struct family_formula v1_formulas[] = {
     {"slots", "8 * cycles"},
@@ -104,18 +114,24 @@ static const struct family_formula v1_formulas[] = {
 };
 
 static const struct family neoverse_v1 = {
-    "neoverse_v1", "Arm Neoverse V1", "arm-41-D40-*",          &with_slots,
-    NULL,          v1_formulas,       .libpfm_names = "arm_v1"};
+    .name = "neoverse_v1",
+    .title = "Arm Neoverse V1",
+    .models = "arm-41-D40-*",
+    .parent = &with_slots,
+    .formulas = v1_formulas,
+    .libpfm_names = "arm_v1",
+};
 
 static const struct family_formula n2_formulas[] = {{"slots", "5 * cycles"}, {0}};
 
-static const struct family neoverse_n2 = {"neoverse_n2",
-                                          "Arm Neoverse N2 from revision r0p3",
-                                          "arm-41-D49-*",
-                                          &with_slots,
-                                          NULL,
-                                          n2_formulas,
-                                          .libpfm_names = "arm_n2"};
+static const struct family neoverse_n2 = {
+    .name = "neoverse_n2",
+    .title = "Arm Neoverse N2 from revision r0p3",
+    .models = "arm-41-D49-*",
+    .parent = &with_slots,
+    .formulas = n2_formulas,
+    .libpfm_names = "arm_n2",
+};
 
 /* By an erratum, these count one slot too many in each cycle. */
 static const struct family_formula early_n2_formulas[] = {
@@ -124,18 +140,24 @@ static const struct family_formula early_n2_formulas[] = {
     {0},
 };
 
-static const struct family neoverse_early_n2 = {"neoverse_n2_r0p2",
-                                                "Arm Neoverse N2 up to revision r0p2",
-                                                "arm-@(41|6D)-D49-r0p[012]/*",
-                                                &neoverse_n2,
-                                                NULL,
-                                                early_n2_formulas};
+static const struct family neoverse_early_n2 = {
+    .name = "neoverse_n2_r0p2",
+    .title = "Arm Neoverse N2 up to revision r0p2",
+    .models = "arm-@(41|6D)-D49-r0p[012]/*",
+    .parent = &neoverse_n2,
+    .formulas = early_n2_formulas,
+};
 
 static const struct family_formula v2_formulas[] = {{"slots", "8 * cycles"}, {0}};
 
 static const struct family neoverse_v2 = {
-    "neoverse_v2", "Arm Neoverse V2", "arm-41-D4F-*",          &with_slots,
-    NULL,          v2_formulas,       .libpfm_names = "arm_v2"};
+    .name = "neoverse_v2",
+    .title = "Arm Neoverse V2",
+    .models = "arm-41-D4F-*",
+    .parent = &with_slots,
+    .formulas = v2_formulas,
+    .libpfm_names = "arm_v2",
+};
 
 static const struct family_event n3_events[] = {
     {"STALL_FRONTEND_FLUSH", "Front-end stalls in recovery from a flush", RAW(0x8162)},
@@ -152,14 +174,25 @@ static const struct family_formula n3_formulas[] = {
 };
 
 static const struct family neoverse_n3 = {
-    "neoverse_n3", "Arm Neoverse N3", "arm-41-D8E-*",          &with_slots,
-    n3_events,     n3_formulas,       .libpfm_names = "arm_n3"};
+    .name = "neoverse_n3",
+    .title = "Arm Neoverse N3",
+    .models = "arm-41-D8E-*",
+    .parent = &with_slots,
+    .events = n3_events,
+    .formulas = n3_formulas,
+    .libpfm_names = "arm_n3",
+};
 
 static const struct family_formula v3_formulas[] = {{"slots", "10 * cycles"}, {0}};
 
 static const struct family neoverse_v3 = {
-    "neoverse_v3", "Arm Neoverse V3", "arm-41-D8[34]-*",       &neoverse_n3,
-    NULL,          v3_formulas,       .libpfm_names = "arm_v3"};
+    .name = "neoverse_v3",
+    .title = "Arm Neoverse V3",
+    .models = "arm-41-D8[34]-*",
+    .parent = &neoverse_n3,
+    .formulas = v3_formulas,
+    .libpfm_names = "arm_v3",
+};
 
 const struct family *const arm_families[] = {&neoverse_n1, &neoverse_v1, &neoverse_early_n2,
                                              &neoverse_n2, &neoverse_v2, &neoverse_n3,

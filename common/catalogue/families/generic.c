@@ -166,5 +166,10 @@ static const struct family_sampler samplers[] = {
 };
 
 const struct family family_generic = {
-    "generic", "Any other CPU", "*", NULL, events, formulas, samplers,
+    .name = "generic",
+    .title = "Any other CPU",
+    .models = "*",
+    .events = events,
+    .formulas = formulas,
+    .samplers = samplers,
 };

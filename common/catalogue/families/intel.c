@@ -97,7 +97,11 @@ static const struct family_sampler core_samplers[] = {
 };
 
 static const struct family core = {
-    .parent = &family_generic, core_events, core_formulas, core_samplers};
+    .parent = &family_generic,
+    .events = core_events,
+    .formulas = core_formulas,
+    .samplers = core_samplers,
+};
 
 static const struct family_event lake_events[] = {
     {"CYCLE_ACTIVITY.STALLS_MEM_ANY", "Stalls while a load is pending", RAW(0x140014a3)},
@@ -131,7 +135,11 @@ static const struct family_formula lake_formulas[] = {
     {0},
 };
 
-static const struct family lake = {.parent = &core, lake_events, lake_formulas};
+static const struct family lake = {
+    .parent = &core,
+    .events = lake_events,
+    .formulas = lake_formulas,
+};
 
 static const struct family_event skylake_events[] = {
     {"UOPS_ISSUED.ANY", "Micro-ops issued", RAW(0x010e)},
@@ -164,13 +172,15 @@ static const struct family_formula skylake_formulas[] = {
     {0},
 };
 
-static const struct family skylake = {"skylake",
-                                      "Intel Skylake to Comet Lake, Cascade Lake and Cooper Lake",
-                                      "GenuineIntel-6-@(4E|5E|8E|9E|A5|A6|55)/*",
-                                      &lake,
-                                      skylake_events,
-                                      skylake_formulas,
-                                      .libpfm_names = "skx skl clx"};
+static const struct family skylake = {
+    .name = "skylake",
+    .title = "Intel Skylake to Comet Lake, Cascade Lake and Cooper Lake",
+    .models = "GenuineIntel-6-@(4E|5E|8E|9E|A5|A6|55)/*",
+    .parent = &lake,
+    .events = skylake_events,
+    .formulas = skylake_formulas,
+    .libpfm_names = "skx skl clx",
+};
 
 /* clang-format off */
 #define EVENTS_SINCE_ICE_LAKE \
@@ -198,13 +208,15 @@ static const struct family_formula icelake_formulas[] = {
     {0},
 };
 
-static const struct family icelake = {"icelake",
-                                      "Intel Ice Lake, Tiger Lake and Rocket Lake",
-                                      "GenuineIntel-6-@(6A|6C|7D|7E|8C|8D|A7)/*",
-                                      &lake,
-                                      icelake_events,
-                                      icelake_formulas,
-                                      .libpfm_names = "icx icl"};
+static const struct family icelake = {
+    .name = "icelake",
+    .title = "Intel Ice Lake, Tiger Lake and Rocket Lake",
+    .models = "GenuineIntel-6-@(6A|6C|7D|7E|8C|8D|A7)/*",
+    .parent = &lake,
+    .events = icelake_events,
+    .formulas = icelake_formulas,
+    .libpfm_names = "icx icl",
+};
 
 static const struct family_event golden_cove_events[] = {
     EVENTS_SINCE_ICE_LAKE,
@@ -233,13 +245,14 @@ static const struct family_formula golden_cove_formulas[] = {
 };
 
 static const struct family golden_cove = {
-    "golden_cove",
-    "Intel Sapphire Rapids, Emerald Rapids, and Alder and Raptor Lake's P-cores",
-    "GenuineIntel-6-@(8F|CF|97|9A|B7|BA|BF)/@(cpu|cpu_core)",
-    &core,
-    golden_cove_events,
-    golden_cove_formulas,
-    .libpfm_names = "spr emr adl_glc"};
+    .name = "golden_cove",
+    .title = "Intel Sapphire Rapids, Emerald Rapids, and Alder and Raptor Lake's P-cores",
+    .models = "GenuineIntel-6-@(8F|CF|97|9A|B7|BA|BF)/@(cpu|cpu_core)",
+    .parent = &core,
+    .events = golden_cove_events,
+    .formulas = golden_cove_formulas,
+    .libpfm_names = "spr emr adl_glc",
+};
 
 static const struct family_event redwood_cove_events[] = {
     {"FRONTEND_RETIRED.L1I_MISS", "Retired instructions whose fetch missed L1", RAW(0x03c6), 0x12},
@@ -248,12 +261,14 @@ static const struct family_event redwood_cove_events[] = {
     {0},
 };
 
-static const struct family redwood_cove = {"redwood_cove",
-                                           "Intel Granite Rapids, and Meteor Lake's P-cores",
-                                           "GenuineIntel-6-@(AD|AE|AA|AC|B5)/@(cpu|cpu_core)",
-                                           &golden_cove,
-                                           redwood_cove_events,
-                                           .libpfm_names = "gnr"};
+static const struct family redwood_cove = {
+    .name = "redwood_cove",
+    .title = "Intel Granite Rapids, and Meteor Lake's P-cores",
+    .models = "GenuineIntel-6-@(AD|AE|AA|AC|B5)/@(cpu|cpu_core)",
+    .parent = &golden_cove,
+    .events = redwood_cove_events,
+    .libpfm_names = "gnr",
+};
 
 static const struct family_event lion_cove_events[] = {
     {"TOPDOWN.SLOTS", "Issue slots of this thread", RAW(0x0400)},
@@ -283,12 +298,14 @@ static const struct family_formula lion_cove_formulas[] = {
     {0},
 };
 
-static const struct family lion_cove = {"lion_cove",
-                                        "Intel Lunar and Arrow Lake's P-cores",
-                                        "GenuineIntel-6-@(BD|C5|C6)/@(cpu|cpu_core)",
-                                        &family_generic,
-                                        lion_cove_events,
-                                        lion_cove_formulas};
+static const struct family lion_cove = {
+    .name = "lion_cove",
+    .title = "Intel Lunar and Arrow Lake's P-cores",
+    .models = "GenuineIntel-6-@(BD|C5|C6)/@(cpu|cpu_core)",
+    .parent = &family_generic,
+    .events = lion_cove_events,
+    .formulas = lion_cove_formulas,
+};
 
 const struct family *const intel_families[] = {&skylake,      &icelake,   &golden_cove,
                                                &redwood_cove, &lion_cove, NULL};

@@ -42,7 +42,11 @@ static const struct family_sampler atom_samplers[] = {
 };
 
 static const struct family atom = {
-    .parent = &family_generic, atom_events, atom_formulas, atom_samplers};
+    .parent = &family_generic,
+    .events = atom_events,
+    .formulas = atom_formulas,
+    .samplers = atom_samplers,
+};
 
 /* Gracemont and Crestmont. */
 static const struct family_event mont_events[] = {
@@ -81,7 +85,12 @@ static const struct family_sampler mont_samplers[] = {
     {0},
 };
 
-static const struct family mont = {.parent = &atom, mont_events, mont_formulas, mont_samplers};
+static const struct family mont = {
+    .parent = &atom,
+    .events = mont_events,
+    .formulas = mont_formulas,
+    .samplers = mont_samplers,
+};
 
 static const struct family_event gracemont_events[] = {
     {"TOPDOWN_RETIRING.ALL", "Slots that retired a micro-op", RAW(0x00c2)},
@@ -94,13 +103,15 @@ static const struct family_formula gracemont_formulas[] = {
     {0},
 };
 
-static const struct family gracemont = {"gracemont",
-                                        "Intel Alder and Raptor Lake's E-cores",
-                                        "GenuineIntel-6-@(@(97|9A|B7|BA|BF)/cpu_atom|BE/*)",
-                                        &mont,
-                                        gracemont_events,
-                                        gracemont_formulas,
-                                        .libpfm_names = "adl_grt"};
+static const struct family gracemont = {
+    .name = "gracemont",
+    .title = "Intel Alder and Raptor Lake's E-cores",
+    .models = "GenuineIntel-6-@(@(97|9A|B7|BA|BF)/cpu_atom|BE/*)",
+    .parent = &mont,
+    .events = gracemont_events,
+    .formulas = gracemont_formulas,
+    .libpfm_names = "adl_grt",
+};
 
 static const struct family_event crestmont_events[] = {
     {"TOPDOWN_RETIRING.ALL", "Slots that retired a micro-op", RAW(0x0072)},
@@ -127,12 +138,13 @@ static const struct family_formula crestmont_formulas[] = {
 };
 
 static const struct family crestmont = {
-    "crestmont",
-    "Intel Sierra Forest, and Meteor Lake's E-cores",
-    "GenuineIntel-6-@(@(AA|AC|B5)/cpu_atom|@(AF|B6)/*|C5/cpu_lowpower)",
-    &mont,
-    crestmont_events,
-    crestmont_formulas};
+    .name = "crestmont",
+    .title = "Intel Sierra Forest, and Meteor Lake's E-cores",
+    .models = "GenuineIntel-6-@(@(AA|AC|B5)/cpu_atom|@(AF|B6)/*|C5/cpu_lowpower)",
+    .parent = &mont,
+    .events = crestmont_events,
+    .formulas = crestmont_formulas,
+};
 
 static const struct family_event skymont_events[] = {
     {"TOPDOWN_RETIRING.ALL_P", "Slots that retired a micro-op", RAW(0x02c2)},
@@ -143,11 +155,13 @@ static const struct family_event skymont_events[] = {
 
 static const struct family_formula skymont_formulas[] = {{"slots", "8 * cycles"}, {0}};
 
-static const struct family skymont = {"skymont",
-                                      "Intel Lunar and Arrow Lake's E-cores",
-                                      "GenuineIntel-6-@(BD|C5|C6)/cpu_atom",
-                                      &atom,
-                                      skymont_events,
-                                      skymont_formulas};
+static const struct family skymont = {
+    .name = "skymont",
+    .title = "Intel Lunar and Arrow Lake's E-cores",
+    .models = "GenuineIntel-6-@(BD|C5|C6)/cpu_atom",
+    .parent = &atom,
+    .events = skymont_events,
+    .formulas = skymont_formulas,
+};
 
 const struct family *const intel_atom_families[] = {&gracemont, &crestmont, &skymont, NULL};

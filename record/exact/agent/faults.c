@@ -31,8 +31,7 @@ static const struct moved_instruction *moved_at(uint64_t pc, const struct agent_
     return NULL;
 }
 
-/* False unless the fault is in a moved instruction. Not inlined, so that on_fault ends in a jump.
- */
+/* False unless a moved instruction faulted. Not inlined, so that on_fault ends in a jump. */
 static __attribute__((noinline)) bool handle_moved(int signal, siginfo_t *details, void *context)
 {
     ucontext_t *interrupted = context;

@@ -88,7 +88,7 @@ static void widen(const struct survey *survey, const struct function *function,
                   struct instruction last, uint64_t *start, uint64_t *end)
 {
     struct instruction other;
-    while (*end - *start<survey->cpu->jump_size && * start> function->start) {
+    while (function->start < *start && *end - *start < survey->cpu->jump_size) {
         uint64_t before = *start - 1;
         while (before > function->start && !(survey_marks(survey, before) & MARK_START))
             before--;

@@ -73,8 +73,7 @@ static enum lock_type type_by_stack(const struct trace_tables *tables, uint32_t 
     return type;
 }
 
-/* For a stack that is cut short, or ends in the unnamed functions that sem_wait or a join jump to.
- */
+/* For a stack that is cut short, or ends in an unnamed function that sem_wait or join jumps to. */
 static enum lock_type type_by_arguments(const struct suspect *suspect,
                                         const struct futex_wait *futex)
 {
