@@ -26,6 +26,8 @@ struct pmu_trace {
     u32_array counters; /* strings */
     ARRAY(struct listed_sample) samples;
     ARRAY(struct listed_count) counts;
+    ARRAY(struct code_place) places;
+    struct map place_by_frame;
 };
 
 struct counter_columns {
@@ -128,8 +130,6 @@ static struct table *add_thread_table(const struct pmu_trace *trace, const struc
 
 static void add_samples(struct pmu_trace *trace, struct profile *profile, struct document *document)
 {
-    AUTO_ARRAY ARRAY(struct code_place) places = {0};
-    AUTO(map_deinit) struct map by_frame = {0};
     ARRAY_SORT(&trace->samples, compare_samples);
     struct table *table = NULL;
     ARRAY_EACH (sample, &trace->samples) {
@@ -143,7 +143,7 @@ static void add_samples(struct pmu_trace *trace, struct profile *profile, struct
             table_set(table, table->rows.count - 1, FIXED_COLUMNS + count.column,
                       integer_value((int64_t)count.value));
         }
-        code_place_fill(table, *MAP_ITEM(&by_frame, sample->frame, &places,
+        code_place_fill(table, *MAP_ITEM(&trace->place_by_frame, sample->frame, &trace->places,
                                          code_place_of(profile, sample->frame, document)));
     }
 }
@@ -183,6 +183,8 @@ static void deinit(void *state)
     ARRAY_FREE(&trace->counters);
     ARRAY_FREE(&trace->samples);
     ARRAY_FREE(&trace->counts);
+    ARRAY_FREE(&trace->places);
+    map_deinit(&trace->place_by_frame);
 }
 
 static const struct report pmu_trace_report = {

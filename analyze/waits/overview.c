@@ -1,4 +1,4 @@
-#include "analyze/command/report.h"
+#include "analyze/reports/view.h"
 
 /* A table takes its report's name as a prefix where an earlier report has one with its key. */
 static void keep_apart(struct document *document, size_t first, const char *name, const char *title)
@@ -15,6 +15,16 @@ static void keep_apart(struct document *document, size_t first, const char *name
     }
 }
 
+/* First, or they would pass for tables of the first part. */
+static struct error *add_shared_tables(struct analysis *analysis, struct document *document)
+{
+    AUTO_ARRAY series_array series = {0};
+    struct view view;
+    TRY(analysis_choose_series(analysis, "fprof", &series));
+    TRY(view_init(&view, analysis, series.items[0], NULL, document));
+    return view_add_sections(&view, SECTION_HEAD);
+}
+
 static struct error *build(struct analysis *analysis, UNUSED void *state, struct document *document)
 {
     static const struct {
@@ -25,6 +35,7 @@ static struct error *build(struct analysis *analysis, UNUSED void *state, struct
         !profile_has_measurement(analysis->profile, "cstack"))
         return error_new(ERROR_MISSING, "overview needs both fprof and cstack in the trace; record "
                                         "with `calrec -m overview`");
+    TRY(add_shared_tables(analysis, document));
     for (size_t i = 0; i < LENGTH_OF(parts); i++) {
         const struct report *part = report_find(parts[i].name);
         size_t first = document->tables.count;

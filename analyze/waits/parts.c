@@ -17,6 +17,23 @@ bool wall_parts_include(const char *event, uint64_t state)
     return true;
 }
 
+void wall_row_read(const struct profile *profile, const struct trace_batch *batch, size_t at,
+                   uint64_t *row)
+{
+    const struct filter_options *filter = &profile->options.filter;
+    trace_batch_row(batch, at, row);
+    uint64_t start_ns = row[TRACE_SAMPLE_TIME], whole_ns = row[TRACE_SAMPLE_WEIGHT];
+    uint64_t early_ns = minus_or_zero(filter->from_ns, start_ns);
+    uint64_t until_ns =
+        filter->to_ns ? MIN(whole_ns, minus_or_zero(filter->to_ns, start_ns)) : whole_ns;
+    uint64_t kept_ns = minus_or_zero(until_ns, early_ns);
+    if (!kept_ns || kept_ns == whole_ns)
+        return;
+    row[TRACE_SAMPLE_TIME] += early_ns;
+    row[TRACE_SAMPLE_WEIGHT] = kept_ns;
+    row[CSTACK_SAMPLES] = ((__uint128_t)row[CSTACK_SAMPLES] * kept_ns + whole_ns / 2) / whole_ns;
+}
+
 void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *analysis,
                            const struct trace_batch *batch)
 {
@@ -25,7 +42,7 @@ void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *anal
     const struct series *stream = profile_series_of(profile, batch->stream);
     if (!stream || !trace_batch_is(&profile->tables, batch, TRACE_CSTACK))
         return;
-    const uint64_t *const *columns = batch->columns;
+    uint64_t row[TRACE_MAX_COLUMNS] = {0};
     for (size_t i = 0; i < WALL_PARTS; i++) {
         if (!parts->series[i])
             parts->series[i] = series_create(
@@ -34,11 +51,12 @@ void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *anal
         parts->series[i]->is_offered = true;
         parts->series[i]->period = stream->period;
         bool is_named = event && strcasecmp(event, types[i].name) == 0;
-        for (size_t row = 0; is_named && row < batch->rows; row++)
-            if (types[i].has[MIN(columns[CSTACK_STATE][row], WALL_UNKNOWN)])
-                series_add(parts->series[i], columns[TRACE_SAMPLE_TIME][row],
-                           columns[TRACE_SAMPLE_THREAD][row], columns[TRACE_SAMPLE_STACK][row],
-                           (uint64_t[SUM_OWN]){columns[CSTACK_SAMPLES][row],
-                                               columns[TRACE_SAMPLE_WEIGHT][row]});
+        for (size_t at = 0; is_named && at < batch->rows; at++) {
+            wall_row_read(profile, batch, at, row);
+            if (types[i].has[MIN(row[CSTACK_STATE], WALL_UNKNOWN)])
+                series_add(parts->series[i], row[TRACE_SAMPLE_TIME], row[TRACE_SAMPLE_THREAD],
+                           row[TRACE_SAMPLE_STACK],
+                           (uint64_t[SUM_OWN]){row[CSTACK_SAMPLES], row[TRACE_SAMPLE_WEIGHT]});
+        }
     }
 }

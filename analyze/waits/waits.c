@@ -115,8 +115,13 @@ void waits_take_batch(struct waits *waits, struct analysis *analysis,
     wall_parts_take_batch(&waits->parts, analysis, batch);
     uint64_t row[TRACE_MAX_COLUMNS] = {0};
     for (size_t at = 0; at < batch->rows; at++) {
-        trace_batch_row(batch, at, row);
-        (is_wall ? take_share : take_deadlocked)(waits, profile, row);
+        if (is_wall) {
+            wall_row_read(profile, batch, at, row);
+            take_share(waits, profile, row);
+        } else {
+            trace_batch_row(batch, at, row);
+            take_deadlocked(waits, profile, row);
+        }
     }
 }
 

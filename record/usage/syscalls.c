@@ -54,8 +54,8 @@ struct error *syscalls_prepare(struct syscalls *syscalls, struct session *sessio
     if (syscalls->trial_fd < 0)
         return error_new(ERROR_UNSUPPORTED,
                          "--system-usage: system calls are not counted, since the raw_syscalls "
-                         "tracepoints cannot be opened; run as root, with tracefs on "
-                         "/sys/kernel/tracing");
+                         "tracepoints cannot be opened; run as root, in a container with "
+                         "/sys/kernel/tracing mounted");
     syscalls->session = session;
     syscalls->own_pid = getpid();
     for (int is_exit = 0; is_exit < 2; is_exit++) {

@@ -72,3 +72,10 @@ Test(waits_usage, each_rotated_file_has_the_machines_memory_and_a_merge_has_it_o
         json_array_size(rows_of(run_json("calrep usage --format json m.0*.clt"), "memory_nodes")),
         nodes);
 }
+
+Test(waits_usage, overview_does_not_call_usage_cpu_time)
+{
+    const char *report = run_ok("calrec -m overview --memory-usage sleep 0.2 && calrep overview");
+    assert_contains(report, "\nProcess Memory");
+    cr_assert_null(strstr(report, ": Process Memory"));
+}

@@ -187,3 +187,12 @@ Test(waits_time, frequent_switches_move_sampling_to_the_cpus_and_keep_to_the_tar
     cr_assert_leq(json_array_size(rows_of(report, "processes")), 2);
     cr_assert_gt(inclusive(report, "write", "inclusive_running_seconds"), 0.01);
 }
+
+Test(waits_time, a_window_inside_a_long_wait_has_its_own_length)
+{
+    run_ok("calrec -m cstack sleep 1.5");
+    json_t *states = find_row(run_json(REPORT " --time 1.2-1.4"), "states", "state", "blocked");
+    assert_between(number_at(states, "seconds"), 0.19, 0.21);
+    const char *folded = run_ok("calrep export --format folded --event blocked --time 1.2-1.4");
+    assert_between(strtod(strrchr(folded, ' '), NULL), 18, 22);
+}
