@@ -106,7 +106,7 @@ static void look_at_map(struct jit_code *jit)
     if (!jit->map || jit->change_ns || fstat(jit->map_fd, &status) != 0 ||
         status.st_size == jit->known_size)
         return;
-    uint64_t now = clock_ns(CLOCK_REALTIME), age = now - MIN(now, timespec_ns(status.st_mtim));
+    uint64_t age = minus_or_zero(clock_ns(CLOCK_REALTIME), timespec_ns(status.st_mtim));
     jit->change_ns = jit->known_size && age < jit->looked_ns ? jit->looked_ns - age : 1;
     jit->known_size = status.st_size;
 }

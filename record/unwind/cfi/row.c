@@ -223,12 +223,9 @@ static struct cfi_bookmark_list *make_bookmarks(struct machine machine)
 
 static void resume_near(struct machine *machine, struct cfi_bookmarks *bookmarks, uint64_t address)
 {
-    uint32_t *position = map_entry(&bookmarks->list_of, (uintptr_t)machine->program.at);
-    if (!*position) {
-        ARRAY_PUSH(&bookmarks->lists, make_bookmarks(*machine));
-        *position = bookmarks->lists.count;
-    }
-    const struct cfi_bookmark_list *list = bookmarks->lists.items[*position - 1];
+    const struct cfi_bookmark_list *list =
+        *MAP_ITEM(&bookmarks->list_of, (uintptr_t)machine->program.at, &bookmarks->lists,
+                  make_bookmarks(*machine));
     const struct bookmark *mark = list->marks.items;
     mark += PARTITION_POINT(list->marks.count - 1, at, mark[at + 1].address <= address);
     machine->program.at = mark->at;

@@ -10,8 +10,7 @@
  * Prints the unwound stack of a stopped process, for other tools to judge.
  */
 #include "common/text/text.h"
-#include "record/unwind/cpu/cpu.h"
-#include "tests/unwind/stepper/space.h"
+#include "tests/unwind/stepper/judge.h"
 
 #include <err.h>
 #include <sched.h>
@@ -22,10 +21,7 @@
 #include <sys/wait.h>
 
 enum {
-    MAX_FRAMES = 1024,
     PAUSE_BETWEEN_BURSTS_US = 5000,
-    MAX_SNAPSHOT_BYTES = 65528,
-    MAX_SHOWN = 12,
 };
 
 #if defined(__x86_64__)
@@ -41,29 +37,10 @@ enum {
 #define PC(state) (state).pc
 #endif
 
-/* A frame is over when the thread is at this pc with this stack pointer. */
-struct true_frame {
-    uint64_t pc, sp;
-    uint64_t shown;
-};
-
-struct thread {
-    pid_t tid;
-    bool has_begun, enters_handler;
-    struct registers last;
-    uint64_t last_top_word;
-    size_t depth;
-    struct true_frame frames[MAX_FRAMES];
-};
-
 struct stepper {
-    const struct cpu *cpu;
-    struct stepped_space space;
-    struct unwinder *unwinder;
-    size_t snapshot_size, burst_steps;
-    bool hides_registers;
+    struct judge judge;
+    size_t burst_steps;
     ARRAY(struct thread) threads;
-    size_t whole, truncated, wrong, joined;
 };
 
 void out_of_memory(void)
@@ -94,111 +71,15 @@ static struct registers registers_of(pid_t tid)
 UNUSED static uint64_t word_at(const struct stepper *stepper, uint64_t address)
 {
     uint64_t word = 0;
-    stepped_space_read(&stepper->space, address, &word, sizeof word);
+    stepped_space_read(&stepper->judge.space, address, &word, sizeof word);
     return word;
-}
-
-static void push_frame(struct thread *thread, struct true_frame frame)
-{
-    if (thread->depth == MAX_FRAMES - 1)
-        errx(2, "the program goes too deep");
-    thread->frames[thread->depth++] = frame;
-}
-
-/* A call is told by its effect alone: it leaves the address after itself, and goes elsewhere. */
-static void track(struct stepper *stepper, struct thread *thread, const struct registers *now,
-                  uint64_t top_word)
-{
-    bool has_link = stepper->cpu->link != NO_REGISTER;
-    uint64_t sp = registers_sp(now), caller_sp = sp + (has_link ? 0 : WORD_BYTES);
-    uint64_t returns = has_link ? now->value[stepper->cpu->link] : top_word;
-    const struct true_frame *top = &thread->frames[thread->depth ? thread->depth - 1 : 0];
-    /* V8's functions pop their arguments too. */
-    bool has_popped_pc =
-        !has_link && now->pc == thread->last_top_word && sp > registers_sp(&thread->last);
-    if (thread->enters_handler) {
-        push_frame(thread, (struct true_frame){thread->last.pc, registers_sp(&thread->last),
-                                               thread->last.pc});
-        push_frame(thread, (struct true_frame){returns, caller_sp, returns});
-    } else if (thread->depth && top->pc == now->pc && (top->sp == sp || has_popped_pc)) {
-        thread->depth--;
-    } else if (caller_sp == registers_sp(&thread->last) && now->pc != returns &&
-               returns - thread->last.pc - 1 < (has_link ? 4 : 8) &&
-               now->pc - thread->last.pc > (has_link ? 4 : 8)) {
-        push_frame(thread, (struct true_frame){returns, caller_sp, returns - 1});
-    }
-    thread->enters_handler = false;
-    thread->last = *now;
-    thread->last_top_word = top_word;
-}
-
-static size_t walk_chain(const struct stepper *stepper, const struct registers *now,
-                         uint64_t *chain)
-{
-    size_t length = 0;
-    chain[length++] = now->pc;
-    for (uint64_t record[2] = {now->value[stepper->cpu->fp]};
-         length < MAX_FRAMES &&
-         stepped_space_read(&stepper->space, record[0], record, sizeof record) == sizeof record;)
-        chain[length++] = record[1] & stepper->cpu->address_mask;
-    return length;
-}
-
-static uint64_t true_address(const struct thread *thread, size_t frame)
-{
-    return frame ? thread->frames[thread->depth - frame].shown : thread->last.pc;
-}
-
-static void show(struct stepper *stepper, const struct thread *thread, const char *verdict,
-                 const uint32_t *frames, size_t count)
-{
-    fprintf(stderr, "%s\n  true:", verdict);
-    for (size_t i = 0; i <= thread->depth; i++)
-        stepped_space_print(&stepper->space, true_address(thread, i));
-    fprintf(stderr, "\n  got: ");
-    for (size_t i = 0; i < count; i++)
-        stepped_space_print(&stepper->space, stepper->space.addresses.items[frames[i]]);
-    fprintf(stderr, "\n");
 }
 
 static void check(struct stepper *stepper, struct thread *thread)
 {
-    static uint8_t stack[MAX_SNAPSHOT_BYTES];
     struct registers now = registers_of(thread->tid);
-    if (!now.pc) /* the process is ending */
-        return;
-    size_t size =
-        stepped_space_read(&stepper->space, registers_sp(&now), stack, stepper->snapshot_size);
-    uint64_t top_word;
-    memcpy(&top_word, stack, sizeof top_word);
-    track(stepper, thread, &now, top_word);
-
-    if (stepper->hides_registers)
-        registers_from_pc_and_sp(&now, HOST, now.pc, registers_sp(&now));
-    uint64_t chain[MAX_FRAMES];
-    bool is_cut = stepper->snapshot_size < MAX_SNAPSHOT_BYTES;
-    struct unwind_input input = {&now,
-                                 stack,
-                                 size,
-                                 chain,
-                                 is_cut ? walk_chain(stepper, &now, chain) : 0,
-                                 .find_site = stepped_space_site,
-                                 &stepper->space,
-                                 thread->tid};
-    uint32_t frames[MAX_FRAMES];
-    struct unwind_result result = unwind_stack(stepper->unwinder, &input, frames, MAX_FRAMES);
-    enum trace_truncation ending = result.ending;
-    size_t count = result.count, right = 0;
-    while (right < count && right <= thread->depth &&
-           stepper->space.addresses.items[frames[right]] == true_address(thread, right))
-        right++;
-    bool knows_more = !stepper->burst_steps || right <= thread->depth;
-    bool is_wrong = (right < count && knows_more) || (!ending && count <= thread->depth);
-    size_t *tally = is_wrong ? &stepper->wrong : ending ? &stepper->truncated : &stepper->whole;
-    if (++*tally <= MAX_SHOWN && (is_wrong || (ending && !is_cut)))
-        show(stepper, thread, is_wrong ? "WRONG" : trace_truncation_text(ending), frames, count);
-    stepper->joined += right > 1 && thread->frames[thread->depth - right + 1].sp >
-                                        registers_sp(&now) + size + stepper->snapshot_size;
+    if (now.pc) /* or else the process is ending */
+        judge_step(&stepper->judge, thread, now);
 }
 
 static struct thread *thread_of(struct stepper *stepper, pid_t tid)
@@ -271,7 +152,7 @@ static bool complete_exclusive_store(UNUSED const struct stepper *stepper, UNUSE
 static int step_to_end(struct stepper *stepper)
 {
     int status = W_STOPCODE(SIGTRAP);
-    for (pid_t tid = stepper->space.pid; tid > 0; tid = waitpid(-1, &status, __WALL)) {
+    for (pid_t tid = stepper->judge.space.pid; tid > 0; tid = waitpid(-1, &status, __WALL)) {
         if (!WIFSTOPPED(status))
             continue;
         struct thread *thread = thread_of(stepper, tid);
@@ -289,7 +170,8 @@ static int step_to_end(struct stepper *stepper)
 /* For programs that get no signals. Gives the wait status. */
 static int step_in_bursts(struct stepper *stepper)
 {
-    pid_t pid = stepper->space.pid;
+    pid_t pid = stepper->judge.space.pid;
+    stepper->judge.has_missed_calls = true;
     for (int status;;) {
         ptrace(PTRACE_CONT, pid, 0, 0);
         usleep(PAUSE_BETWEEN_BURSTS_US);
@@ -309,17 +191,18 @@ static void print_stack(struct stepper *stepper, pid_t pid)
 {
     static uint8_t stack[16 * MAX_SNAPSHOT_BYTES];
     static uint32_t frames[TRACE_MAX_STACK_DEPTH];
-    stepper->space.pid = pid;
+    stepper->judge.space.pid = pid;
     if (ptrace(PTRACE_SEIZE, pid, 0, 0) != 0 || ptrace(PTRACE_INTERRUPT, pid, 0, 0) != 0)
         err(2, "ptrace");
     waitpid(pid, NULL, __WALL);
     struct registers now = registers_of(pid);
-    size_t size = stepped_space_read(&stepper->space, registers_sp(&now), stack, sizeof stack);
+    size_t size =
+        stepped_space_read(&stepper->judge.space, registers_sp(&now), stack, sizeof stack);
     struct unwind_input input = {&now, stack, size, .find_site = stepped_space_site,
-                                 &stepper->space};
-    size_t count = unwind_stack(stepper->unwinder, &input, frames, LENGTH_OF(frames)).count;
+                                 &stepper->judge.space};
+    size_t count = unwind_stack(stepper->judge.unwinder, &input, frames, LENGTH_OF(frames)).count;
     for (size_t i = 0; i < count; i++)
-        printf("0x%016lx\n", stepper->space.addresses.items[frames[i]] + (i > 0));
+        printf("0x%016lx\n", stepper->judge.space.addresses.items[frames[i]] + (i > 0));
 }
 
 static int step_program(struct stepper *stepper, char **arguments, bool steps_loader)
@@ -330,19 +213,20 @@ static int step_program(struct stepper *stepper, char **arguments, bool steps_lo
     CPU_SET(sched_getcpu(), &here);
     sched_setaffinity(0, sizeof here, &here);
 
-    stepper->space.pid = launch(arguments, stepper->burst_steps ? 0 : PTRACE_O_TRACECLONE);
+    stepper->judge.space.pid = launch(arguments, stepper->burst_steps ? 0 : PTRACE_O_TRACECLONE);
     if (!steps_loader)
-        run_to_entry(stepper->space.pid);
+        run_to_entry(stepper->judge.space.pid);
     int status = stepper->burst_steps ? step_in_bursts(stepper) : step_to_end(stepper);
     printf("{\"whole\": %zu, \"truncated\": %zu, \"wrong\": %zu, \"past_snapshot\": %zu}\n",
-           stepper->whole, stepper->truncated, stepper->wrong, stepper->joined);
+           stepper->judge.whole, stepper->judge.truncated, stepper->judge.wrong,
+           stepper->judge.joined);
     return status;
 }
 
 int main(int argc, char **argv)
 {
-    struct stepper stepper = {cpu_of_machine(HOST), .unwinder = unwinder_create(),
-                              .snapshot_size = MAX_SNAPSHOT_BYTES};
+    struct stepper stepper = {
+        {cpu_of_machine(HOST), .unwinder = unwinder_create(), .snapshot_size = MAX_SNAPSHOT_BYTES}};
     bool steps_loader = false;
     int stopped = 0, status = 0;
     for (int option; (option = getopt(argc, argv, "+b:d:lps:")) != -1;) {
@@ -351,16 +235,16 @@ int main(int argc, char **argv)
         if (option == 'd')
             stopped = strtol(optarg, NULL, 10);
         if (option == 's')
-            stepper.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
-        stepper.hides_registers |= option == 'p';
+            stepper.judge.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
+        stepper.judge.hides_registers |= option == 'p';
         steps_loader |= option == 'l';
     }
     if (stopped)
         print_stack(&stepper, stopped);
     else
         status = step_program(&stepper, argv + optind, steps_loader);
-    unwinder_destroy(stepper.unwinder);
-    stepped_space_deinit(&stepper.space);
+    unwinder_destroy(stepper.judge.unwinder);
+    stepped_space_deinit(&stepper.judge.space);
     free(stepper.threads.items);
     return status != 0;
 }
