@@ -118,9 +118,9 @@ static struct error *prepare(void *state, struct session *session)
         (struct harvest){service, &session->spool, !text_equal(measurement_of(session), "fcover")};
     struct launch *launch = &session->launch;
     ARRAY_PUSH(&launch->passed_fds, service->agent_file);
-    ARRAY_PUSH(&launch->added_environment,
+    ARRAY_PUSH(&launch->last_environment,
                text_format(AGENT_LOADER_VARIABLE AGENT_LOADER_PATH "%d", service->agent_file));
-    ARRAY_PUSH(&launch->added_environment,
+    ARRAY_PUSH(&launch->last_environment,
                text_format(AGENT_KEYS_VARIABLE "%.*s", (int)sizeof service->keys,
                            (const char *)&service->keys));
     session->recording.sites.own_code = exact_service_explain;

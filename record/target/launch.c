@@ -31,9 +31,8 @@ void launch_deinit(struct launch *launch)
         close(launch->gate);
         waitpid(launch->pid, NULL, 0);
     }
-    ARRAY_EACH (entry, &launch->added_environment)
-        free(*entry);
-    free(launch->added_environment.items);
+    name_array_free(&launch->added_environment);
+    name_array_free(&launch->last_environment);
     free(launch->passed_fds.items);
     free(launch->path);
 }
@@ -108,6 +107,7 @@ struct error *launch_hold(struct launch *launch)
     for (char **entry = environ; entry && *entry; entry++)
         ARRAY_PUSH(&environment, *entry);
     ARRAY_APPEND(&environment, launch->added_environment.items, launch->added_environment.count);
+    ARRAY_APPEND(&environment, launch->last_environment.items, launch->last_environment.count);
     ARRAY_PUSH(&environment, NULL);
 
     int ends[2];

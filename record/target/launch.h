@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/text/name_array.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -16,7 +17,8 @@ struct launch {
     char **arguments; /* NULL if there is no program */
     char *path;       /* found through PATH */
     bool output_to_errors;
-    ARRAY(char *) added_environment; /* "NAME=value", after the rest; the launch frees them */
+    /* "NAME=value", after the rest. The agent of exact counts needs its own to come last. */
+    name_array added_environment, last_environment;
     ARRAY(int) passed_fds;
 
     sigset_t original_mask;

@@ -168,3 +168,11 @@ Test(exact_choices, a_richer_trace_gives_the_plainer_reports)
         json_object_get(find_row(report, "functions", "function", "never_called"), "reached")));
     assert_contains(run("calrec -m fcover ./lives seven && calrep fcount").err, "-m fcount");
 }
+
+Test(exact_choices, calls_outside_user_regions_are_left_out)
+{
+    need_perf_events();
+    build_program("regions", "exact/regions.c", "");
+    run_ok("calrec -m fcount --user-regions program ./regions");
+    assert_calls(run_json("calrep fcount --format json"), "counted", 3);
+}
