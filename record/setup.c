@@ -194,6 +194,18 @@ static struct error *add_probes(struct session *session)
     return NULL;
 }
 
+/* Without a few, no mapped file could be opened, and every stack would be cut short. */
+static struct error *check_spare_descriptors(const struct session *session)
+{
+    int spare[8];
+    size_t count = 0;
+    while (count < LENGTH_OF(spare) && (spare[count] = dup(session->signals.fd)) >= 0)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        close(spare[i]);
+    return count < LENGTH_OF(spare) ? error_os(EMFILE, "cannot read the target's files") : NULL;
+}
+
 /* Exact counts go on where perf_event_open is refused, as it is in most containers. */
 static struct error *prepare_events(struct session *session)
 {
@@ -206,6 +218,7 @@ static struct error *prepare_events(struct session *session)
     if (refusal && needs_events)
         return refusal;
     error_free(refusal);
+    TRY(check_spare_descriptors(session)); /* a collector would blame the file that it looks for */
     TRY(add_probes(session));
     ARRAY_EACH (probe, &session->probes.probes)
         (*probe)->is_left_out = !session->probes.rings.cpu_count;
@@ -250,18 +263,6 @@ static struct error *prepare(struct session *session)
         machine_sysctl(&(struct machine){""}, "perf_event_max_stack", 127);
     facts_of_session(session);
     return spool_check(&session->spool);
-}
-
-/* Without a few, no mapped file could be opened, and every stack would be cut short. */
-static struct error *check_spare_descriptors(const struct session *session)
-{
-    int spare[8];
-    size_t count = 0;
-    while (count < LENGTH_OF(spare) && (spare[count] = dup(session->signals.fd)) >= 0)
-        count++;
-    for (size_t i = 0; i < count; i++)
-        close(spare[i]);
-    return count < LENGTH_OF(spare) ? error_os(EMFILE, "cannot read the target's files") : NULL;
 }
 
 struct error *session_begin(struct session *session)

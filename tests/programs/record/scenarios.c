@@ -215,6 +215,17 @@ static void trickle(long unused)
     puts("alive");
 }
 
+/* Works until there is a file "stop". Then it loads a library, and leaves the file "done". */
+static void serve(long first_ms)
+{
+    say_ready();
+    first(first_ms);
+    while (access("stop", F_OK) != 0)
+        first(1);
+    load_and_spin("./a.so", 1);
+    close(open("done", O_CREAT | O_WRONLY, 0666));
+}
+
 /* Ends when another process has run for 0.1 s more. */
 static void watch(long pid)
 {
@@ -260,6 +271,7 @@ int main(int argc, char **argv)
         {"count-interruptions", count_interruptions},
         {"regions", regions},
         {"trickle", trickle},
+        {"serve", serve},
         {"watch", watch},
     };
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
