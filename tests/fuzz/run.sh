@@ -1,20 +1,22 @@
 #!/bin/sh
-# run.sh BUILD TARGET SECONDS. The corpus stays in BUILD, so a later run goes on from it.
+# run.sh BUILD TARGET SECONDS. The corpus stays in BUILD/fuzz/TARGET, so a later run goes on from it.
 set -eu
-build=$1 target=$2 seconds=$3
-here=$(dirname "$0")
-corpus=$build/corpus/$target
-if [ ! -d "$corpus" ]; then
-    mkdir -p "$corpus"
-    python3 -B "$here/seeds.py" "$target" "$corpus"
+build=$(realpath "$1") target=$2 seconds=$3
+here=$(realpath "$(dirname "$0")")
+mkdir -p "$build/fuzz/$target/corpus"
+cd "$build/fuzz/$target"
+if [ ! -e seeded ]; then
+    PATH=$build:$PATH python3 -B "$here/seeds.py" "$target"
+    touch seeded
 fi
-cp "$here/findings/$target"-* "$corpus" 2>/dev/null || true
+unset DEBUGINFOD_URLS
+cp "$here/findings/$target"-* corpus 2>/dev/null || true
 
-log=$build/$target.log
-if "$build/fuzz_$target" -seed=1 -max_total_time="$seconds" -timeout=20 -max_len=40000 \
-    -close_fd_mask=3 -artifact_prefix="$build/$target-" "$corpus" >"$log" 2>&1; then
-    echo "fuzz $target: $(tail -1 "$log"), no finding"
+if "../fuzz_$target" -seed=1 -max_total_time="$seconds" -timeout=20 -close_fd_mask=3 \
+    -entropic_scale_per_exec_time=1 corpus >log 2>&1; then
+    echo "fuzz $target: no finding; $(grep DONE log | tr -s '\t ' ' ')"
 else
-    tail -60 "$log"
+    tail -60 log
+    echo "fuzz $target: the input is in $PWD"
     exit 1
 fi
