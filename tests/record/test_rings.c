@@ -124,6 +124,10 @@ Test(rings, events_scattered_over_256_cpus_are_applied_in_order_and_losses_count
     cr_assert_eq(simulation.samples, 600 * 20);
     cr_assert_eq(simulation.misplaced, 0);
     cr_assert_eq(simulation.recording.counts.lost_samples, 77);
+    probes.rings = (struct ring_set){0}; /* they are not the kernel's */
+    probe_set_deinit(&probes);
+    drain_deinit(&drain);
+    recording_deinit(&simulation.recording);
 }
 
 Test(rings, an_address_space_answers_for_any_past_moment)
