@@ -95,7 +95,9 @@ static struct error *expand(struct reader *reader, const uint8_t *stored, size_t
         return error_new(ERROR_CORRUPT, "a chunk is not valid");
     uint64_t expanded = ZSTD_getFrameContentSize(stored, size);
     if (expanded > MIN(MAX_CHUNK_BYTES, size * MAX_EXPANSION))
-        return error_new(ERROR_CORRUPT, "a chunk expands past the limit");
+        return error_new(ERROR_CORRUPT,
+                         "a chunk expands past the limit of %d times its size, or %d MiB",
+                         MAX_EXPANSION, (int)(MAX_CHUNK_BYTES / MIB));
     ARRAY_RESERVE(&reader->payload, expanded);
     size_t got =
         ZSTD_decompressDCtx(reader->expander, reader->payload.items, expanded, stored, frame_size);
@@ -117,7 +119,8 @@ static struct error *read_chunk(struct reader *reader, struct chunk_decoder *dec
     if (ahead.failed || is_at(reader, TRACE_MAGIC))
         return cut_short();
     if (size > MAX_CHUNK_BYTES)
-        return error_new(ERROR_CORRUPT, "a chunk is larger than the limit");
+        return error_new(ERROR_CORRUPT, "a chunk is larger than the limit of %d MiB",
+                         (int)(MAX_CHUNK_BYTES / MIB));
     ahead = peek(reader, sizeof(uint32_t) + size);
     const uint8_t *stored = cursor_bytes(&ahead, cursor_u32(&ahead));
     if (!stored)

@@ -17,10 +17,15 @@ static int type_named(const char *name, size_t size)
 struct error *trace_schema_parse(const char *columns, struct trace_schema *schema)
 {
     schema->count = 0;
+    if (strnlen(columns, TRACE_MAX_COLUMNS_BYTES + 1) > TRACE_MAX_COLUMNS_BYTES)
+        return error_new(ERROR_LIMIT, "a list of columns is longer than %d bytes",
+                         TRACE_MAX_COLUMNS_BYTES);
     for (const char *at = columns;; at++) {
         const char *end = strchrnul(at, ' '), *colon = memrchr(at, ':', end - at);
         int type = colon ? type_named(colon + 1, end - colon - 1) : -1;
-        if (type < 0 || schema->count == TRACE_MAX_COLUMNS)
+        if (schema->count == TRACE_MAX_COLUMNS)
+            return error_new(ERROR_LIMIT, "a stream has more than %d columns", TRACE_MAX_COLUMNS);
+        if (type < 0)
             return error_new(ERROR_CORRUPT, "bad list of columns '%.80s'", columns);
         schema->columns[schema->count++] = (struct trace_column){at, colon - at, type};
         at = end;

@@ -15,7 +15,8 @@
 #include "format/tables.h"
 
 enum {
-    TRACE_MAX_COLUMNS = 64
+    TRACE_MAX_COLUMNS = 64,
+    TRACE_MAX_COLUMNS_BYTES = 4096, /* of their list, which is parsed for each part of rows */
 };
 
 /* A type below TRACE_TABLE_COUNT is that enum trace_table. */

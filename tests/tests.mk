@@ -3,7 +3,7 @@
 TEST_SOURCES := $(call files_in,tests,test_*.c) $(call files_in,tests/support,*.c)
 TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES)) \
                 $(filter-out %/main.o,$(SHARED_OBJECTS) $(CALREC_OBJECTS) $(CALREP_OBJECTS))
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: test run-tests test-sanitized test-soak
 

@@ -20,17 +20,27 @@ void chunk_decoder_deinit(struct chunk_decoder *decoder)
     free(decoder->text_starts.items);
     free(decoder->streams.items);
     stack_decoder_deinit(&decoder->stacks);
+    error_free(decoder->excess);
+}
+
+static void exceed(struct chunk_decoder *decoder, struct cursor *in, const char *subject, int limit,
+                   const char *unit)
+{
+    decoder->excess = error_new(ERROR_LIMIT, "%s has more than %d %s", subject, limit, unit);
+    cursor_fail(in);
 }
 
 /* Room for the columns of a part. Each value takes at least a byte, which bounds the memory. */
 static uint64_t *room_for(struct chunk_decoder *decoder, struct cursor *in, uint64_t count,
                           size_t columns)
 {
-    if (count > cursor_left(in) || count * columns > MAX_PART_VALUES) {
+    if (count > cursor_left(in))
         cursor_fail(in);
-        return NULL;
-    }
-    return merger_room(decoder->merger, count * columns);
+    else if (count * columns > MAX_PART_VALUES)
+        exceed(decoder, in, "a part", MAX_PART_VALUES, "values");
+    else
+        return merger_room(decoder->merger, count * columns);
+    return NULL;
 }
 
 /* A part is valid if reading it has taken all its bytes, and no more. */
@@ -56,10 +66,10 @@ static void read_strings(struct chunk_decoder *decoder, struct cursor *in, struc
     struct cursor all = *in;
     for (size_t i = 0; i < part.count; i++) {
         const void *bytes = cursor_bytes(in, sizes[i]);
-        if (in->failed || sizes[i] > TRACE_MAX_STRING_BYTES) {
-            cursor_fail(in);
+        if (!in->failed && sizes[i] > TRACE_MAX_STRING_BYTES)
+            exceed(decoder, in, "a string", TRACE_MAX_STRING_BYTES, "bytes");
+        if (in->failed)
             return;
-        }
         /* Only a text that names a type can be columns. */
         bool is_kept = memchr(bytes, ':', sizes[i]);
         ARRAY_PUSH(&decoder->text_starts, is_kept ? decoder->texts.count : 0);
@@ -87,6 +97,8 @@ static void read_stacks(struct chunk_decoder *decoder, struct cursor *in, struct
     if (is_whole(in) &&
         stack_decoder_decode(&decoder->stacks, stacks, decoder->entry_counts[TRACE_FRAMES]))
         merger_add(decoder->merger, part, 2 * part.count, NULL, 0);
+    else if (decoder->stacks.is_too_deep)
+        exceed(decoder, in, "a stack", TRACE_MAX_STACK_DEPTH, "frames");
     else
         cursor_fail(in);
 }
@@ -98,6 +110,8 @@ static bool add_stream(struct chunk_decoder *decoder, struct trace_stream stream
     struct error *error = trace_schema_parse(columns, &schema);
     bool is_valid =
         !error && (!stream.measurement || text_starts_with(columns, TRACE_SAMPLE_COLUMNS));
+    if (error && error->kind == ERROR_LIMIT)
+        decoder->excess = TAKE(error);
     error_free(error);
     struct column_types types = {0};
     for (; is_valid && types.count < schema.count; types.count++)
@@ -217,6 +231,8 @@ struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *pa
         if (in.failed || decoder->has_ended)
             return error_new(ERROR_CORRUPT, "a part lies outside its chunk or segment");
         TRY(read_part(decoder, name, flags, &part));
+        if (decoder->excess) /* no writer makes such a part, so it counts as damage */
+            return error_new(ERROR_CORRUPT, "%s", decoder->excess->message);
         if (!is_whole(&part))
             return error_new(ERROR_CORRUPT, "the part '%.80s' is not valid", name);
     }

@@ -13,6 +13,7 @@ struct chunk_decoder {
     bool passes_over_stacks; /* and over the rows that refer to them */
     bool has_ended;
 
+    struct error *excess; /* the limit that the present part has passed */
     uint64_t chunk_count;
     size_t entry_counts[TRACE_TABLE_COUNT];
     ARRAY(char) texts; /* any string may turn out to be a stream's columns */

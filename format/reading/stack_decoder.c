@@ -72,8 +72,10 @@ static bool decode_block(struct stack_decoder *decoder, size_t first, struct cod
     for (size_t i = 0; i < block->count; i++) {
         uint64_t distance = block->distances[i], rank = block->ranks[i];
         size_t stack = first + i, caller = distance ? stack - distance : 0;
-        if (distance >= stack || depths[caller] >= TRACE_MAX_STACK_DEPTH)
+        if (distance >= stack || depths[caller] >= TRACE_MAX_STACK_DEPTH) {
+            decoder->is_too_deep = distance < stack;
             return false;
+        }
         depths[stack] = depths[caller] + 1;
         if (!frames[stack]) {
             struct callee_list *list = &decoder->callees.items[frames[caller]];

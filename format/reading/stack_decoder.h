@@ -14,6 +14,7 @@ struct stack_decoder {
     ARRAY(uint16_t) depths;
     ARRAY(struct callee_list) callees; /* by frame */
     u32_array pool;                    /* item 0 is no frame */
+    bool is_too_deep;                  /* which is why decoding failed */
 };
 
 /* Some stacks as the file has them. */

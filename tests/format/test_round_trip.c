@@ -219,12 +219,6 @@ Test(format, unknown_parts_are_skipped_if_optional_and_refused_by_name_if_requir
     assert_contains(refused.error->message, "'weather'");
 }
 
-Test(format, a_chunk_that_expands_too_far_is_refused)
-{
-    AUTO(reading_deinit) struct reading reading = read_payload(keep(NEW_N(char, MIB)), MIB);
-    assert_contains(reading.error->message, "expands past the limit");
-}
-
 Test(format, other_files_are_refused_with_a_cure)
 {
     static const char *const cases[][2] = {

@@ -43,6 +43,14 @@ bool has_file(const char *name);
 /* Frees `memory` when the test ends. */
 void *keep(void *memory);
 
+/* Begins a command that may take this much address space, and CPU time, which load cannot stretch.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define WITHIN(mib, seconds) ""
+#else
+#define WITHIN(mib, seconds) "ulimit -v $((" #mib " * 1024)) -t " #seconds "; "
+#endif
+
 /* Each skips the test, with the reason, where the thing is absent. */
 void need_program(const char *name);
 void need_root(void);

@@ -43,8 +43,10 @@ int main(int argc, char **argv)
         return 1;
     if (strcmp(how, "link") == 0 && symlink(realpath("secret", NULL), path) != 0)
         return 1;
-    if (strcmp(how, "twice") == 0)
+    if (strcmp(how, "twice") == 0 || strcmp(how, "endless") == 0)
         announce(path, code, "old_code");
+    if (strcmp(how, "endless") == 0 && truncate(path, 1L << 40) != 0)
+        return 1;
     run(code);
     if (strcmp(how, "twice") == 0) {
         announce(path, code, "new_code");
