@@ -99,7 +99,7 @@ static void long_named(struct hostile *hostile)
     hostile->rows = 50; /* pmu_trace prints the name in each */
     add_thread(hostile, name);
     add_frame(hostile, name, name);
-    add_frame(hostile, "/nowhere/app", memcpy(name, "_Z1f", 4));
+    add_frame(hostile, "/nowhere/app", keep(text_format("_Z1f%s", name)));
     add_stack(hostile, 2, 0);
     uint32_t string = trace_add_string(&hostile->trace->tables, name);
     ARRAY_PUSH(&hostile->entries[TRACE_STRINGS], string);

@@ -13,7 +13,7 @@ unset DEBUGINFOD_URLS
 cp "$here/findings/$target"-* corpus 2>/dev/null || true
 
 if "../fuzz_$target" -seed=1 -max_total_time="$seconds" -timeout=20 -close_fd_mask=3 \
-    -entropic_scale_per_exec_time=1 corpus >log 2>&1; then
+    -entropic=0 corpus >log 2>&1; then
     echo "fuzz $target: no finding; $(grep DONE log | tr -s '\t ' ' ')"
 else
     tail -60 log
