@@ -63,9 +63,8 @@ static void unwind_from(const u64_array *addresses, struct unwind_table *table, 
         struct unwind_input input = {&registers, (uint8_t *)stack, sizeof stack,
                                      .find_site = find_site, sites};
         uint32_t frames[MAX_FRAMES];
-        size_t count;
         sites->count = 0;
-        unwind_stack(unwinder, &input, frames, MAX_FRAMES, &count);
+        unwind_stack(unwinder, &input, frames, MAX_FRAMES);
     }
     unwinder_destroy(unwinder);
 }

@@ -14,7 +14,7 @@ LARGEST_SEED = 30000
 
 def shell(command: str, given: bytes = b"") -> bytes:
     """A tool that is missing costs only its seeds."""
-    return subprocess.run(f"SRC='{SOURCE}'; {command}", shell=True, input=given,
+    return subprocess.run(["bash", "-c", f"SRC='{SOURCE}'; {command}"], input=given,
                           capture_output=True, check=False).stdout
 
 
@@ -38,15 +38,26 @@ def parts_of(trace: bytes) -> bytes:
     return estranged(b"".join(parts))
 
 
+# What the frozen traces lack: for each command, one that makes its t.clt.
+PACK = "calrep pack -o t.clt calrec.clt"
+LIVE = {
+    "fprof -r all --per-module-data --width=70":
+        'gcc -O2 -g -o app "$SRC"/tests/programs/symbols/{inlined,other}.c;'
+        f"calrec ./app 5000000; {PACK}",
+    "fcover --format=lcov": 'g++ -O2 -g -o app "$SRC/tests/programs/exact/throws.cc";'
+                            f"calrec -m fcover --module-include app ./app; {PACK}",
+    "usage": "calrec -m cstack --system-usage --memory-usage -o t.clt sleep 0.05",
+    "cstack": 'gcc -O2 -pthread -o app "$SRC/tests/programs/waits/locks.c";'
+              "./app deadlock 2000 & sleep 0.3; calrec -m cstack -p $! -d 0 -o t.clt; kill $!",
+}
+
+
 def traces() -> Iterator[bytes]:
-    shell('gcc -O2 -g -DTURNS=10 -o calls "$SRC/samples/calls.c";'
-          "calrec -m cgprof -F 5000 -o calls.clt ./calls; calrep pack -o packed.clt calls.clt;"
-          "calrec -m cstack --system-usage --memory-usage -o usage.clt sleep 0.05; rm calls")
-    made = [path for path in (Path("packed.clt"), Path("usage.clt")) if path.exists()]
-    parts = {path.stem: parts_of(path.read_bytes()) for path in FROZEN + made}
-    for name, trace in parts.items():
-        reports = ["fprof -r all --per-module-data --width=70", "fcover --format=lcov"]
-        for report in (reports if name == "packed" else [name]) + ["html", "advise", "merge"]:
+    parts = {path.stem: parts_of(path.read_bytes()) for path in FROZEN}
+    live = [(command, parts_of(shell(f"rm -f *.clt; {{ {maker}; }} >&2; rm app; cat t.clt")))
+            for command, maker in LIVE.items()]
+    for command, trace in [*parts.items(), *live]:
+        for report in (command, "html", "advise", "merge"):
             yield report.encode() + b"\n" + trace
         yield b"diff\n" + trace + b"<trace>" + trace
     for command in ("diff", "diff --format=html", "diff --format=svg", "trend", "show", "pack",

@@ -57,7 +57,11 @@ static void assert_recursion(const char *flags)
     const char *stacks = record("./scenes recursion");
     need_whole_snapshots();
     assert_stacks(stacks, ";spin$", "(" MAIN "recursion;first_root;|" CUT ")(recurse;)+spin$");
-    assert_between(folded_percent(stacks, "first_root;(recurse;)+spin$"), 25, 75);
+    /* A busy machine can lose the samples of either half. */
+    json_t *totals = json_object_get(run_json("calrep show --format json run.clt"), "run");
+    double kept = number_at(totals, "samples"), lost = number_at(totals, "lost");
+    assert_between(folded_percent(stacks, "first_root;(recurse;)+spin$") / 100 * kept,
+                   0.25 * (kept + lost) - lost, 0.75 * (kept + lost));
     run_ok("calrep export --format folded run.clt | "
            "awk '/first_root.*;spin / && gsub(/recurse;/, \"\") != 301 { exit 1 }'");
 }

@@ -13,7 +13,7 @@ struct site_view sites_view(struct sites *sites, struct thread *thread, uint64_t
         ARRAY_EXTEND(&sites->all, 1);
         map_deinit(&sites->by_key);
     }
-    ARRAY_RESERVE(&sites->all, sites->all.count + 4 * TRACE_MAX_STACK_DEPTH);
+    ARRAY_RESERVE(&sites->all, roundup(sites->all.count, 1024) + 4 * TRACE_MAX_STACK_DEPTH);
     return (struct site_view){sites, thread, time_ns};
 }
 
