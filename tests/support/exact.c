@@ -62,11 +62,12 @@ void check_awkward_counts(json_t *report, bool is_x86_64)
         const char *function;
         long calls;
     } known[] = {
-        {"loops_to_start", 11},    {"loops_from_afar", 12},     {"loops_into_start", 13},
-        {"starts_with_call", 14},  {"starts_with_load", 15},    {"starts_with_branch", 16},
-        {"takes_flags", 17},       {"touches_nothing", 18},     {"only_jumps", 19},
-        {"jumped_to", 19 + 20},    {"falls_through", 20},       {"has_cold_part", 21},
-        {"calls_itself_last", 69}, {"reads_table_in_text", 24}, {"has_two_parts", 31},
+        {"loops_to_start", 11},       {"loops_from_afar", 12},     {"loops_into_start", 13},
+        {"starts_with_call", 14},     {"starts_with_load", 15},    {"starts_with_branch", 16},
+        {"takes_flags", 17},          {"touches_nothing", 18},     {"only_jumps", 19},
+        {"jumped_to", 19 + 20},       {"falls_through", 20},       {"has_cold_part", 21},
+        {"calls_itself_last", 69},    {"reads_table_in_text", 24}, {"has_two_parts", 31},
+        {"opens_frame_late", 3 * 32},
     };
     for (size_t i = 0; i < LENGTH_OF(known); i++)
         assert_calls(report, known[i].function, known[i].calls);

@@ -71,6 +71,13 @@ static bool lowers_sp(uint32_t word)
            (word & 0x3b700fe0) == 0x38100fe0;   /* STR ..., [sp, #-n]! */
 }
 
+static bool raises_sp(uint32_t word)
+{
+    return (word & 0xff8003ff) == 0x910003ff || /* ADD sp, sp, #n */
+           (word & 0x3be003e0) == 0x28c003e0 || /* LDP ..., [sp], #n */
+           (word & 0x3b700fe0) == 0x384007e0;   /* LDR ..., [sp], #n */
+}
+
 bool aarch64_decode(struct decoder *decoder, const uint8_t *bytes, size_t available,
                     uint64_t address, struct instruction *instruction)
 {
@@ -78,9 +85,12 @@ bool aarch64_decode(struct decoder *decoder, const uint8_t *bytes, size_t availa
     if (available < sizeof word || address % sizeof word)
         return false;
     memcpy(&word, bytes, sizeof word);
-    *instruction =
-        (struct instruction){address, .bytes = bytes, .size = sizeof word,
-                             .is_padding = word == NOP || !word, .opens_frame = lowers_sp(word)};
+    *instruction = (struct instruction){address,
+                                        .bytes = bytes,
+                                        .size = sizeof word,
+                                        .is_padding = word == NOP || !word,
+                                        .opens_frame = lowers_sp(word),
+                                        .closes_frame = raises_sp(word)};
     if (!decode_flow(word, instruction))
         decode_reference(decoder, word, instruction);
     return true;

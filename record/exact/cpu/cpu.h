@@ -34,6 +34,7 @@ struct instruction {
     bool is_padding;
     bool is_unmovable;
     bool opens_frame;   /* it lowers the stack pointer */
+    bool closes_frame;  /* it raises it */
     bool meets_scratch; /* it uses memory under the stack pointer that stubs use too */
 };
 

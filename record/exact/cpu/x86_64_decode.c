@@ -193,9 +193,14 @@ static void classify(const struct parse *parse, int64_t immediate, struct instru
     case 0x50 ... 0x57:
         instruction->opens_frame = true;
         break;
+    case 0x58 ... 0x5f:
+    case 0xc9: /* LEAVE */
+        instruction->closes_frame = true;
+        break;
     case 0x81:
     case 0x83:
         instruction->opens_frame = parse->rex == 0x48 && parse->modrm == 0xec && immediate > 0;
+        instruction->closes_frame = parse->rex == 0x48 && parse->modrm == 0xc4 && immediate > 0;
         break;
     case 0x70 ... 0x7f:
     case MAP_0F + 0x80 ... MAP_0F + 0x8f:

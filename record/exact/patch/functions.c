@@ -118,6 +118,7 @@ void survey_deinit(struct survey *survey)
     free(survey->functions.items);
     free(survey->marks);
     free(survey->jumps.items);
+    map_deinit(&survey->calls_of_self);
 }
 
 struct function *survey_function(const struct survey *survey, uint64_t address)
@@ -133,6 +134,7 @@ bool survey_is_loop(const struct survey *survey, uint64_t source, const struct f
     const struct function *owner = survey_function(survey, source);
     struct instruction jump;
     return owner && survey_is_part_of(survey, owner, function) &&
+           !map_get(&survey->calls_of_self, source) &&
            !(function->has_frame && survey_decode(survey, source, &jump) && jump.flow == FLOW_JUMP);
 }
 

@@ -1,6 +1,7 @@
 /* A module's functions, and every way into their code that can be found without running it. */
 #pragma once
 
+#include "common/containers/map.h"
 #include "common/containers/sorted.h"
 #include "common/elf/symbols/elf_symbols.h"
 #include "record/exact/cpu/cpu.h"
@@ -74,6 +75,8 @@ struct survey {
      * the target, by which they are sorted, and `value` the jump's offset from code_start.
      */
     ARRAY(struct span) jumps;
+    struct map
+        calls_of_self; /* jumps to a function's own start, just after its frame is taken down */
 };
 
 /* Finds the functions. The file must outlive the survey. */

@@ -16,6 +16,7 @@ struct sweep {
 struct run {
     struct function *function; /* a stand-in for code between functions */
     bool has_jumped, refers_to_itself, reads_itself;
+    bool has_closed_frame; /* since the last jump or call */
     bool is_padding;
     uint8_t last_flow; /* but for padding */
 };
@@ -59,12 +60,16 @@ static void note(struct sweep *sweep, struct run *run, const struct instruction 
     run->is_padding = false;
     run->last_flow = instruction->flow;
     function->has_frame |= instruction->opens_frame && !run->has_jumped;
+    run->has_closed_frame |= instruction->closes_frame;
     function->meets_scratch |= instruction->meets_scratch;
     if (instruction->reference)
         note_reference(sweep, run, instruction);
     if (instruction->flow == FLOW_NEXT)
         return;
     run->has_jumped = true;
+    if (TAKE_LEAVING(run->has_closed_frame, false) && instruction->flow == FLOW_JUMP &&
+        instruction->target == function->start)
+        map_put(&sweep->survey->calls_of_self, instruction->address, 1);
     function->has_indirect_jump |= instruction->flow == FLOW_INDIRECT_JUMP;
     if (instruction->flow == FLOW_CALL)
         survey_mark(sweep->survey, instruction->target, MARK_CALLED | MARK_PINNED);

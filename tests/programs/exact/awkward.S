@@ -183,6 +183,19 @@ spaced calls_itself_last
     ret
 end calls_itself_last
 
+spaced opens_frame_late
+    test %rdi, %rdi
+    jz 1f
+    push %rbx
+    lea -1(%rdi), %rbx
+    mov %rbx, %rax
+    pop %rbx
+    mov %rax, %rdi
+    jmp opens_frame_late
+1:  mov $48, %eax
+    ret
+end opens_frame_late
+
 spaced reads_table_in_text
     lea table_in_text(%rip), %rax
     movzbl (%rax, %rdi), %eax
@@ -374,6 +387,17 @@ spaced calls_itself_last
 1:  mov x0, #46
     ret
 end calls_itself_last
+
+spaced opens_frame_late
+    cbz x0, 1f
+    stp x29, x30, [sp, #-16]!
+    sub x1, x0, #1
+    ldp x29, x30, [sp], #16
+    mov x0, x1
+    b opens_frame_late
+1:  mov x0, #48
+    ret
+end opens_frame_late
 
 spaced reads_table_in_text
     adr x1, table_in_text

@@ -24,6 +24,7 @@ int main(void)
     CALL(20, falls_through, i);
     CALL(21, has_cold_part, 4);
     CALL(31, has_two_parts, 4);
+    CALL(32, opens_frame_late, 2);
     CALL(22, table_to_start, 3);
     CALL(23, calls_itself_last, 2);
     CALL(24, reads_table_in_text, i % 4);
