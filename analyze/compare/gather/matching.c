@@ -175,19 +175,29 @@ static uint32_t function_of(struct matching *matching, uint32_t caller, uint32_t
                function_named(matching, module, intern(matching, name));
 }
 
+static uint32_t add_node(struct matching *matching, uint32_t parent, uint32_t function)
+{
+    uint32_t node = matching->nodes.count;
+    uint32_t sibling = TAKE_LEAVING(matching->nodes.items[parent].first_child, node);
+    ARRAY_PUSH(&matching->nodes, {parent, function, .next_sibling = sibling});
+    if (sibling)
+        map_put(&matching->older_children,
+                map_pair(parent, matching->nodes.items[sibling].function), sibling);
+    return node;
+}
+
+/* Most nodes have one child, which is found without a look in the map. */
 static uint32_t child_of(struct matching *matching, uint32_t parent, uint32_t original)
 {
-    uint32_t caller = matching->nodes.items[parent].function;
+    const struct matched_node *nodes = matching->nodes.items;
+    uint32_t caller = nodes[parent].function, newest = nodes[parent].first_child;
     uint32_t function = function_of(matching, caller, original);
     if (function == caller)
         return parent;
-    uint32_t *child = map_entry(&matching->children, map_pair(parent, function));
-    if (!*child) {
-        *child = matching->nodes.count;
-        uint32_t sibling = TAKE_LEAVING(matching->nodes.items[parent].first_child, *child);
-        ARRAY_PUSH(&matching->nodes, {parent, function, .next_sibling = sibling});
-    }
-    return *child;
+    if (newest && nodes[newest].function == function)
+        return newest;
+    uint32_t older = newest ? map_get(&matching->older_children, map_pair(parent, function)) : 0;
+    return older ? older : add_node(matching, parent, function);
 }
 
 static uint32_t node_of(struct matching *matching, uint32_t stack)
@@ -319,9 +329,9 @@ void matching_deinit(struct matching *matching)
         matching->pending.items,   matching->module_keys.items,
     };
     struct map *maps[] = {
-        &matching->renamed,  &matching->module_by_name,     &matching->thread_by_name,
-        &matching->by_name,  &matching->by_module_and_name, &matching->pools,
-        &matching->children, &matching->only_build,         &matching->known_programs,
+        &matching->renamed,        &matching->module_by_name,     &matching->thread_by_name,
+        &matching->by_name,        &matching->by_module_and_name, &matching->pools,
+        &matching->older_children, &matching->only_build,         &matching->known_programs,
     };
     for (size_t i = 0; i < LENGTH_OF(arrays); i++)
         free(arrays[i]);

@@ -26,12 +26,18 @@ struct matching {
     text_array modules, threads; /* the names last seen */
 
     struct string_pool texts;
-    uint32_t run;       /* goes up by 1 for each run, before its names are asked about */
-    u32_array programs; /* texts: those of the run before */
-    u32_array function_of, module_of, thread_of, node_of, pending, module_keys;
-    struct map renamed, module_by_name, thread_by_name, by_name, by_module_and_name, pools,
-        children;
-    struct map only_build, known_programs;
+    uint32_t run;          /* goes up by 1 for each run, before its names are asked about */
+    u32_array programs;    /* texts: those of the run before */
+    u32_array module_keys; /* texts, by module */
+    u32_array pending;     /* stacks, during node_of */
+    /* From the profile's numbers, once they are met. A stack's node is kept + 1. */
+    u32_array function_of, module_of, thread_of, node_of;
+    struct map module_by_name, thread_by_name, by_name, by_module_and_name;
+    struct map pools;          /* of unnamed functions, by caller and module */
+    struct map older_children; /* by parent and function: all but the first_child */
+    struct map renamed;        /* from a program's name to its first one */
+    struct map only_build;     /* from a module's key to the trace module of its one build */
+    struct map known_programs;
 };
 
 void matching_init(struct matching *matching, struct profile *profile);

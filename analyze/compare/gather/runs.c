@@ -1,5 +1,6 @@
 #include "analyze/compare/gather/runs.h"
 
+#include "common/containers/sorted.h"
 #include "common/text/text.h"
 #include "format/streams/cstack.h"
 
@@ -67,32 +68,41 @@ static struct run_part *part_of_stream(const struct runs *runs, struct compared_
     return run_part_of(run, series);
 }
 
-/* The profile has fewer than 2^27 threads long before memory ends. */
 static uint64_t key_of(const struct run_cell *cell)
 {
-    return map_pair(cell->thread * MAX_BLOCKS + cell->block, cell->stack);
+    return map_pair(cell->thread, cell->stack);
+}
+
+/* Samples come in about the order of time, so only the latest cell of a key is worth finding. */
+static void add_cell(struct run_part *part, const struct run_cell *cell)
+{
+    uint32_t *position = map_entry(&part->latest_cells, key_of(cell));
+    if (*position && part->cells.items[*position - 1].block == cell->block) {
+        amount_add(&part->cells.items[*position - 1].amount, &cell->amount);
+        return;
+    }
+    ARRAY_PUSH(&part->cells, *cell);
+    *position = part->cells.count;
 }
 
 /* `cells` may lie among the part's own, at or past their end. Their cache misses overlap. */
 static void add_cells(struct run_part *part, const struct run_cell *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count)
-            map_prefetch(&part->cell_by_key, key_of(&cells[i + LOOK_AHEAD]));
-        uint32_t *position = map_entry(&part->cell_by_key, key_of(&cells[i]));
-        if (*position) {
-            amount_add(&part->cells.items[*position - 1].amount, &cells[i].amount);
-            continue;
+        if (i + 2 * LOOK_AHEAD < count) {
+            map_prefetch(&part->latest_cells, key_of(&cells[i + 2 * LOOK_AHEAD]));
+            uint32_t position = map_get(&part->latest_cells, key_of(&cells[i + LOOK_AHEAD]));
+            if (position)
+                __builtin_prefetch(&part->cells.items[position - 1]);
         }
-        ARRAY_PUSH(&part->cells, cells[i]);
-        *position = part->cells.count;
+        add_cell(part, &cells[i]);
     }
 }
 
 static void lengthen_blocks(struct run_part *part, unsigned doublings)
 {
     part->block_shift = MIN(part->block_shift + doublings, 63U);
-    map_clear(&part->cell_by_key);
+    map_clear(&part->latest_cells);
     ARRAY_EACH (cell, &part->cells)
         cell->block >>= MIN(doublings, BLOCK_BITS);
     add_cells(part, part->cells.items, TAKE_LEAVING(part->cells.count, 0));
@@ -221,24 +231,29 @@ static double seconds_of(const struct runs *runs, const struct compared_run *run
     return (double)minus_or_zero(end_ns, filter->from_ns) / 1e9;
 }
 
-static int compare_blocks(const void *a, const void *b)
+/* By block, and then by stack, so that those who walk the stacks go through memory in order. */
+static void sort_cells(struct run_part *part)
 {
-    return COMPARE(((const struct run_cell *)a)->block, ((const struct run_cell *)b)->block);
+    size_t count = part->cells.count;
+    const struct run_cell *cells = part->cells.items;
+    AUTO_FREE struct span *order = NEW_N(struct span, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct span){map_pair(cells[i].block, cells[i].stack), .value = i};
+    spans_sort(order, count);
+    struct run_cell *sorted = NEW_N(struct run_cell, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = cells[order[i].value];
+    free(TAKE_LEAVING(part->cells.items, sorted));
+    part->cells.capacity = count;
 }
 
 static void close_part(struct run_part *part, bool keeps_blocks)
 {
-    if (keeps_blocks) {
-        ARRAY_SORT(&part->cells, compare_blocks);
-        part->whole_blocks = part->cells.count ? ARRAY_LAST(&part->cells).block : 0;
-    } else if (part->has_blocks) {
+    if (!keeps_blocks && TAKE_LEAVING(part->has_blocks, false))
         lengthen_blocks(part, BLOCK_BITS);
-        part->has_blocks = false;
-        part->cells.capacity = part->cells.count;
-        part->cells.items =
-            memory_resize(part->cells.items, part->cells.count, sizeof *part->cells.items);
-    }
-    map_deinit(&part->cell_by_key);
+    map_deinit(&part->latest_cells);
+    sort_cells(part);
+    part->whole_blocks = part->cells.count ? ARRAY_LAST(&part->cells).block : 0;
 }
 
 static void close_run(struct runs *runs, struct compared_run *run)
@@ -309,7 +324,7 @@ void run_deinit(struct compared_run *run)
 {
     ARRAY_EACH (part, &run->parts) {
         free(part->cells.items);
-        map_deinit(&part->cell_by_key);
+        map_deinit(&part->latest_cells);
     }
     free(run->parts.items);
 }

@@ -19,10 +19,10 @@ struct run_part {
     const struct series *series; /* the first of those that measure the same */
     uint64_t period;
     struct amount total;
-    ARRAY(struct run_cell) cells; /* once the run is closed, by block */
+    ARRAY(struct run_cell) cells; /* once the run is closed, by block; a key may repeat */
     uint32_t whole_blocks;        /* of equal length, from 0; 0 unless the run is a window */
 
-    struct map cell_by_key;
+    struct map latest_cells; /* by thread and stack: a position + 1 */
     unsigned block_shift;
     bool has_blocks;
 };

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+enum {
+    LOOK_AHEAD = 16
+};
+
 /* The part of a function's changes that lies below one anchor. */
 struct portion {
     uint32_t function, anchor;
@@ -55,6 +59,7 @@ static void find_anchors(struct moves *moves)
     AUTO_FREE uint32_t *firsts = NEW_N(uint32_t, count);
     AUTO_FREE double(*calls)[SIDES] = memory_zeroed(count, sizeof *calls);
     for (uint32_t node = 1; node < count; node++) {
+        map_prefetch(&first_with_call, call_of(moves->matching, MIN(node + LOOK_AHEAD, count - 1)));
         uint32_t *first = map_entry(&first_with_call, call_of(moves->matching, node));
         firsts[node] = *first = *first ? *first : node;
         for (enum side side = BASE; side < SIDES; side++)
@@ -149,8 +154,19 @@ static void mark_paths(const struct moves *moves)
     }
 }
 
+static bool has_real_change(const struct compared_event *event)
+{
+    for (enum breakdown by = 0; by < BREAKDOWNS; by++)
+        ARRAY_EACH (change, &event->changes[by])
+            if (change_is_real(change))
+                return true;
+    return false;
+}
+
 void moves_mark(const struct matching *matching, struct compared_event *event)
 {
+    if (!has_real_change(event))
+        return;
     struct moves moves = {
         matching,
         event,
