@@ -191,6 +191,15 @@ Test(faults, a_closed_standard_error_changes_no_status)
     cr_assert_str_eq(outcome.err, "");
 }
 
+/* libelf makes a file's sections with some eight allocations in a row. */
+Test(faults, calrep_runs_out_of_memory_while_it_opens_debug_information)
+{
+    run_ok("calrec -q ./app spin 30 && for ((n = 0; ; n += 6)); do "
+           "LD_PRELOAD=./faults.so FAIL_ALLOCATION=$n calrep fprof --module-include app --table "
+           "lines >out 2>&1; "
+           "case $? in 0) break ;; 139) exit 1 ;; esac; done");
+}
+
 Test(faults, calrep_runs_out_of_memory_at_any_point)
 {
     run_ok("calrec ./app spin 30");

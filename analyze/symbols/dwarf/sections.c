@@ -93,7 +93,11 @@ void dwarf_sections_deinit(struct dwarf_sections *sections)
 
 static void add_section(Elf *elf, uint32_t type, uint32_t name, struct cursor bytes)
 {
-    Elf_Scn *section = memory_checked(elf_newscn(elf));
+    /* Where it cannot allocate the header, elf_newscn still gives a section, half made. */
+    elf_errno();
+    Elf_Scn *section = elf_newscn(elf);
+    if (elf_errno())
+        out_of_memory();
     gelf_update_shdr(
         section, &(GElf_Shdr){.sh_name = name, .sh_type = type, .sh_size = cursor_left(&bytes)});
     Elf_Data *data = memory_checked(elf_newdata(section));
