@@ -26,6 +26,18 @@ Test(compare, calls_are_exact_and_gate)
     assert_refused("calrep diff base.clt \"$SRC\"/tests/frozen/fprof.clt", "unlike events");
 }
 
+Test(compare, calls_in_a_merged_trace_are_the_mean_of_the_runs_that_counted_them)
+{
+    record_both("-m fcount");
+    run_ok("calrec -m fcount -o again.clt ./base && calrep merge -o both.clt base.clt again.clt && "
+           "calrep merge -o mixed.clt \"$SRC\"/tests/frozen/fprof.clt base.clt");
+    static const char *const sides[] = {"mixed.clt", "base.clt,both.clt"};
+    for (size_t i = 0; i < LENGTH_OF(sides); i++) {
+        json_t *report = run_json("calrep diff --format json %s new.clt", sides[i]);
+        assert_near(number_at(function_row(report, "touch"), "change"), 100);
+    }
+}
+
 Test(compare, coverage_shows_what_is_newly_reached_but_is_no_cost)
 {
     record_both("-m fcover");

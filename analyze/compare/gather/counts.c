@@ -11,7 +11,7 @@ struct gathering {
     struct counted_tables *counts;
     struct matching *matching;
     uint32_t run;
-    double run_count;    /* of the trace */
+    double run_count;    /* of the trace, with the current report's measurement */
     size_t report_first; /* the tables from here on in `taken` are the current report's */
     u32_array taken;
 };
@@ -120,6 +120,38 @@ static void take_table(struct gathering *gathering, const struct table *source)
     }
 }
 
+static bool has_report(const report_array *reports, const struct report *report)
+{
+    ARRAY_EACH (listed, reports)
+        if (*listed == report)
+            return true;
+    return false;
+}
+
+/* Those of the run's measurements that are not listed yet. */
+static void add_reports_of(const struct profile *profile, uint32_t run, report_array *reports)
+{
+    AUTO(name_array_free)
+    name_array names = names_split(profile_fact(profile, run, FACT_MEASUREMENTS), ",");
+    ARRAY_EACH (name, &names) {
+        const struct report *report = report_find(*name);
+        if (report && report->measurement && !has_report(reports, report))
+            ARRAY_PUSH(reports, report);
+    }
+}
+
+/* A merged trace can mix measurements. */
+static size_t runs_with(const struct profile *profile, const struct report *report)
+{
+    size_t count = 0;
+    for (uint32_t run = 1; run < profile->runs.count; run++) {
+        AUTO_ARRAY report_array reports = {0};
+        add_reports_of(profile, run, &reports);
+        count += has_report(&reports, report);
+    }
+    return count;
+}
+
 static struct error *take_trace(struct gathering *gathering, const struct analysis *outer,
                                 const report_array *reports, const char *path)
 {
@@ -138,26 +170,12 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
         AUTO(document_deinit) struct document document = {.report = (*report)->name};
         if (warnings_take(outer->warnings, analysis_build(&analysis, *report, &document)))
             continue;
+        gathering->run_count = (double)MAX(runs_with(analysis.profile, *report), 1);
         gathering->report_first = gathering->taken.count;
         ARRAY_EACH (table, &document.tables)
             take_table(gathering, *table);
     }
     return NULL;
-}
-
-static report_array reports_of(const char *measurements)
-{
-    report_array reports = {0};
-    AUTO_FREE char *names = text_copy(measurements ? measurements : "");
-    for (char *rest = names, *name; (name = strsep(&rest, ","));) {
-        const struct report *report = report_find(name);
-        bool is_listed = false;
-        ARRAY_EACH (listed, &reports)
-            is_listed |= *listed == report;
-        if (report && report->measurement && !is_listed)
-            ARRAY_PUSH(&reports, report);
-    }
-    return reports;
 }
 
 static bool can_read_again(const char *path, struct warnings *warnings)
@@ -178,11 +196,10 @@ struct error *counted_tables_gather(struct counted_tables *counts, const struct 
     struct error *error = NULL;
     for (size_t first = 0, end = 0; !error && first < runs->list.count; first = end) {
         const struct compared_run *run = &runs->list.items[first];
-        while (end < runs->list.count && runs->list.items[end].trace == run->trace)
-            end++;
-        AUTO_ARRAY report_array reports = reports_of(run_fact(runs, run, FACT_MEASUREMENTS));
+        AUTO_ARRAY report_array reports = {0};
+        for (; end < runs->list.count && runs->list.items[end].trace == run->trace; end++)
+            add_reports_of(runs->profile, runs->list.items[end].run, &reports);
         gathering.run = first;
-        gathering.run_count = (double)(end - first);
         if (reports.count && can_read_again(run_path(runs, run), analysis->warnings))
             error = take_trace(&gathering, analysis, &reports, run_path(runs, run));
     }
