@@ -2,7 +2,7 @@
 
 #include "analyze/advise/bridge.h"
 #include "analyze/reports/header.h"
-#include "common/embed.h"
+#include "common/files/embed.h"
 #include "common/text/parse.h"
 #include "common/text/text.h"
 

@@ -43,12 +43,17 @@ static void include_part(struct analysis *analysis, const char *name)
     }
 }
 
+static bool has_sections(unsigned flags)
+{
+    return (flags & REPORT_FLAT) == REPORT_FLAT;
+}
+
 void analysis_include(struct analysis *analysis, const struct report *report)
 {
     if (analysis_state(analysis, report))
         return;
     ARRAY_PUSH(&analysis->participants, {report, .state = NEW_N(char, report->state_size + 1)});
-    if (report->flags & ~analysis->flags & (REPORT_FLAT & ~REPORT_RANKED))
+    if (has_sections(report->flags) && !has_sections(analysis->flags))
         REGISTRY_EACH (section, sections)
             ARRAY_PUSH(&analysis->participants,
                        {NULL, *section, NEW_N(char, (*section)->state_size + 1)});
@@ -149,23 +154,35 @@ struct error *analysis_build(struct analysis *analysis, const struct report *rep
                          : NULL;
 }
 
-/* 2 for a whole name, 1 for a part of the event's. */
-static int name_match(const struct series *series, const char *name)
+/* How well a series answers to --event, or without it to the report's measurement. */
+enum fit {
+    FIT_NONE,
+    FIT_LAST_RESORT, /* a part of the event's name; wall time where CPU time is wanted */
+    FIT_FAIR,        /* a whole name; any other event where CPU time is wanted */
+    FIT_MEASURED,
+    FIT_OFFERED, /* one that a report derived, by its own name */
+};
+
+static enum fit fit_of_name(const struct series *series, const char *name)
 {
     if (strcasecmp(name, series->is.event) == 0 || strcasecmp(name, series->is.name) == 0 ||
         strcasecmp(name, series->is.measurement) == 0)
-        return 2;
-    return strcasestr(series->is.event, name) != NULL;
+        return FIT_FAIR;
+    return strcasestr(series->is.event, name) ? FIT_LAST_RESORT : FIT_NONE;
 }
 
-static int preference(const struct series *series, const char *event, const char *measurement)
+static enum fit fit_of(const struct series *series, const char *event, const char *measurement)
 {
+    if (series->is_offered && event && strcasecmp(event, series->is.name) == 0)
+        return FIT_OFFERED;
     bool is_measured = text_equal(series->is.measurement, measurement ? measurement : "fprof");
+    if (!series->is_of_stream || (measurement && !is_measured))
+        return FIT_NONE;
     if (event)
-        return measurement && !is_measured ? 0 : name_match(series, event);
-    if (is_measured || measurement)
-        return 3 * is_measured;
-    return text_equal(series->is.name, "cstack") ? 1 : 2;
+        return fit_of_name(series, event);
+    if (is_measured)
+        return FIT_MEASURED;
+    return text_equal(series->is.name, "cstack") ? FIT_LAST_RESORT : FIT_FAIR;
 }
 
 static struct error *no_such_event(const struct profile *profile, const char *event)
@@ -187,11 +204,9 @@ struct error *analysis_choose_series(const struct analysis *analysis, const char
     *chosen = (series_array){0};
     ARRAY_EACH (entry, &profile->owned_series) {
         struct series *series = *entry;
-        int rank = series->is_of_stream ? 2 * preference(series, event, measurement) : 0;
-        if (series->is_offered && event && strcasecmp(event, series->is.name) == 0)
-            rank = 8;
-        /* An event that never fired is shown only if none did. */
-        rank += rank && series->recorded_samples;
+        enum fit fit = fit_of(series, event, measurement);
+        /* Of those that fit alike, an event that never fired is shown only if none did. */
+        int rank = fit == FIT_NONE ? 0 : 2 * (int)fit + (series->recorded_samples > 0);
         if (rank > best)
             chosen->count = 0;
         best = MAX(best, rank);

@@ -83,6 +83,14 @@ static bool switch_value(const char *option, const char *text, struct argp_state
     return !text || CHOICE(option, text, "False", "True");
 }
 
+/* In place. */
+static char *without_spaces(char *text)
+{
+    for (char *space; (space = strchr(text, ' '));)
+        memmove(space, space + 1, strlen(space));
+    return text;
+}
+
 static error_t parse_output(int key, char *text, struct argp_state *state)
 {
     struct report_options *options = state->input;
@@ -95,7 +103,7 @@ static error_t parse_output(int key, char *text, struct argp_state *state)
         options->format = text;
         return 0;
     case KEY_TABLE:
-        options->tables = text;
+        options->tables = without_spaces(text);
         return 0;
     case KEY_COLOUR:
         options->colour = text ? CHOICE("--color", text, "auto", "always", "never") : COLOUR_ALWAYS;

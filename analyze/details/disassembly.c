@@ -1,6 +1,6 @@
 #include "analyze/details/disassembly.h"
 
-#include "common/loaded.h"
+#include "common/files/loaded.h"
 #include "common/text/text.h"
 
 #include <capstone/capstone.h>

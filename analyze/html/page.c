@@ -1,6 +1,6 @@
 #include "analyze/html/page.h"
 
-#include "common/embed.h"
+#include "common/files/embed.h"
 #include "format/layout.h"
 
 #include <libdeflate.h>

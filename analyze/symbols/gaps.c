@@ -132,7 +132,7 @@ name_array gaps_of_modules(struct debug_module *const *modules, size_t count)
         else
             text_append(&others, ", ", "%s", basename(usual.items[i]->files.path));
     if (others)
-        ARRAY_PUSH(&gaps, text_format("These lack their files too, and `calrep show` has their "
+        ARRAY_PUSH(&gaps, text_format("More modules lack a file, and `calrep show` has their "
                                       "build-ids: %s",
                                       others));
     return gaps;

@@ -176,3 +176,12 @@ Test(report_output, every_report_has_help_with_examples)
            "for name in $names; do calrep $name --help | grep -c \"calrep $name\" || exit; done");
     assert_contains(run_ok("calrep help FPROF"), "Examples:");
 }
+
+Test(report_output, a_file_holds_what_its_name_promises)
+{
+    save_hostile_trace();
+    cr_assert_eq(run("calrep fprof -o x.html").status, 2);
+    assert_contains(run("calrep export -o x.JSON").err, "export writes no json");
+    run_ok("! test -e x.html && calrep fprof --format text -o x.html && calrep export -o x.txt");
+    run_ok("calrep fprof --table 'modules, functions' -o x.CSV && grep -q ^modules, x.CSV");
+}

@@ -199,7 +199,7 @@ Test(search, notes_are_about_what_can_be_supplied_and_are_few)
         add_samples_in(trace, keep(text_format("/absent/lib%zu.so", i)), TRACE_MODULE_FILE, i);
     synthetic_save(trace, "calrec.clt");
     cr_assert_str_eq(run_ok("calrep export 2>&1 >/dev/null | grep -o 'note: [^ ]*\\|ids: .*'"),
-                     "note: lib6.so\nnote: lib5.so\nnote: lib4.so\nnote: These\nids: lib3.so, "
+                     "note: lib6.so\nnote: lib5.so\nnote: lib4.so\nnote: More\nids: lib3.so, "
                      "lib2.so, lib1.so\n");
     assert_contains(run_ok("calrep fprof -r instruction"), "[kernel] lacks source lines, instr");
 }

@@ -75,14 +75,26 @@ static const char *format_of_extension(const struct report *report, const char *
     return NULL;
 }
 
+/* Those whose files other programs open by their extension. */
+static struct error *refuse_misleading_name(const struct report *report, const char *path)
+{
+    static const char *const extensions[] = {"csv", "json", "html", "svg"};
+    for (size_t i = 0; i < LENGTH_OF(extensions); i++)
+        if (has_extension(path, extensions[i]) && !(report->flags & REPORT_WRITES_TRACE))
+            return error_new(ERROR_USAGE,
+                             "-o %s: %s writes no %s; name another file, or choose with --format",
+                             path, report->name, extensions[i]);
+    return NULL;
+}
+
 struct error *deliver_prepare(const struct report *report, struct report_options *options)
 {
     AUTO_ARRAY text_array names = deliver_format_names(report);
     const char *wanted =
         options->format ? options->format : format_of_extension(report, options->output);
     int chosen = 0;
-    if (wanted)
-        TRY(parse_choice("--format", wanted, names.items, &chosen));
+    TRY(wanted ? parse_choice("--format", wanted, names.items, &chosen)
+               : refuse_misleading_name(report, options->output));
     options->format = names.items[chosen];
     const struct report_format *own = own_format(report, options->format);
     if (own && own->is_binary && is_to_terminal(options))

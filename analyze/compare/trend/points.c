@@ -8,7 +8,7 @@ struct place {
     uint32_t point; /* numbered as first met */
 };
 
-bool points_are_by_label(const char *by)
+static bool points_are_by_label(const char *by)
 {
     return strcasecmp(by, "time") != 0 && strcasecmp(by, "trace") != 0;
 }

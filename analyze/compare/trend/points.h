@@ -14,4 +14,3 @@ typedef ARRAY(struct placed_run) placed_array;
 /* `by` is "time", "trace" or a label's key. The document owns the names, the caller the items. */
 MUST_USE struct error *points_place(const struct runs *runs, const char *by,
                                     struct document *document, placed_array *placed);
-bool points_are_by_label(const char *by);

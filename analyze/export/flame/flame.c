@@ -1,6 +1,6 @@
 #include "analyze/export/flame/flame.h"
 
-#include "common/embed.h"
+#include "common/files/embed.h"
 #include "common/text/text.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "analyze/symbols/files/debuginfod.h"
 
-#include "common/loaded.h"
+#include "common/files/loaded.h"
 
 #include <elfutils/debuginfod.h>
 

@@ -1,6 +1,6 @@
 #include "common/catalogue/events/libpfm.h"
 
-#include "common/loaded.h"
+#include "common/files/loaded.h"
 #include "common/text/text.h"
 
 #include <perfmon/pfmlib.h>

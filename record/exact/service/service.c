@@ -1,6 +1,6 @@
 #include "record/exact/service/service.h"
 
-#include "common/embed.h"
+#include "common/files/embed.h"
 #include "common/text/text.h"
 #include "record/exact/channel.h"
 
