@@ -33,13 +33,13 @@ def compare_slowdown() -> None:
     rows = []
     for name, workload in workloads.items():
         ours, perfs = [], []
-        for _ in range(9):
+        for _ in range(7):
             bare = measure(workload).own_cpu
             ours.append(measure([CALREC, "-o", "run.clt", "-F", "10000", *workload]).children_cpu / bare)
             perfs.append(measure([*PERF_RECORD, "-m", "32M", "-o", "/dev/null", "-F", "10000", "--call-graph",
                                   "dwarf,65528", "--", *workload]).children_cpu / bare)
         rows.append([name, *(f"{statistics.median(ratios) - 1:+.0%}" for ratios in (ours, perfs))])
-    print_table("The target's added CPU time at 10000 Hz (median of 9 turns)",
+    print_table("The target's added CPU time at 10000 Hz (median of 7 turns)",
                 ["program", "under calrec", "under perf"], rows)
 
 
