@@ -48,7 +48,7 @@ uint32_t recording_stream(struct recording *recording, struct sample_stream *str
     return spool_remember(spool, &stream->id, trace_add_stream(tables, entry));
 }
 
-uint32_t recording_process(struct recording *recording, struct process *process)
+static uint32_t recording_process(struct recording *recording, struct process *process)
 {
     struct spool *spool = recording->spool;
     if (spool_recall(spool, process->id))

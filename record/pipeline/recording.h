@@ -73,7 +73,6 @@ MUST_USE struct error *recording_finish(struct recording *recording, uint64_t no
 
 /* For rows that are made elsewhere: numbers in the trace, and its time. */
 uint32_t recording_stream(struct recording *recording, struct sample_stream *stream);
-uint32_t recording_process(struct recording *recording, struct process *process);
 uint32_t recording_thread(struct recording *recording, struct thread *thread);
 /* Whether --process and user regions let it in. */
 bool recording_wants(const struct recording *recording, const struct thread *thread);

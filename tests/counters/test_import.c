@@ -1,6 +1,10 @@
 /* Recordings that perf makes here, whole and damaged. */
+#include "common/proc.h"
 #include "record/import/import.h"
+#include "record/import/perf/perf_file.h"
 #include "tests/counters/support.h"
+
+#include <fcntl.h>
 
 #define PERF_RECORD "perf record -q --no-bpf-event -e cpu-clock -F 2000 "
 
@@ -168,4 +172,25 @@ Test(import_damage, a_cut_or_changed_byte_never_crashes_and_a_cut_is_told)
             *byte = original;
         }
     }
+}
+
+Test(import, a_large_file_does_not_stay_in_memory)
+{
+    enum {
+        ROUNDS = 2048,
+        ROUND_BYTES = 65528
+    };
+    write_file("perf.data", "PERFILE2\20\0\0\0\0\0\0\0", 16);
+    AUTO_CLOSE int fd = open(scratch_path("perf.data"), O_WRONLY);
+    struct perf_event_header round = {PERF_TOOL_FINISHED_ROUND, .size = ROUND_BYTES};
+    for (off_t i = 0; i < ROUNDS; i++)
+        cr_assert_eq(pwrite(fd, &round, sizeof round, 16 + i * ROUND_BYTES), sizeof round);
+    cr_assert_eq(ftruncate(fd, 16 + ROUNDS * ROUND_BYTES), 0);
+
+    AUTO(perf_file_deinit) struct perf_file file;
+    assert_no_error(perf_file_open(&file, scratch_path("perf.data")));
+    uint64_t before_kib = proc_number(keep(proc_read("/proc/self/status")), "VmRSS");
+    cr_assert_null(perf_file_next(&file));
+    assert_no_error(file.damage);
+    cr_assert_lt(proc_number(keep(proc_read("/proc/self/status")), "VmRSS"), before_kib + 32 * KIB);
 }

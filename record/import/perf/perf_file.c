@@ -14,6 +14,7 @@ enum {
     SECTION_BYTES = 16,
     FEATURE_WORDS = 4,
     MOST_PARTS = 4096,
+    RESIDENT_BYTES = 16 * MIB,
 };
 
 static void add_part(struct perf_file *file, struct perf_source *source)
@@ -235,6 +236,14 @@ static void hold(struct perf_file *file, struct perf_file_part *part,
     perf_order_add(&file->order, next, event, &sample);
 }
 
+/* Pages that have been read would count as calrec's memory. A held record's come back on use. */
+static void release_pages(struct perf_file *file)
+{
+    ARRAY_EACH (mapping, &file->mappings)
+        madvise((void *)mapping->at, cursor_left(mapping), MADV_DONTNEED);
+    file->resident_bytes = 0;
+}
+
 static struct error *read_one(struct perf_file *file, struct perf_file_part *part, bool *is_at_end)
 {
     struct perf_source_record next;
@@ -242,6 +251,8 @@ static struct error *read_one(struct perf_file *file, struct perf_file_part *par
     *is_at_end = !next.record;
     if (!next.record)
         return NULL;
+    if (next.is_lasting && (file->resident_bytes += next.record->size) > RESIDENT_BYTES)
+        release_pages(file);
     uint32_t type = next.record->type;
     file->has_hardware_trace |= type == PERF_TOOL_AUXTRACE;
     file->has_counts |= type == PERF_TOOL_STAT;

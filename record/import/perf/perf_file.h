@@ -22,6 +22,7 @@ struct perf_file {
     struct error *damage;    /* what ended the reading early */
 
     ARRAY(struct cursor) mappings;
+    size_t resident_bytes; /* of those, since their pages were last released */
     ARRAY(struct perf_file_part) parts;
     struct perf_order order;
     int own_fd; /* or -1 */

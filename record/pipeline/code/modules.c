@@ -252,7 +252,17 @@ uint64_t module_bias(const struct module *module, const struct task_event *mappi
     return chosen ? bias + chosen->p_offset - chosen->p_vaddr : bias;
 }
 
-uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t machine)
+/* Once, as it reads all of the code. */
+static uint64_t content_hash(struct module *module)
+{
+    if (!module->content_hash) {
+        module->content_hash = elf_file_content_hash(module->file);
+        elf_file_release_pages(module->file);
+    }
+    return module->content_hash;
+}
+
+static uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t machine)
 {
     if (spool_recall(spool, module->id))
         return module->id.number;
@@ -264,7 +274,7 @@ uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t ma
     entry.path = trace_add_string(&spool->tables, module->path);
     entry.build_id = trace_add_string(&spool->tables, hex);
     if (module->file && !id->size)
-        entry.content_hash = elf_file_content_hash(module->file);
+        entry.content_hash = content_hash(module);
     return spool_remember(spool, &module->id, trace_add_module(&spool->tables, entry));
 }
 

@@ -23,6 +23,7 @@ struct module {
     struct file_identity identity;
     struct stat status;
     uint64_t key;
+    uint64_t content_hash; /* 0 until it is needed */
     size_t users;
     uint64_t unused_since_ns;
     struct elf_symbols *symbols[2]; /* by enum symbol_kind, read on first use */
@@ -67,8 +68,6 @@ uint64_t modules_new_salt(struct modules *modules);
 
 /* What to take from a run-time address in this mapping to get the trace's address. */
 uint64_t module_bias(const struct module *module, const struct task_event *mapping);
-/* Its number in the trace. */
-uint32_t module_in_trace(struct module *module, struct spool *spool, uint16_t machine);
 /* The trace's symbol for the function or variable that covers one of its addresses. */
 uint32_t module_symbol(struct module *module, struct spool *spool, uint16_t machine,
                        enum symbol_kind kind, uint64_t address);
