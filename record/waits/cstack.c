@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "record/readings/readings.h"
 #include "record/target/cover.h"
+#include "record/waits/deadlock.h"
 #include "record/waits/pace.h"
 #include "record/waits/rows.h"
 
@@ -194,7 +195,7 @@ static void begin(struct cstack *cstack, uint64_t now_ns)
 static void stop(struct cstack *cstack, uint64_t now_ns)
 {
     look_at_all(cstack, false);
-    wall_rows_deadlocks(&cstack->watches, false);
+    deadlocks_write(&cstack->watches, false);
     ARRAY_EACH (watch, &cstack->watches.all) {
         struct ledger *ledger = &(*watch)->ledger;
         ledger->looked_ns = MAX(MIN(ledger->looked_ns, now_ns), ledger->settled_ns);
@@ -224,9 +225,19 @@ static void take_snapshot(struct cstack *cstack)
             is_whole = false;
         }
     }
-    wall_rows_deadlocks(&cstack->watches, false);
+    deadlocks_write(&cstack->watches, false);
     wall_rows_snapshot(&cstack->rows);
     cstack->is_on = false;
+}
+
+/* -F is ours unless another measurement samples. */
+static uint64_t sample_period_ns(const struct session *session, uint64_t interval_ns)
+{
+    uint64_t shortest_ns = SHORTEST_SAMPLE_PERIOD_US * NS_PER_US;
+    if (!session->plan.sampled.count && session->options->plan.frequency)
+        return MAX(NS_PER_SECOND / session->options->plan.frequency, shortest_ns);
+    /* Not a round number, so that it does not fall into step with the program's timers. */
+    return MAX(interval_ns / SAMPLES_PER_INTERVAL, shortest_ns) * 1013 / 1000;
 }
 
 static struct error *prepare(void *state, struct session *session)
@@ -239,22 +250,16 @@ static struct error *prepare(void *state, struct session *session)
                          SHORTEST_INTERVAL_US);
     TRY(glance_check_kernel(CSTACK_NAME));
     uint64_t interval_ns = plan->interval_ns ? plan->interval_ns : DEFAULT_INTERVAL_MS * NS_PER_MS;
-    /* Not a round number, so that it does not fall into step with the program's timers. */
-    uint64_t period_ns =
-        MAX(interval_ns / SAMPLES_PER_INTERVAL, SHORTEST_SAMPLE_PERIOD_US * NS_PER_US) * 1013 /
-        1000;
-    if (!plan->sampled.count && session->options->plan.frequency)
-        period_ns = MAX(NS_PER_SECOND / session->options->plan.frequency,
-                        SHORTEST_SAMPLE_PERIOD_US * NS_PER_US);
+    uint64_t period_ns = sample_period_ns(session, interval_ns);
     *cstack = (struct cstack){
-        session,
-        {&session->recording},
-        {&cstack->watches,
-         {CSTACK_NAME, CSTACK_NAME, CSTACK_EVENT, TRACE_UNIT_NANOSECONDS, interval_ns,
-          CSTACK_EXTRA_COLUMNS},
-         period_ns,
-         plan->kernel_allowed},
-        pace_of(interval_ns, plan->interval_ns),
+        .session = session,
+        .watches = {&session->recording},
+        .rows = {.watches = &cstack->watches,
+                 .stream = {CSTACK_NAME, CSTACK_NAME, CSTACK_EVENT, TRACE_UNIT_NANOSECONDS,
+                            interval_ns, CSTACK_EXTRA_COLUMNS},
+                 .sample_period_ns = period_ns,
+                 .samples_kernel = plan->kernel_allowed},
+        .pace = pace_of(interval_ns, plan->interval_ns),
         .is_snapshot = !session->options->duration_ns,
     };
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
@@ -319,7 +324,7 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
     /* A program that hangs may be killed before the next checkpoint. */
     if (now_ns >= cstack->deadlock_search_ns) {
         cstack->deadlock_search_ns = now_ns + MS_BETWEEN_DEADLOCK_SEARCHES * NS_PER_MS;
-        wall_rows_deadlocks(&cstack->watches, true);
+        deadlocks_write(&cstack->watches, true);
         TRY(spare_frequent_switches(cstack, now_ns));
     }
     session_wake_at(session, cstack->pace.next_ns);
@@ -365,7 +370,7 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
     if (cstack->is_on && !cstack->is_snapshot) {
         if (ends_segment)
             look_at_all(cstack, false);
-        wall_rows_deadlocks(&cstack->watches, false);
+        deadlocks_write(&cstack->watches, false);
         wall_rows_settle_all(&cstack->rows, ends_segment);
     }
     watches_sweep(&cstack->watches);

@@ -1,5 +1,4 @@
-/* Cycles of threads that wait for each other. Declared in rows.h. */
-#include "record/waits/rows.h"
+#include "record/waits/deadlock.h"
 
 #include "common/clock.h"
 
@@ -46,7 +45,7 @@ static void write_cycle(struct watches *watches, struct watch *first)
 }
 
 /* A thread waits for at most one other, so a walk that meets its own trail has found a cycle. */
-void wall_rows_deadlocks(struct watches *watches, bool only_new)
+void deadlocks_write(struct watches *watches, bool only_new)
 {
     uint64_t earlier_visits = watches->visits;
     ARRAY_EACH (start, &watches->all) {

@@ -16,5 +16,3 @@ void wall_rows_settle_all(struct wall_rows *rows, bool is_last);
 void wall_rows_settle(struct wall_rows *rows, struct watch *watch);
 /* One row for each thread, as it was last seen or sampled. */
 void wall_rows_snapshot(struct wall_rows *rows);
-/* Looks again at the threads of each cycle of waits, and writes the cycles that this proves. */
-void wall_rows_deadlocks(struct watches *watches, bool only_new);

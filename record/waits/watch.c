@@ -167,8 +167,8 @@ static enum glimpse read_wait(struct watches *watches, struct watch *watch, stru
         watch->wait.stack = watches_blank_stack(watches, "[blocked in the kernel]");
     } else {
         watch->wait.stack = read_stack(watches, watch, thread, &call);
-        primitive_identify(&(struct suspect){&watches->namer, watches->recording, thread->process,
-                                             &watch->glance, &call},
+        primitive_identify(&(struct waiter){&watches->namer, watches->recording, thread->process,
+                                            &watch->glance, &call},
                            &watch->wait, &watch->holding);
     }
     uint64_t arrivals = counters->arrivals;
@@ -220,7 +220,7 @@ static void note_holder(struct watches *watches, struct watch *watch, int depth)
                          : thread && !is_watched ? WALL_UNKNOWN
                                                  : WALL_RUNNING;
     if (thread && watch->holding.joined_tid)
-        primitive_set(&(struct suspect){.recording = watches->recording}, wait, KIND_JOIN,
+        primitive_set(&(struct waiter){.recording = watches->recording}, wait, KIND_JOIN,
                       "thread %u", thread->tid);
 }
 

@@ -75,7 +75,14 @@ struct error *exact_service_init(struct exact_service *service, enum counting co
                                  const struct module_choice *choice)
 {
     *service = (struct exact_service){
-        counting, choice, .socket = -1, -1, -1, -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+        .counting = counting,
+        .choice = choice,
+        .socket = -1,
+        .stop = -1,
+        .agent_file = -1,
+        .shared_file = -1,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
     TRY(exact_memory_file("calrec-agent", agent_image,
                           (uintptr_t)agent_image_end - (uintptr_t)agent_image,
                           &service->agent_file));

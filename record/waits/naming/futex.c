@@ -74,22 +74,21 @@ static enum lock_type type_by_stack(const struct trace_tables *tables, uint32_t 
 }
 
 /* For a stack that is cut short, or ends in an unnamed function that sem_wait or join jumps to. */
-static enum lock_type type_by_arguments(const struct suspect *suspect,
-                                        const struct futex_wait *futex)
+static enum lock_type type_by_arguments(const struct waiter *waiter, const struct futex_wait *futex)
 {
     uint32_t words[2] = {0};
     if (futex->value & FUTEX_WAITERS) /* a robust mutex */
         return LOCK_MUTEX;
     if (futex->command != FUTEX_WAIT_BITSET && futex->command != FUTEX_WAIT)
         return LOCK_UNKNOWN;
-    glance_memory(suspect->glance, futex->address, words, sizeof words);
+    glance_memory(waiter->glance, futex->address, words, sizeof words);
     if (!futex->value) /* a semaphore counts its waiters in the next word */
         return futex->command == FUTEX_WAIT_BITSET && words[1] ? LOCK_SEMAPHORE : LOCK_UNKNOWN;
     /* A thread's descriptor has its id in the word that the kernel clears at its exit. */
     if (!futex->is_private && futex->command == FUTEX_WAIT_BITSET)
         return LOCK_JOIN;
     /* Only a timed wait for a mutex uses the bitset command. */
-    bool has_timeout = suspect->call->arguments[3];
+    bool has_timeout = waiter->call->arguments[3];
     if (futex->value == CONTENDED && (futex->command == FUTEX_WAIT || has_timeout))
         return LOCK_MUTEX;
     bool is_phase = futex->value >= CONTENDED && futex->value <= RWLOCK_LARGEST_PHASE;
@@ -115,21 +114,21 @@ static bool is_in_musl(const struct trace_tables *tables, uint32_t stack)
  * Waiters sleep on either of two words at the end. Up to glibc 2.40, and not in all its updates,
  * a count of the sleepers on each word comes third in the structure, and makes it 8 bytes longer.
  */
-static uint64_t condition_start(const struct suspect *suspect, uint64_t word)
+static uint64_t condition_start(const struct waiter *waiter, uint64_t word)
 {
     struct {
         uint64_t next_waiter, group_start; /* both doubled */
         uint32_t sleepers[2], sizes[2], original_size, waiters;
     } longer = {0};
     uint64_t end = word & -UINT64_C(8);
-    glance_memory(suspect->glance, end - sizeof longer, &longer, sizeof longer);
+    glance_memory(waiter->glance, end - sizeof longer, &longer, sizeof longer);
     uint64_t sleepers = (uint64_t)longer.sleepers[0] / 2 + longer.sleepers[1] / 2;
     bool fits = sleepers <= longer.waiters / 8 &&
                 longer.next_waiter / 2 - longer.group_start / 2 <= UINT32_MAX / 4;
     return end - sizeof longer + (fits ? 0 : sizeof(uint64_t));
 }
 
-static uint64_t start_of(const struct suspect *suspect, const struct futex_wait *futex,
+static uint64_t start_of(const struct waiter *waiter, const struct futex_wait *futex,
                          enum lock_type type, struct holding *holding)
 {
     uint64_t start = futex->address & -UINT64_C(8);
@@ -138,7 +137,7 @@ static uint64_t start_of(const struct suspect *suspect, const struct futex_wait 
         holding->owner_address = futex->address + MUTEX_OWNER_OFFSET;
         return futex->address;
     case LOCK_CONDITION:
-        return condition_start(suspect, futex->address);
+        return condition_start(waiter, futex->address);
     case LOCK_RWLOCK:
         start -= futex->value <= RWLOCK_LARGEST_PHASE ? RWLOCK_FUTEXES_OFFSET : 0;
         holding->owner_address = start + RWLOCK_WRITER_OFFSET;
@@ -158,17 +157,17 @@ static bool inherits_priority(const struct futex_wait *futex)
     return futex->command == FUTEX_LOCK_PI || futex->command == FUTEX_LOCK_PI_MONOTONIC;
 }
 
-void futex_identify(const struct suspect *suspect, struct wait *wait, struct holding *holding)
+void futex_identify(const struct waiter *waiter, struct wait *wait, struct holding *holding)
 {
     static const char *const kinds[] = {KIND_FUTEX,     KIND_MUTEX,   KIND_CONDITION, KIND_RWLOCK,
                                         KIND_SEMAPHORE, KIND_BARRIER, KIND_JOIN};
-    const struct trace_tables *tables = &suspect->recording->spool->tables;
-    const uint64_t *arguments = suspect->call->arguments;
+    const struct trace_tables *tables = &waiter->recording->spool->tables;
+    const uint64_t *arguments = waiter->call->arguments;
     struct futex_wait futex = {arguments[0], arguments[1] & FUTEX_CMD_MASK, arguments[2],
                                arguments[1] & FUTEX_PRIVATE_FLAG, is_in_glibc(tables, wait->stack)};
     bool is_posix = false;
     enum lock_type type = type_by_stack(tables, wait->stack, &is_posix);
-    if (!type && futex.is_from_glibc && (type = type_by_arguments(suspect, &futex)))
+    if (!type && futex.is_from_glibc && (type = type_by_arguments(waiter, &futex)))
         is_posix = true;
     bool has_layout = is_posix && !is_in_musl(tables, wait->stack);
     /* On its way out, pthread_cond_wait takes the mutex again. */
@@ -177,10 +176,10 @@ void futex_identify(const struct suspect *suspect, struct wait *wait, struct hol
     if (retakes_mutex || inherits_priority(&futex))
         type = LOCK_MUTEX;
 
-    uint64_t start = has_layout ? start_of(suspect, &futex, type, holding) : futex.address;
+    uint64_t start = has_layout ? start_of(waiter, &futex, type, holding) : futex.address;
     if (inherits_priority(&futex))
         holding->owner_address = start = futex.address;
     holding->has_timeout = arguments[3];
-    primitive_set(suspect, wait, kinds[type], "0x%" PRIx64, start);
-    wait->variable = recording_variable(suspect->recording, suspect->process, start);
+    primitive_set(waiter, wait, kinds[type], "0x%" PRIx64, start);
+    wait->variable = recording_variable(waiter->recording, waiter->process, start);
 }

@@ -6,10 +6,10 @@
 #include <inttypes.h>
 #include <sys/syscall.h>
 
-void primitive_set(const struct suspect *suspect, struct wait *wait, const char *kind,
+void primitive_set(const struct waiter *waiter, struct wait *wait, const char *kind,
                    const char *name, ...)
 {
-    struct trace_tables *tables = &suspect->recording->spool->tables;
+    struct trace_tables *tables = &waiter->recording->spool->tables;
     AUTO_FREE char *text = TEXT_OF_ARGUMENTS(name);
     wait->kind = trace_add_string(tables, kind);
     wait->primitive = trace_add_string(tables, text);
@@ -24,13 +24,13 @@ static bool is_native(const struct process *process)
     return true;
 }
 
-static void identify_by_call(const struct suspect *suspect, struct wait *wait,
+static void identify_by_call(const struct waiter *waiter, struct wait *wait,
                              struct holding *holding)
 {
-    int first = (int)suspect->call->arguments[0];
-    switch (suspect->call->number) {
+    int first = (int)waiter->call->arguments[0];
+    switch (waiter->call->number) {
     case SYS_futex:
-        futex_identify(suspect, wait, holding);
+        futex_identify(waiter, wait, holding);
         break;
     /* clang-format off */
     case SYS_read: case SYS_readv: case SYS_pread64: case SYS_preadv: case SYS_preadv2:
@@ -42,19 +42,19 @@ static void identify_by_call(const struct suspect *suspect, struct wait *wait,
     case SYS_flock: case SYS_fcntl: case SYS_ioctl: case SYS_lseek: case SYS_fstat:
     case SYS_vmsplice: case SYS_mq_timedreceive: case SYS_mq_timedsend:
         /* clang-format on */
-        descriptor_identify(suspect, wait);
+        descriptor_identify(waiter, wait);
         break;
 #ifdef SYS_poll
     case SYS_poll:
 #endif
     case SYS_ppoll:
-        poll_identify(suspect, wait);
+        poll_identify(waiter, wait);
         break;
 #ifdef SYS_select
     case SYS_select:
 #endif
     case SYS_pselect6:
-        select_identify(suspect, wait);
+        select_identify(waiter, wait);
         break;
 #ifdef SYS_epoll_wait
     case SYS_epoll_wait:
@@ -63,36 +63,36 @@ static void identify_by_call(const struct suspect *suspect, struct wait *wait,
     case SYS_epoll_pwait2:
 #endif
     case SYS_epoll_pwait:
-        epoll_identify(suspect, wait);
+        epoll_identify(waiter, wait);
         break;
     case SYS_io_uring_enter:
-        primitive_set(suspect, wait, KIND_POLL_SET, "io_uring fd %d", first);
+        primitive_set(waiter, wait, KIND_POLL_SET, "io_uring fd %d", first);
         break;
     case SYS_semop:
     case SYS_semtimedop:
-        primitive_set(suspect, wait, KIND_SEMAPHORE, "System V id %d", first);
+        primitive_set(waiter, wait, KIND_SEMAPHORE, "System V id %d", first);
         break;
     case SYS_msgrcv:
     case SYS_msgsnd:
-        primitive_set(suspect, wait, KIND_MESSAGE_QUEUE, "System V id %d", first);
+        primitive_set(waiter, wait, KIND_MESSAGE_QUEUE, "System V id %d", first);
         break;
     default:
         break;
     }
 }
 
-void primitive_identify(const struct suspect *suspect, struct wait *wait, struct holding *holding)
+void primitive_identify(const struct waiter *waiter, struct wait *wait, struct holding *holding)
 {
-    struct trace_tables *tables = &suspect->recording->spool->tables;
-    int64_t number = suspect->call->number;
-    const char *name = is_native(suspect->process) ? syscall_name(number) : NULL;
+    struct trace_tables *tables = &waiter->recording->spool->tables;
+    int64_t number = waiter->call->number;
+    const char *name = is_native(waiter->process) ? syscall_name(number) : NULL;
     if (number < 0) {
-        char letter = glance_state_letter(suspect->glance);
+        char letter = glance_state_letter(waiter->glance);
         wait->call =
             trace_add_string(tables, letter == 'T' || letter == 't' ? "stopped" : "page fault");
     } else if (name) {
         wait->call = trace_add_string(tables, name);
-        identify_by_call(suspect, wait, holding);
+        identify_by_call(waiter, wait, holding);
     } else {
         AUTO_FREE char *text = text_format("system call %" PRId64, number);
         wait->call = trace_add_string(tables, text);

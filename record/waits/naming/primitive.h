@@ -12,7 +12,7 @@ struct namer {
 };
 
 /* One thread in one call. */
-struct suspect {
+struct waiter {
     struct namer *namer;
     struct recording *recording;
     const struct process *process;
@@ -28,19 +28,19 @@ struct holding {
 };
 
 /* Fills in the call and the primitive of a wait that has its stack. */
-void primitive_identify(const struct suspect *suspect, struct wait *wait, struct holding *holding);
+void primitive_identify(const struct waiter *waiter, struct wait *wait, struct holding *holding);
 /* Before numbers in the trace become void, and now and then so that changes are seen. */
 void namer_forget(struct namer *namer);
 void namer_deinit(struct namer *namer);
 
 /* For primitive_identify. */
-void futex_identify(const struct suspect *suspect, struct wait *wait, struct holding *holding);
-void descriptor_identify(const struct suspect *suspect, struct wait *wait);
-void poll_identify(const struct suspect *suspect, struct wait *wait);
-void select_identify(const struct suspect *suspect, struct wait *wait);
-void epoll_identify(const struct suspect *suspect, struct wait *wait);
+void futex_identify(const struct waiter *waiter, struct wait *wait, struct holding *holding);
+void descriptor_identify(const struct waiter *waiter, struct wait *wait);
+void poll_identify(const struct waiter *waiter, struct wait *wait);
+void select_identify(const struct waiter *waiter, struct wait *wait);
+void epoll_identify(const struct waiter *waiter, struct wait *wait);
 PRINTF_LIKE(4)
-void primitive_set(const struct suspect *suspect, struct wait *wait, const char *kind,
+void primitive_set(const struct waiter *waiter, struct wait *wait, const char *kind,
                    const char *name, ...);
 
 #define KIND_MUTEX "mutex"
