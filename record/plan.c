@@ -214,8 +214,6 @@ static struct error *make_plan(struct planner *planner)
 {
     const struct plan_request *request = planner->request;
     TRY(sampling_spec_parse(request->sampling_spec, &planner->spec));
-    if (planner->spec.period && request->frequency)
-        return error_new(ERROR_USAGE, "-F and -s both set the rate; give one of them");
     planner->plan->kernel_allowed = may_sample_kernel(planner);
     choose_frequency(planner);
 

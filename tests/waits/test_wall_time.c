@@ -196,3 +196,10 @@ Test(waits_time, a_window_inside_a_long_wait_has_its_own_length)
     const char *folded = run_ok("calrep export --format folded --event blocked --time 1.2-1.4");
     assert_between(strtod(strrchr(folded, ' '), NULL), 18, 22);
 }
+
+Test(waits_time, looks_and_cpu_samples_have_a_rate_each)
+{
+    run_ok("calrec -m cstack -s 2ms -F 3000 sleep 0.05");
+    assert_contains(run_ok("calrep cstack"), "wall-clock at 500 Hz");
+    assert_contains(run("calrec -m fprof,cstack -s 2ms -F 500 true").err, "both set the rate");
+}

@@ -138,6 +138,8 @@ struct error *planner_add_sampled(struct planner *planner, const struct measurem
 {
     const struct sampling_spec none = {0};
     const struct sampling_spec *spec = planner->spec_is_used ? &none : &planner->spec;
+    if (spec->period && planner->request->frequency)
+        return error_new(ERROR_USAGE, "-F and -s both set the rate; give one of them");
     if (spec->event && !measurement->takes_any_event)
         return error_new(ERROR_USAGE, "-s: %s has its own event; sample %s with -m fprof",
                          measurement->name, spec->event);
