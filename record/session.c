@@ -26,6 +26,7 @@ void session_switch(struct session *session, bool on)
     if (on == session->probes.is_on)
         return;
     probe_set_switch(&session->probes, on);
+    session->has_resumed |= on;
     uint64_t now = monotonic_ns();
     COLLECTORS_WITH (switched, each, &session->options->collectors)
         each->type->switched(each->state, session, now);
@@ -190,17 +191,15 @@ static void write_ending(struct session *session)
 static void warn_if_empty(struct session *session)
 {
     const struct record_options *options = session->options;
-    const struct recording *recording = &session->recording;
-    if (recording->counts.samples || !session->plan.sampled.count)
-        return;
-    if (options->process_names)
-        warnings_add(session->warnings,
-                     "no process named %s was sampled; check --process against ps",
-                     options->process_names);
-    else if (!session->probes.is_on && (options->delay_ns || options->starts_paused))
+    bool takes_samples = session->plan.sampled.count || session->plan.has_own_clock;
+    if ((options->delay_ns || options->starts_paused) && !session->has_resumed)
         warnings_add(
             session->warnings,
             "the run ended before measuring began; shorten --delay, or send the resume signal");
+    else if (options->process_names && takes_samples && !session->recording.counts.samples)
+        warnings_add(session->warnings,
+                     "no process named %s was sampled; check --process against ps",
+                     options->process_names);
 }
 
 struct error *session_end(struct session *session)

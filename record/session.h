@@ -38,7 +38,7 @@ struct session {
     uint64_t resume_ns, stop_ns; /* UINT64_MAX for never */
     uint64_t ended_ns;
     unsigned privileged_execs;
-    bool has_begun;
+    bool has_begun, has_resumed;
     ARRAY(char *) dumps; /* files that the flight recorder has written; the caller takes them */
     const char *ending;  /* why it must stop, once it must */
 };

@@ -101,7 +101,8 @@ Test(exact_choices, calls_before_a_delay_are_left_out)
 {
     need_perf_events();
     build_program("lives", "exact/lives.c", "");
-    run_ok("calrec -m fcount --delay 100 ./lives seven");
+    assert_contains(run("calrec -m fcount --delay 100 ./lives seven").err,
+                    "before measuring began");
     assert_calls(run_json("calrep fcount --format json"), "counted", 0);
 }
 
