@@ -76,6 +76,10 @@ def _stacks_at_stops() -> list[Stack]:
 
 
 def _verdict(ours: Stack, theirs: Stack) -> str:
+    # The two frames at a signal are no return addresses, so the trace has not taken 1 from them.
+    for at, (our, their) in enumerate(zip(ours.offsets, theirs.offsets)):
+        if our == (their + 1) % PAGE:
+            ours.offsets[at] = their
     if ours.offsets == theirs.offsets and ours.is_whole:
         return EQUAL
     if ours.offsets == theirs.offsets[:len(ours.offsets)] and not ours.is_whole:

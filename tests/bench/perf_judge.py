@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import PurePath
 
 from harness import CALREP, output_of
@@ -74,15 +75,20 @@ def _perf_profile(data: str) -> Profile:
     return profile
 
 
+def _likeness(ours: str, theirs: str) -> float:
+    return SequenceMatcher(None, ours[:len(theirs)], theirs).ratio()
+
+
 def _under_our_names(theirs: Profile, ours: Profile) -> Profile:
     """The tools choose different aliases and demangle differently, so functions pair by start."""
-    at: dict[tuple[str, int], list[str]] = {}
+    names_at: dict[tuple[str, int], list[str]] = {}
     for (module, name), offset in ours.page_offsets.items():
-        at.setdefault((module, offset), []).append(name)
+        names_at.setdefault((module, offset), []).append(name)
     renamed: Counter[Function] = Counter()
-    for (module, name), count in theirs.samples.items():
-        names = at.get((module, theirs.page_offsets.get((module, name), -1)), [name])
-        renamed[module, max(names, key=lambda ours: SequenceMatcher(None, ours, name).ratio())] += count
+    for (module, label), count in theirs.samples.items():
+        name = label.rsplit(" at ", 1)[0]
+        names = names_at.get((module, theirs.page_offsets.get((module, label), -1)), [name])
+        renamed[module, max(names, key=partial(_likeness, theirs=name))] += count
     return Profile(renamed, {})
 
 

@@ -137,8 +137,9 @@ def ffmpeg_workload(seconds: int = 6, threads: int = 0) -> list[str]:
 
 
 def go_workload() -> list[str]:
-    """Go's own tools, which are stripped Go programs."""
-    return ["sh", "-ec", 'rm -rf go-cache; GOCACHE="$PWD/go-cache" go build fmt']
+    """Go's formatter, which is a stripped Go program."""
+    root = Path(output_of(["go", "env", "GOROOT"]).strip())
+    return [str(root / "bin/gofmt"), "-l", *(f"{root}/src/{part}/" for part in ("net", "crypto", "runtime"))]
 
 
 def postgres_workload(transactions: int = 3000) -> list[str]:
