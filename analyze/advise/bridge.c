@@ -26,7 +26,7 @@ static const struct document *document_of(struct bridge *bridge, const struct re
     const struct report_options *given = analysis->options;
     struct report_options options = *given;
     options.format = "text";
-    options.tables = NULL;
+    options.tables = "all";
     analysis->options = &options;
     error_free(analysis_build(analysis, report, document));
     analysis->options = given;

@@ -2,6 +2,7 @@
 #include "analyze/details/body.h"
 
 #include "common/text/parse.h"
+#include "common/text/text.h"
 
 static void add_body(const struct view *view, const struct body *body,
                      struct detail_options options)
@@ -60,7 +61,8 @@ static struct error *build(const struct view *view, void *state)
     if (kept < ranking.count)
         table_add_note(ARRAY_LAST(&view->document->tables), "[%s]",
                        cutoff_note(cutoff, view->document, ranking.count - kept, left_percent));
-    bodies_add_optimization(view, bodies.items, bodies.count);
+    if (view->options->tables || text_equal(view->options->format, "json"))
+        bodies_add_optimization(view, bodies.items, bodies.count);
     return NULL;
 }
 
