@@ -6,7 +6,8 @@
 
 #include <fcntl.h>
 
-#define PERF_RECORD "perf record -q --no-bpf-event -e cpu-clock -F 2000 "
+/* On a busy machine perf keeps only its first ringful, which must not be spent in the exec. */
+#define PERF_RECORD "perf record -q --no-bpf-event -e cpu-clock:u -F 2000 "
 
 static void begin(void)
 {
@@ -74,7 +75,7 @@ Test(import, takes_no_name_from_another_build)
 Test(import, names_kernel_frames_of_this_boot)
 {
     need_root();
-    run_ok(PERF_RECORD
+    run_ok("perf record -q --no-bpf-event -e cpu-clock -F 2000 "
            "-N -g dd if=/dev/zero of=/dev/null bs=1M count=1500 2>&1; calrec --import perf.data");
     if (!atoi(run_ok("grep -c ' vfs_read$' /proc/kallsyms || true")))
         cr_skip_test("this kernel shows no symbols");

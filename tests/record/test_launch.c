@@ -8,13 +8,13 @@ TestSuite(launch, .init = need_perf_events);
 Test(launch, the_demo_has_its_known_shares_and_whole_stacks)
 {
     build_brief_sample("shares", "shares.c", "-O2 -g0");
-    run_ok("calrec -F 4999 -o t.clt ./shares");
+    double stolen = seconds_stolen_in("calrec -F 4999 -o t.clt ./shares");
     const char *stacks = recorded_stacks();
     assert_between(folded_percent(stacks, "^_start;.*;main;solve"), 43, 57);
     assert_between(folded_percent(stacks, "^_start;.*;main;parse"), 24, 36);
     assert_between(folded_percent(stacks, "^_start;.*;main;render"), 15, 25);
     cr_assert_eq(recorded_figure("truncated") + recorded_figure("lost"), 0);
-    assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.8, 1.05);
+    assert_sampled_share(0.8, 1.05, stolen);
     cr_assert_gt(recorded_figure("minor_faults"), 10);
 }
 

@@ -9,7 +9,8 @@ TestSuite(long_runs, .init = build_scenarios);
 
 Test(long_runs, rotated_files_stand_alone_and_add_up)
 {
-    run_ok("echo foreign >r.000007.clt; calrec -o r.clt --rotate 100ms ./app spin 350");
+    double stolen = seconds_stolen_in(
+        "echo foreign >r.000007.clt; calrec -o r.clt --rotate 100ms ./app spin 350");
     cr_assert_str_eq(run_ok("cat r.000007.clt; rm r.000007.clt"), "foreign\n");
     struct outcome alone = run("mv r.000008.clt first; for file in r.*.clt; do "
                                "calrep export --format folded $file; done; mv first r.000008.clt");
@@ -17,7 +18,7 @@ Test(long_runs, rotated_files_stand_alone_and_add_up)
     assert_between(folded_percent(alone.out, "^_start;.*;first"), 95, 100);
     run_ok("cat r.*.clt >t.clt");
     assert_between(recorded_seconds("first"), 0.18, 0.47);
-    assert_between(recorded_figure("cpu_seconds"), 0.345, 0.5);
+    assert_between(recorded_figure("cpu_seconds"), 0.345, 0.42 + stolen);
     cr_assert_eq(recorded_figure("runs"), 1);
     cr_assert_str_eq(
         run_ok(
@@ -100,10 +101,11 @@ Test(long_runs, the_flight_recorder_keeps_only_the_last_moments)
 
 Test(long_runs, a_delay_leaves_the_start_out)
 {
-    run_ok("calrec -o t.clt --delay 0.7 sh -c './app spin 30; sleep 0.9; ./app second 100'");
+    double stolen = seconds_stolen_in(
+        "calrec -o t.clt --delay 0.8 sh -c './app spin 30; sleep 1.1; ./app second 100'");
     cr_assert_eq(recorded_seconds("first"), 0);
     assert_between(recorded_seconds("second"), 0.042, 0.15);
-    assert_between(recorded_figure("cpu_seconds"), 0.09, 0.16);
+    assert_between(recorded_figure("cpu_seconds"), 0.09, 0.125 + stolen);
 }
 
 Test(long_runs, signals_pause_and_resume)
@@ -133,15 +135,16 @@ Test(long_runs, user_regions_switch_the_program_or_the_thread)
 
 Test(long_runs, samples_lost_at_the_very_end_are_counted)
 {
-    run_ok(SHELL_HELP
-           "start calrec -F 5000 -o t.clt bash -c 'touch ready; await go; exec ./app spin 300';"
-           "program=$(pgrep -xP $app bash); kill -STOP $app; await_state $app T; touch go; "
-           "await_state $program Z;"
-           "kill -CONT $app; wait $app");
+    double stolen = seconds_stolen_in(
+        SHELL_HELP
+        "start calrec -F 5000 -o t.clt bash -c 'touch ready; await go; exec ./app spin 300';"
+        "program=$(pgrep -xP $app bash); kill -STOP $app; await_state $app T; touch go; "
+        "await_state $program Z;"
+        "kill -CONT $app; wait $app");
     cr_assert_gt(recorded_figure("lost"), 100);
-    assert_between((recorded_figure("samples") + recorded_figure("lost")) / 5000 /
-                       recorded_figure("cpu_seconds"),
-                   0.7, 1.1);
+    double cpu_seconds = recorded_figure("cpu_seconds");
+    assert_between((recorded_figure("samples") + recorded_figure("lost")) / 5000,
+                   0.7 * (cpu_seconds - stolen), 1.1 * cpu_seconds);
 }
 
 Test(long_runs, mappings_that_were_missed_are_read_again)

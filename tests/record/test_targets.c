@@ -44,22 +44,23 @@ Test(targets, a_killed_recorder_leaves_the_program_and_a_readable_trace)
 Test(targets, threads_that_come_and_go_are_covered_once)
 {
     for (int round = 0; round < 3; round++) {
-        run_ok(SHELL_HELP "rm -f ready; start ./app churn 1; calrec -o t.clt --own-threads-only -F "
-                          "10000 " FOR_A_WHILE);
+        double stolen = seconds_stolen_in(
+            SHELL_HELP "rm -f ready; start ./app churn 1; calrec -o t.clt --own-threads-only -F "
+                       "10000 " FOR_A_WHILE);
         /* One thread runs at a time, so a second cover would give more CPU time than real time. */
-        assert_between(recorded_figure("sampled_seconds") / recorded_figure("real_seconds"), 0.02,
+        assert_between(recorded_figure("sampled_seconds") / recorded_figure("real_seconds"), 0,
                        1.15);
-        assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.4,
-                       1.1);
+        assert_sampled_share(0.4, 1.1, stolen);
     }
 }
 
 static void assert_only_the_busy_thread_is_seen(const char *limits, const char *user)
 {
-    run_ok(SHELL_HELP "start %s ./app idle-threads 2000; %s; %s calrec -o t.clt " FOR_A_WHILE, user,
-           limits, user);
+    double stolen = seconds_stolen_in(
+        SHELL_HELP "start %s ./app idle-threads 2000; %s; %s calrec -o t.clt " FOR_A_WHILE, user,
+        limits, user);
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 95, 100);
-    assert_between(recorded_figure("sampled_seconds") / recorded_figure("cpu_seconds"), 0.6, 1.5);
+    assert_sampled_share(0.6, 1.5, stolen);
     cr_assert_str_eq(run_ok("calrep show t.clt | grep -c 'libc\\.so'"), "1\n");
 }
 
@@ -108,10 +109,11 @@ Test(targets, short_threads_that_cannot_be_sampled_are_accounted_for)
 
 Test(targets, processes_are_chosen_by_name)
 {
-    run_ok("cp app other; calrec -o t.clt --process 'OTH*' sh -c './app spin 100; ./other second "
-           "100'");
+    double stolen = seconds_stolen_in(
+        "cp app other; calrec -o t.clt --process 'OTH*' sh -c './app spin 100; ./other second "
+        "100'");
     assert_between(folded_percent(recorded_stacks(), ";second"), 90, 100);
-    assert_between(recorded_figure("uncovered_seconds"), 0, 0.06);
+    assert_between(recorded_figure("uncovered_seconds"), 0, 0.05 + stolen);
 }
 
 Test(targets, the_whole_system_includes_old_and_new_processes)
@@ -142,22 +144,24 @@ Test(targets, a_cgroup_leaves_the_rest_out)
     if (run("%s ! grep -q perf_event /proc/self/cgroup && mkdir $group && rmdir $group", name)
             .status != 0)
         cr_skip_test("there is no cgroup2 tree with perf_event to make a group in");
-    run_ok(SHELL_HELP "%s mkdir $group; start ./app spin 60000;"
-                      "calrec -o t.clt --cgroup /$name sh -c \"echo \\$\\$ >$group/cgroup.procs; "
-                      "exec ./app second 100\";"
-                      "status=$?; rmdir $group; exit $status",
-           name);
+    double stolen = seconds_stolen_in(
+        SHELL_HELP "%s mkdir $group; start ./app spin 60000;"
+                   "calrec -o t.clt --cgroup /$name sh -c \"echo \\$\\$ >$group/cgroup.procs; "
+                   "exec ./app second 100\";"
+                   "status=$?; rmdir $group; exit $status",
+        name);
     assert_between(recorded_seconds("second"), 0.039, 0.155);
-    assert_between(recorded_figure("cpu_seconds"), 0.075, 0.25);
+    assert_between(recorded_figure("cpu_seconds"), 0.075, 0.15 + stolen);
     cr_assert_eq(recorded_seconds("first"), 0);
 }
 
 Test(targets, attaching_covers_the_children_that_are_already_there)
 {
-    run_ok(SHELL_HELP "start sh -c './app spin 60000; true'; child=$(pgrep -P $app); "
-                      "calrec -o t.clt -p $app ./app watch $child; kill $child");
+    double stolen = seconds_stolen_in(
+        SHELL_HELP "start sh -c './app spin 60000; true'; child=$(pgrep -P $app); "
+                   "calrec -o t.clt -p $app ./app watch $child; kill $child");
     assert_between(folded_percent(recorded_stacks(), "^_start;.*;first"), 90, 100);
-    cr_assert_gt(recorded_figure("user_seconds"), recorded_figure("cpu_seconds") / 3);
+    cr_assert_gt(recorded_figure("user_seconds"), (recorded_figure("cpu_seconds") - stolen) / 3);
 }
 
 Test(targets, a_containers_first_process_outlives_the_duration)

@@ -1,5 +1,7 @@
 #include "tests/support/recorded.h"
 
+#include "common/text/text.h"
+
 void build_scenarios(void)
 {
     need_perf_events();
@@ -10,6 +12,28 @@ void build_libraries(void)
 {
     build_program("a.so", "record/library.c", "-shared -fPIC -DNAME=in_a");
     build_program("b.so", "record/library.c", "-shared -fPIC -DNAME=in_b");
+}
+
+static double all_stolen_seconds(void)
+{
+    AUTO_FCLOSE FILE *totals = fopen("/proc/stat", "re");
+    char ticks[32];
+    cr_assert_eq(fscanf(totals, "cpu %*s %*s %*s %*s %*s %*s %*s %31s", ticks), 1);
+    return strtod(ticks, NULL) / (double)sysconf(_SC_CLK_TCK);
+}
+
+double seconds_stolen_in(const char *format, ...)
+{
+    double before = all_stolen_seconds();
+    run_ok("%s", (char *)keep(TEXT_OF_ARGUMENTS(format)));
+    return all_stolen_seconds() - before + 1 / (double)sysconf(_SC_CLK_TCK);
+}
+
+void assert_sampled_share(double lowest, double highest, double stolen_seconds)
+{
+    double cpu_seconds = recorded_figure("cpu_seconds");
+    assert_between(recorded_figure("sampled_seconds"), lowest * (cpu_seconds - stolen_seconds),
+                   highest * cpu_seconds);
 }
 
 const char *recorded_stacks(void)

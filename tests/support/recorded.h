@@ -23,6 +23,14 @@ void build_libraries(void);
 /* The end of a calrec command: attaches to $app until that has run for another 0.1 s. */
 #define FOR_A_WHILE "-p $app ./app watch $app"
 
+/*
+ * Runs a command that must succeed. Gives the most time that a hypervisor took from this machine
+ * meanwhile: a trace's CPU time includes it, while a program's own clock and the samples do not.
+ */
+PRINTF_LIKE(1) double seconds_stolen_in(const char *format, ...);
+/* The samples of t.clt stand for this share of its CPU time. */
+void assert_sampled_share(double lowest, double highest, double stolen_seconds);
+
 const char *recorded_stacks(void);
 /* A number in the `run` object of fprof. */
 double recorded_figure(const char *name);

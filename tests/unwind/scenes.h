@@ -21,9 +21,10 @@ static inline const char *stacks_of(const char *trace)
                   "$NF !~ /[ \\t](%x|%x) .truncated/ {"
                   "    stack = \"\";"
                   "    for (i = NF; i > 1; i--) {"
-                  "        sub(/^[ \\t]*[0-9a-f]+ /, \"\", $i);"
-                  "        sub(/(\\+0x[0-9a-f]+)? \\([^(]*\\)$/, \"\", $i);"
-                  "        stack = stack $i (i > 2 ? \";\" : \"\")"
+                  "        name = $i;"
+                  "        sub(/^[ \\t]*[0-9a-f]+ /, \"\", name);"
+                  "        sub(/(\\+0x[0-9a-f]+)? \\([^(]*\\)$/, \"\", name);"
+                  "        stack = stack name (i > 2 ? \";\" : \"\")"
                   "    }"
                   "    count[stack]++"
                   "} END { for (stack in count) print stack, count[stack] }'",

@@ -78,8 +78,10 @@ Test(unwind_tables, rows_equal_libdws)
 
 Test(unwind_tables, a_function_with_half_a_million_rows)
 {
-    run_ok("printf '%%s\\n' .cfi_startproc '.rept 500000' nop '.cfi_adjust_cfa_offset 8' .endr nop "
-           ".cfi_endproc | gcc -shared -nostdlib -x assembler - -o long.so");
+    build_once(
+        "long.so",
+        "printf '%%s\\n' .cfi_startproc '.rept 500000' nop '.cfi_adjust_cfa_offset 8' .endr nop "
+        ".cfi_endproc | gcc -shared -nostdlib -x assembler - -o long.so");
     AUTO(close_table) struct opened opened = open_table(scratch_path("long.so"));
     struct address_range function = unwind_table_function_at(opened.table, 0);
     uint64_t seed = 1, nop_size = function.size / 500001, right = 0;

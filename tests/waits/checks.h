@@ -1,7 +1,7 @@
 /* What the tests of cstack share. */
 #pragma once
 
-#include "tests/support/support.h"
+#include "tests/support/recorded.h"
 
 static inline json_t *rows_of(json_t *report, const char *table)
 {
@@ -44,5 +44,6 @@ static inline double inclusive(json_t *report, const char *function, const char 
     return number_at(row, key);
 }
 
-/* A shell's words that start ./PROGRAM, keep its id in $pid, and end it with the shell. */
-#define IN_BACKGROUND(command) command " & pid=$!; trap 'kill $pid' EXIT; "
+/* A shell's words that start a program as $pid, await its first line, and end it with the shell. */
+#define IN_BACKGROUND(command)                                                                     \
+    "mkfifo up; " command " >up & pid=$!; trap 'kill $pid' EXIT; read <up; "

@@ -137,7 +137,7 @@ Test(waits_primitives, the_cutoff_limits_the_list)
 Test(waits_primitives, a_running_holder_is_shown_inside_the_lock)
 {
     build_program("app", "waits/locks.c", "");
-    run_ok("%s calrec -m cstack ./app busy 800", as_ordinary_user());
+    run_ok("%s calrec -m cstack ./app busy 500", as_ordinary_user());
     json_t *report = run_json(WHOLE_REPORT);
     json_t *lock = find_row(report, "primitives", "name", "cache+0x40");
     json_t *inside = party_with(report, "holder", "inside_lock");
@@ -198,7 +198,7 @@ Test(waits_primitives, a_snapshot_shows_every_thread_as_gdb_does)
     need_program("gdb");
     build_program("app", "waits/locks.c", "");
     const char *judged = run_ok(IN_BACKGROUND(
-        "./app deadlock 60000") "sleep 0.4; calrec -m cstack -p $pid -d 0; "
+        "./app deadlock 60000") "calrec -m cstack -p $pid -d 0; "
                                 "gdb -nx -batch -iex 'set debuginfod enabled "
                                 "off' -p $pid -ex 'thread apply all bt' | " OWN_FUNCTIONS);
     cr_assert_str_eq(run_ok("calrep cstack --table stacks | " OWN_FUNCTIONS), judged);
@@ -210,7 +210,8 @@ Test(waits_primitives, a_snapshot_shows_every_thread_as_gdb_does)
 Test(waits_primitives, a_snapshot_has_the_stack_of_a_running_thread)
 {
     build_program("app", "waits/locks.c", "");
-    run_ok(IN_BACKGROUND("./app busy 60000") "sleep 0.2; calrec -m cstack -p $pid -d 0");
+    run_ok(IN_BACKGROUND("./app busy 60000") "until grep -qx hog /proc/$pid/task/*/comm; do sleep "
+                                             "0.01; done; calrec -m cstack -p $pid -d 0");
     json_t *row = find_row(run_json(WHOLE_REPORT), "stacks", "function", "hog");
     cr_assert_not_null(row);
     cr_assert_str_eq(text_at(row, "state"), "running");

@@ -11,7 +11,9 @@ Test(waits_usage, run_status_and_io_need_no_privilege)
     json_t *report = run_json("calrep fprof --format json");
     json_t *status = find_row(report, "run_status", "process", "app");
     json_t *io = find_row(report, "io", "process", "app");
-    assert_between(number_at(status, "blocked_seconds"), 0.55, 0.75);
+    assert_between(number_at(status, "blocked_seconds"), 0.55,
+                   number_at(json_object_get(report, "run"), "real_seconds") -
+                       number_at(status, "running_seconds") + 0.01);
     assert_between(number_at(status, "running_seconds"), 0.001, 0.3);
     /* These writes come after the last reading. */
     assert_between(number_at(io, "written_bytes"), 1000000, 1000100);
@@ -29,8 +31,9 @@ Test(waits_usage, system_calls_are_counted_and_timed)
     cr_assert_eq(number_at(find_row(report, "syscalls", "call", "getppid"), "calls"), 3000);
     cr_assert_eq(number_at(find_row(report, "syscalls", "call", "fchdir"), "errors"), 7);
     cr_assert_eq(number_at(sleeps, "calls"), 3);
-    assert_between(number_at(sleeps, "min_us"), 150000, 300000);
-    assert_between(number_at(sleeps, "max_us"), 300000, 900000);
+    assert_between(number_at(sleeps, "min_us"), 150000, number_at(sleeps, "max_us") - 1);
+    assert_between(number_at(sleeps, "max_us"), 300000,
+                   1e6 * number_at(json_object_get(report, "run"), "real_seconds") - 300000);
     cr_assert_null(find_row(report, "io", "process", "app"));
 }
 

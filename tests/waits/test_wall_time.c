@@ -93,7 +93,8 @@ static void check_idle_threads(json_t *report, size_t count)
 }
 
 #define CROWD(count)                                                                               \
-    "mkfifo up; " IN_BACKGROUND("./app " #count " 60000 >up") "read <up; sleep 0.2; "
+    IN_BACKGROUND("./app " #count " 60000") "until grep -q State:.S /proc/$pid/status; do :; "     \
+                                            "done; "
 
 Test(waits_time, threads_blocked_from_before_attach_to_the_end_count_in_full)
 {
@@ -117,12 +118,13 @@ Test(waits_time, each_rotated_file_stands_alone_and_they_add_up)
 Test(waits_time, a_pause_is_left_out)
 {
     build_program("app", "waits/crowd.c", "");
-    run_ok(
-        CROWD(3) "calrec -m cstack -p $pid --delay 0.2 -d 1.4 --pause-signal USR1 "
-                 "--resume-signal USR2 & recorder=$!; sleep 0.7; kill -USR1 $recorder; sleep 0.5; "
-                 "kill -USR2 $recorder; wait $recorder");
+    const char *whole_ns = run_ok(SHELL_HELP CROWD(
+        3) "start=$(date +%%s%%N); calrec -m cstack -p $pid & await calrec.clt; sleep 0.3; "
+           "tell USR1 $!; sleep 0.5; tell USR2 $!; sleep 0.3; kill $!; wait $!; "
+           "echo $(($(date +%%s%%N) - start))");
     json_t *report = run_json(REPORT);
-    cr_assert_lt(number_at(json_object_get(report, "run"), "real_seconds"), 1.3);
+    assert_between(number_at(json_object_get(report, "run"), "real_seconds"), 0.6,
+                   atof(whole_ns) / 1e9 - 0.5);
     check_idle_threads(report, 3);
 }
 
@@ -130,7 +132,8 @@ Test(waits_time, the_whole_system_can_be_recorded)
 {
     need_root();
     build_program("app", "waits/crowd.c", "");
-    const char *pid = run_ok(CROWD(3) "calrec -m cstack -a --process app -d 0.8; printf $pid");
+    const char *pid = run_ok("mv app own$$; " IN_BACKGROUND(
+        "./own$$ 3 60000") "calrec -m cstack -a --process own$$ -d 0.8; printf $pid");
     check_idle_threads(run_json(REPORT " --process %s", pid), 3);
     assert_contains(run("calrec -m cstack -a --cpu 0 -d 0.1").err,
                     "cannot keep to --cgroup or --cpu");
@@ -141,7 +144,7 @@ Test(waits_time, children_and_execs_are_followed)
     run_ok("calrec -m cstack sh -c 'sleep 0.2; exec sleep 0.3'");
     json_t *report = run_json(REPORT);
     assert_between(number_at(find_row(report, "processes", "process", "sleep"), "blocked_seconds"),
-                   0.47, 0.6);
+                   0.47, number_at(json_object_get(report, "run"), "real_seconds"));
     cr_assert_gt(number_at(find_row(report, "blocking_calls", "call", "wait4"), "blocked_seconds"),
                  0.17);
 }

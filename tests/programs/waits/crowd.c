@@ -1,6 +1,7 @@
 /* crowd THREADS MILLISECONDS: idle threads, one of them 3,000 frames deep. It prints when all are.
  */
 #include "../spin.h"
+#include "asleep.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -31,6 +32,7 @@ int main(int argc, char **argv)
     for (int i = 0; argc > 2 && i < atoi(argv[1]); i++)
         if (pthread_create(&(pthread_t){0}, &small, idle, i ? NULL : argv))
             return 1;
+    await_the_others();
     puts("ready");
     fflush(stdout);
     usleep(argc > 2 ? 1000 * atoi(argv[2]) : 0);

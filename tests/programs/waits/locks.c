@@ -1,6 +1,7 @@
 /* Scenes with mutexes: busy, deadlock, timed or retake. The second argument is milliseconds. */
 #define _GNU_SOURCE
 #include "../spin.h"
+#include "asleep.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -70,7 +71,7 @@ KEEP static void *backwards(void *unused)
 /* It waits for the cycle, and is no part of it. */
 KEEP static void *bystander(void *unused)
 {
-    usleep(20000);
+    pthread_barrier_wait(&both_hold);
     pthread_mutex_lock(&first_lock);
     return unused;
 }
@@ -92,7 +93,7 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    pthread_barrier_init(&both_hold, NULL, 2);
+    pthread_barrier_init(&both_hold, NULL, strcmp(argv[1], "retake") == 0 ? 2 : 3);
     is_timed = strcmp(argv[1], "timed") == 0;
     if (strcmp(argv[1], "busy") == 0) {
         start(hog);
@@ -106,7 +107,10 @@ int main(int argc, char **argv)
         start(forwards);
         start(backwards);
         start(bystander);
+        await_the_others();
     }
+    puts("ready");
+    fflush(stdout);
     usleep(1000 * atoi(argv[2]));
     _exit(0);
 }

@@ -1,6 +1,7 @@
 /* One thread waits on each kind of primitive, for the milliseconds given; then the program ends. */
 #define _GNU_SOURCE
 #include "../spin.h"
+#include "asleep.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -80,6 +81,7 @@ static void make_locks(void)
 
 KEEP static void hold_everything(int milliseconds)
 {
+    await_the_others();
     usleep(1000 * milliseconds);
 }
 
