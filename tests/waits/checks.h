@@ -46,4 +46,4 @@ static inline double inclusive(json_t *report, const char *function, const char 
 
 /* A shell's words that start a program as $pid, await its first line, and end it with the shell. */
 #define IN_BACKGROUND(command)                                                                     \
-    "mkfifo up; " command " >up & pid=$!; trap 'kill $pid' EXIT; read <up; "
+    SHELL_HELP "mkfifo up; " command " >up & pid=$!; trap 'kill $pid' EXIT; read <up; "

@@ -92,9 +92,7 @@ static void check_idle_threads(json_t *report, size_t count)
                    1.02 * count);
 }
 
-#define CROWD(count)                                                                               \
-    IN_BACKGROUND("./app " #count " 60000") "until grep -q State:.S /proc/$pid/status; do :; "     \
-                                            "done; "
+#define CROWD(count) IN_BACKGROUND("./app " #count " 60000") "await_state $pid S; "
 
 Test(waits_time, threads_blocked_from_before_attach_to_the_end_count_in_full)
 {
@@ -118,10 +116,10 @@ Test(waits_time, each_rotated_file_stands_alone_and_they_add_up)
 Test(waits_time, a_pause_is_left_out)
 {
     build_program("app", "waits/crowd.c", "");
-    const char *whole_ns = run_ok(SHELL_HELP CROWD(
-        3) "start=$(date +%%s%%N); calrec -m cstack -p $pid & await calrec.clt; sleep 0.3; "
-           "tell USR1 $!; sleep 0.5; tell USR2 $!; sleep 0.3; kill $!; wait $!; "
-           "echo $(($(date +%%s%%N) - start))");
+    const char *whole_ns = run_ok(
+        CROWD(3) "start=$(date +%%s%%N); calrec -m cstack -p $pid & await calrec.clt; sleep 0.3; "
+                 "tell USR1 $!; sleep 0.5; tell USR2 $!; sleep 0.3; kill $!; wait $!; "
+                 "echo $(($(date +%%s%%N) - start))");
     json_t *report = run_json(REPORT);
     assert_between(number_at(json_object_get(report, "run"), "real_seconds"), 0.6,
                    atof(whole_ns) / 1e9 - 0.5);
