@@ -20,9 +20,25 @@ void ledger_deinit(struct ledger *ledger)
     ARRAY_FREE(&ledger->samples);
 }
 
+/*
+ * The scheduler adds a wait for a CPU only when it ends, and across an exec the counters that the
+ * ledger began with are old or estimated. What cannot have happened since is not this ledger's.
+ */
+static void correct_beginning(struct ledger *ledger, uint64_t now_ns,
+                              struct sched_counters counters)
+{
+    struct sched_counters *taken = &ledger->taken;
+    uint64_t span = minus_or_zero(now_ns, ledger->settled_ns);
+    uint64_t run = MIN(minus_or_zero(counters.run_ns, taken->run_ns), span);
+    taken->run_ns = counters.run_ns - run;
+    taken->ready_ns = MAX(taken->ready_ns, minus_or_zero(counters.ready_ns, span - run));
+}
+
 void ledger_look(struct ledger *ledger, uint64_t now_ns, struct sched_counters counters,
                  const struct wait *wait)
 {
+    if (!ledger->was_looked_at)
+        correct_beginning(ledger, now_ns, counters);
     bool lay_still = ledger->is_blocked && counters.arrivals == ledger->counters.arrivals;
     struct stretch *last = ledger->stretches.count ? &ARRAY_LAST(&ledger->stretches) : NULL;
     if (wait && lay_still && last && memcmp(&last->wait, wait, sizeof *wait) == 0)

@@ -69,6 +69,19 @@ static void simulate(uint64_t seed, uint64_t longest_steps, struct totals *truth
     }
 }
 
+Test(waits_ledger, a_wait_for_a_cpu_before_an_exec_takes_nothing_from_the_next_program)
+{
+    AUTO(ledger_deinit) struct ledger ledger = {0};
+    struct totals seen = {0};
+    ledger_begin(&ledger, 100 * NS_PER_MS, (struct sched_counters){0}, (struct switch_counts){0});
+    struct sched_counters counters = {.run_ns = NS_PER_MS, .ready_ns = 99 * NS_PER_MS};
+    ledger_look(&ledger, 102 * NS_PER_MS, counters, &(struct wait){.stack = 1});
+    ledger_look(&ledger, 302 * NS_PER_MS, counters, &(struct wait){.stack = 1});
+    settle(&ledger, &seen, true, true);
+    cr_assert_eq(seen.by_state[WALL_BLOCKED], 200 * NS_PER_MS);
+    cr_assert_eq(seen.all, 202 * NS_PER_MS);
+}
+
 Test(waits_ledger, shares_match_a_simulated_thread_whose_waits_are_short_or_long)
 {
     static const uint64_t longest_steps[] = {5, 300, 10000};
