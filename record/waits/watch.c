@@ -221,7 +221,7 @@ static void note_holder(struct watches *watches, struct watch *watch, int depth)
                                                  : WALL_RUNNING;
     if (thread && watch->holding.joined_tid)
         primitive_set(&(struct waiter){.recording = watches->recording}, wait, KIND_JOIN,
-                      "thread %u", thread->tid);
+                      JOINED_THREAD, thread->tid);
 }
 
 static void look(struct watches *watches, struct watch *watch, int depth)

@@ -1,6 +1,8 @@
 #include "record/waits/ledger.h"
-#include "record/waits/naming/sockets.h"
+#include "record/waits/watch.h"
 #include "tests/support/support.h"
+
+#include <linux/futex.h>
 
 #include "common/text/text.h"
 
@@ -156,4 +158,20 @@ Test(waits_sockets, names_leave_out_the_clients_port)
     for (size_t i = 0; i < LENGTH_OF(names); i++)
         cr_assert_str_eq(sockets_name(&sockets, 11 + i), names[i]);
     cr_assert_null(sockets_name(&sockets, 17));
+}
+
+Test(waits_naming, a_join_is_named_before_its_thread_is_known)
+{
+    struct spool spool = {0};
+    trace_tables_init(&spool.tables);
+    struct recording recording = {.spool = &spool};
+    struct wait wait = {.stack =
+                            watches_blank_stack(&(struct watches){&recording}, "pthread_join")};
+    struct blocked_call call = {.arguments = {0x7000990, FUTEX_WAIT_BITSET, 4321}};
+    futex_identify(
+        &(struct waiter){.recording = &recording, .process = &(struct process){0}, .call = &call},
+        &wait, &(struct holding){0});
+    cr_assert_str_eq(trace_string(&spool.tables, wait.kind), "join");
+    cr_assert_str_eq(trace_string(&spool.tables, wait.primitive), "thread 4321");
+    trace_tables_deinit(&spool.tables);
 }

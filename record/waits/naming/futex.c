@@ -180,6 +180,9 @@ void futex_identify(const struct waiter *waiter, struct wait *wait, struct holdi
     if (inherits_priority(&futex))
         holding->owner_address = start = futex.address;
     holding->has_timeout = arguments[3];
-    primitive_set(waiter, wait, kinds[type], "0x%" PRIx64, start);
+    if (holding->joined_tid) /* named now, as the recording may not know that thread yet */
+        primitive_set(waiter, wait, KIND_JOIN, JOINED_THREAD, holding->joined_tid);
+    else
+        primitive_set(waiter, wait, kinds[type], "0x%" PRIx64, start);
     wait->variable = recording_variable(waiter->recording, waiter->process, start);
 }

@@ -43,6 +43,8 @@ PRINTF_LIKE(4)
 void primitive_set(const struct waiter *waiter, struct wait *wait, const char *kind,
                    const char *name, ...);
 
+#define JOINED_THREAD "thread %u" /* the name of a join */
+
 #define KIND_MUTEX "mutex"
 #define KIND_CONDITION "cond-var"
 #define KIND_RWLOCK "rwlock"
