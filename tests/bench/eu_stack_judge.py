@@ -77,10 +77,8 @@ def _stacks_at_stops() -> list[Stack]:
 
 def _verdict(ours: Stack, theirs: Stack) -> str:
     # The two frames at a signal are no return addresses, so the trace has not taken 1 from them.
-    for at, (our, their) in enumerate(zip(ours.offsets, theirs.offsets)):
-        if our == (their + 1) % PAGE:
-            ours.offsets[at] = their
-    if ours.offsets == theirs.offsets and ours.is_whole:
+    if ours.is_whole and len(ours.offsets) == len(theirs.offsets) and all(
+            (our - their) % PAGE <= 1 for our, their in zip(ours.offsets, theirs.offsets)):
         return EQUAL
     if ours.offsets == theirs.offsets[:len(ours.offsets)] and not ours.is_whole:
         return OURS_CUT
@@ -90,15 +88,17 @@ def _verdict(ours: Stack, theirs: Stack) -> str:
     return THEIRS_SKIPS if all(offset in rest for offset in theirs.offsets) else DIFFERENT
 
 
+def _by_thread_and_pc(stacks: list[Stack]) -> dict[tuple[int, ...], list[Stack]]:
+    groups: dict[tuple[int, ...], list[Stack]] = {}
+    for stack in stacks:
+        groups.setdefault((stack.tid, *stack.offsets[:1]), []).append(stack)
+    return groups
+
+
 def compare_with_eu_stack(command: Command) -> Counter[str]:
     """Counts the verdicts. It needs root, for kernel frames and to attach."""
-    verdicts: Counter[str] = Counter()
-    all_theirs = _record_while_stopping(command)
-    unpaired = _stacks_at_stops()
-    for theirs in all_theirs:
-        for ours in unpaired:
-            if ours.tid == theirs.tid and ours.offsets[:1] == theirs.offsets[:1]:
-                verdicts[_verdict(ours, theirs)] += 1
-                unpaired.remove(ours)
-                break
-    return verdicts
+    theirs = _by_thread_and_pc(_record_while_stopping(command))
+    ours = _by_thread_and_pc(_stacks_at_stops())
+    # Stops pair up by their order, which a lost sample would shift.
+    return Counter(_verdict(*pair) for key in theirs if len(ours.get(key, [])) == len(theirs[key])
+                   for pair in zip(ours[key], theirs[key]))
