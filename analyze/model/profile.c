@@ -137,12 +137,8 @@ static void take_facts(struct profile *profile, uint32_t run, const struct trace
     __auto_type facts = &profile->runs.items[run].facts;
     for (size_t row = 0; row < batch->rows; row++) {
         uint32_t key = batch->columns[0][row];
-        uint32_t *position = map_entry(&profile->fact_positions, map_pair(run, key));
-        if (!*position) {
-            ARRAY_PUSH(facts, {profile_text(profile, key)});
-            *position = facts->count;
-        }
-        facts->items[*position - 1].value = profile_text(profile, batch->columns[1][row]);
+        MAP_ITEM(&profile->fact_positions, map_pair(run, key), facts, {profile_text(profile, key)})
+            ->value = profile_text(profile, batch->columns[1][row]);
     }
 }
 
@@ -151,12 +147,9 @@ static void take_totals(struct profile *profile, uint32_t run, const struct trac
     __auto_type totals = &profile->runs.items[run].totals;
     for (size_t row = 0; row < batch->rows; row++) {
         uint32_t name = batch->columns[0][row];
-        uint32_t *position = map_entry(&profile->total_positions, map_pair(run, name));
-        if (!*position) {
-            ARRAY_PUSH(totals, {profile_text(profile, name)});
-            *position = totals->count;
-        }
-        totals->items[*position - 1].amount += batch->columns[1][row];
+        MAP_ITEM(&profile->total_positions, map_pair(run, name), totals,
+                 {profile_text(profile, name)})
+            ->amount += batch->columns[1][row];
     }
 }
 

@@ -64,12 +64,6 @@ static void add_to_totals(struct series *series, uint32_t thread, const uint64_t
     sums_accumulate(series->total, values, series->is.width);
 }
 
-void series_add_cell(struct series *series, uint32_t thread, uint32_t stack, const uint64_t *values)
-{
-    sums_add(&series->cells, cell_key(series, thread, stack), values);
-    add_to_totals(series, thread, values);
-}
-
 static void add_waiting(struct series *series)
 {
     sums_add_many(&series->cells, series->waiting_keys.items, series->waiting_values.items,
@@ -155,8 +149,7 @@ void series_add_batch(struct series *series, const struct trace_batch *batch)
 void series_finish(struct series *series)
 {
     add_waiting(series);
-    if (series->is_of_stream)
-        sums_drop_index(&series->cells);
+    sums_drop_index(&series->cells);
     if (!series->profile->options.filter.skip.count)
         return;
     struct sums cells = {series->is.width};

@@ -39,7 +39,8 @@ struct series_type {
 
 /*
  * A cell is a stack and its sums. Where the profile is `by_thread` it is one thread's; elsewhere
- * its thread is 0, so that memory follows the distinct stacks alone.
+ * its thread is 0, so that memory follows the distinct stacks alone. Cells cannot be looked up by
+ * key.
  */
 struct series {
     struct series_type is;
@@ -52,8 +53,8 @@ struct series {
     struct sums *leaf_frames;
     uint64_t recorded_samples, recorded_weight; /* before the filters */
     u64_array waiting_keys, waiting_values; /* while loading: samples that are not in `cells` yet */
-    bool is_of_stream; /* the profile made it; its cells cannot be looked up by key */
-    bool is_offered;   /* set by a report: --event can choose it by name, for an export */
+    bool is_of_stream;                      /* the profile made it */
+    bool is_offered; /* set by a report: --event can choose it by name, for an export */
 };
 
 /* It belongs to the profile, but is not in its list. Make it before loading ends. */
@@ -64,9 +65,6 @@ struct series *series_create(struct profile *profile, struct series_type type);
  */
 bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, uint32_t stack,
                 const uint64_t *values);
-/* After loading: sums as another series has them. Nothing is filtered. */
-void series_add_cell(struct series *series, uint32_t thread, uint32_t stack,
-                     const uint64_t *values);
 
 static inline size_t series_cell_count(const struct series *series)
 {
@@ -95,7 +93,7 @@ void series_sum_by_function(const struct series *series, bool inlines, struct su
 
 /*
  * Visits the part of a `by_thread` series that each group of threads has, costliest first. A part
- * lives during its visit, and its cells cannot be looked up by key. `group_of_thread` has an item
+ * lives during its visit. `group_of_thread` has an item
  * for each of the profile's threads, and group 0 is passed over.
  */
 void series_split(const struct series *series, const uint32_t *group_of_thread,

@@ -28,10 +28,8 @@ struct error *render_check_tables(const struct document *document, const char *t
 {
     AUTO_FREE char *keys = text_copy("all"), *copy = text_copy(tables ? tables : "all");
     ARRAY_EACH (table, &document->tables)
-        if (!list_has(keys, (*table)->key)) {
-            AUTO_FREE char *before = keys;
-            keys = text_format("%s,%s", before, (*table)->key);
-        }
+        if (!list_has(keys, (*table)->key))
+            text_append(&keys, ",", "%s", (*table)->key);
     for (char *rest = copy, *key; (key = strsep(&rest, ","));)
         if (!list_has(keys, key))
             return error_new(ERROR_USAGE, "--table: this report has no table '%s'; use one of %s",

@@ -2,8 +2,6 @@
 
 #include "common/text/text.h"
 
-#include <ctype.h>
-
 char *path_from_option(const char *text)
 {
     const char *home = getenv("HOME");
@@ -20,23 +18,14 @@ static bool add_if_present(name_array *paths, const char *text)
     return true;
 }
 
-static char *trim(char *text)
-{
-    for (char *end = strchr(text, '\0'); end > text && isspace((uint8_t)end[-1]);)
-        *--end = '\0';
-    while (isspace((uint8_t)*text))
-        text++;
-    return text;
-}
-
 void paths_add_from_option(name_array *paths, const char *list, const char *separators)
 {
     if (add_if_present(paths, list))
         return;
     AUTO_FREE char *copy = text_copy(list);
     for (char *rest = copy, *word; (word = strsep(&rest, separators));)
-        if (!add_if_present(paths, word) && *trim(word))
-            ARRAY_PUSH(paths, path_from_option(trim(word)));
+        if (!add_if_present(paths, word) && *text_trim(word))
+            ARRAY_PUSH(paths, path_from_option(text_trim(word)));
 }
 
 char *path_beside(const char *path, const char *name)

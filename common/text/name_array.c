@@ -2,8 +2,6 @@
 
 #include "common/text/text.h"
 
-#include <ctype.h>
-
 void name_array_free(name_array *names)
 {
     ARRAY_EACH (name, names)
@@ -40,13 +38,9 @@ name_array names_split(const char *text, const char *separators)
         size_t size = 0;
         for (bool inside = false; text[size] && (inside || !strchr(separators, text[size])); size++)
             inside ^= text[size] == '/';
-        const char *start = text, *end = text + size;
-        while (start < end && isspace((unsigned char)*start))
-            start++;
-        while (start < end && isspace((unsigned char)end[-1]))
-            end--;
-        if (start < end)
-            ARRAY_PUSH(&names, text_format("%.*s", (int)(end - start), start));
+        AUTO_FREE char *name = memory_checked(strndup(text, size));
+        if (*text_trim(name))
+            ARRAY_PUSH(&names, text_copy(text_trim(name)));
         text += size + (text[size] != 0);
     }
     return names;

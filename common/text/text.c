@@ -27,6 +27,15 @@ void text_append(char **text, const char *separator, const char *format, ...)
     *text = before && *before ? text_format("%s%s%s", before, separator, added) : TAKE(added);
 }
 
+char *text_trim(char *text)
+{
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    for (char *end = strchr(text, '\0'); end > text && strchr(blanks, end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
 char *text_lower(char *text)
 {
     for (char *at = text; *at; at++)

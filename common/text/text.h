@@ -23,6 +23,8 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(co
 
 /* Lengthens `*text`, which may be NULL. The separator goes in unless that is still empty. */
 PRINTF_LIKE(3) void text_append(char **text, const char *separator, const char *format, ...);
+/* In place. Gives the part without the white space around it. */
+char *text_trim(char *text);
 /* In place, and ASCII only. Gives the text back. */
 char *text_lower(char *text);
 

@@ -3,14 +3,10 @@
 #include "common/text/parse.h"
 #include "common/text/text.h"
 
+/* NULL if it is absent or blank. */
 static char *trimmed(char *field)
 {
-    if (!field)
-        return NULL;
-    field += strspn(field, " \t");
-    for (char *end = field + strlen(field); end > field && strchr(" \t\r\n", end[-1]);)
-        *--end = 0;
-    return *field ? field : NULL;
+    return field && *text_trim(field) ? text_trim(field) : NULL;
 }
 
 static struct error *parse_period(const char *text, struct sampling_spec *spec)
