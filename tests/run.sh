@@ -5,10 +5,8 @@ set -euo pipefail
 # Many tests spend their time waiting, so two run for each CPU. Criterion names skipped tests only
 # when verbose; its lines for the others are dropped. It takes no notice of a leak that a sanitizer
 # finds once a test has passed.
-"$1" --verbose --jobs $((2 * $(nproc))) --filter "$2" 2>&1 | while IFS= read -r line; do
-    case $line in
-    '[RUN ]'* | '[PASS]'* | '[====] Running'* | *'Test is disabled') continue ;;
-    *'ERROR: LeakSanitizer'*) trap 'echo "A test has leaked memory."; exit 1' EXIT ;;
-    esac
-    printf '%s\n' "$line"
-done
+"$1" --verbose --jobs $((2 * $(nproc))) --filter "$2" 2>&1 | awk '
+    /^\[(RUN |PASS)\]|^\[====\] Running|Test is disabled/ { next }
+    /ERROR: LeakSanitizer/ { has_leaked = 1 }
+    { print; fflush() }
+    END { if (has_leaked) print "A test has leaked memory."; exit has_leaked }'

@@ -11,13 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static double now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 KEEP static void compute(int ms)
 {
     SPIN_MS(ms);
@@ -25,12 +18,12 @@ KEEP static void compute(int ms)
 
 KEEP static void long_nap(void)
 {
-    usleep(300000);
+    usleep(75000);
 }
 
 KEEP static void short_nap(void)
 {
-    usleep(100000);
+    usleep(25000);
 }
 
 KEEP static void doze(void)
@@ -40,12 +33,15 @@ KEEP static void doze(void)
 
 static void *live(void *name)
 {
-    double start = now_ms();
+    double start = clock_ms(CLOCK_MONOTONIC);
     pthread_setname_np(pthread_self(), name);
     if (strcmp(name, "napper") == 0) {
-        long_nap();
-        compute(100);
-        short_nap();
+        /* In rounds, so that one hold-up of the recorder cannot hide a nap altogether. */
+        for (int round = 0; round < 4; round++) {
+            long_nap();
+            compute(25);
+            short_nap();
+        }
     } else if (strcmp(name, "fidget") == 0) {
         for (int i = 0; i < 200; i++) {
             doze();
@@ -54,8 +50,8 @@ static void *live(void *name)
     } else {
         compute(200);
     }
-    printf("\"%s\": {\"life\": %f, \"run\": %f},\n", (char *)name, (now_ms() - start) / 1e3,
-           thread_cpu_ms() / 1e3);
+    printf("\"%s\": {\"life\": %f, \"run\": %f},\n", (char *)name,
+           (clock_ms(CLOCK_MONOTONIC) - start) / 1e3, thread_cpu_ms() / 1e3);
     return NULL;
 }
 
