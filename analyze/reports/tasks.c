@@ -23,15 +23,31 @@ static uint64_t process_key(uint32_t run, uint64_t serial)
     return hash_u64(serial) + run;
 }
 
+static int compare_births(const void *a, const void *b, void *context)
+{
+    const struct trace_process *processes = context;
+    const struct trace_process *one = &processes[*(const uint32_t *)a],
+                               *other = &processes[*(const uint32_t *)b];
+    return one->run != other->run ? COMPARE(one->run, other->run)
+                                  : COMPARE(one->serial, other->serial);
+}
+
 /* A parent has a lower serial than its child, which rules out loops. */
 static struct process_node *link_processes(const struct trace_tables *tables)
 {
     const struct trace_process *processes = tables->processes.items;
     struct process_node *nodes = NEW_N(struct process_node, tables->processes.count);
     AUTO(map_deinit) struct map by_serial = {0};
-    for (uint32_t at = 1; at < tables->processes.count; at++)
+    AUTO_ARRAY u32_array by_birth = {0}; /* the table has them as they were first sampled */
+    for (uint32_t at = 1; at < tables->processes.count; at++) {
         map_put(&by_serial, process_key(processes[at].run, processes[at].serial), at);
-    for (uint32_t at = tables->processes.count - 1; at; at--) {
+        ARRAY_PUSH(&by_birth, at);
+    }
+    if (by_birth.count)
+        qsort_r(by_birth.items, by_birth.count, sizeof(uint32_t), compare_births,
+                (void *)processes);
+    for (size_t i = by_birth.count; i--;) {
+        uint32_t at = by_birth.items[i];
         uint32_t parent =
             map_get(&by_serial, process_key(processes[at].run, processes[at].parent_serial));
         if (processes[parent].serial >= processes[at].serial)

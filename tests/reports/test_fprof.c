@@ -274,6 +274,17 @@ Test(fprof, patterns_match_names_that_come_after_the_samples)
     cr_assert_str_eq(run_ok("cat calrec.clt | calrep export --focus compiled -"), "compiled 1\n");
 }
 
+Test(fprof, processes_stand_in_the_tree_as_they_were_born)
+{
+    struct synthetic *trace = synthetic_create(1);
+    synthetic_thread(trace, "younger", 300, "younger", 300);
+    synthetic_samples(trace, "main", 1);
+    synthetic_thread(trace, "older", 200, "older", 200);
+    synthetic_samples(trace, "main", 1);
+    synthetic_save(trace, "calrec.clt");
+    assert_contains(column_of(fprof(""), "process_tree", "process"), "older younger");
+}
+
 Test(fprof, process_tree_of_a_real_shell)
 {
     need_perf_events();
