@@ -106,7 +106,8 @@ def elf_files() -> Iterator[bytes]:
             ("gcc -gdwarf-5", "inlined.c other.c"), ("gcc -gdwarf-4 -gz", "inlined.c other.c"),
             ("clang -gdwarf-5 -fuse-ld=lld -fno-asynchronous-unwind-tables", "inlined.c other.c"),
             ("gcc -g0 -fno-asynchronous-unwind-tables", "inlined.c other.c"),
-            ("gcc -s", "stubs.c"), ("gcc", "layout.s"), ("gcc", "../exact/awkward.S"),
+            ("gcc -s", "stubs.c"), ("gcc", "layout.s"), ("gcc -s", "../unwind/go_table.s"),
+            ("gcc", "../exact/awkward.S"),
             ("clang --target=aarch64-linux-gnu -fuse-ld=lld", "stubs.c")):
         yield shell(f'out=$PWD/seed.so; cd "$SRC/tests/programs/symbols" && '
                     f'{compiler} {small} {sources} -o "$out" && cat "$out"')

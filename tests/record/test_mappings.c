@@ -126,7 +126,11 @@ Test(mappings, a_setuid_exec_is_followed_by_root_and_explained_to_others)
     assert_contains(run("calrec ./id").err, "changed its privileges");
     const char *const launches[] = {"./app late 100", "env ./app late 100"};
     for (size_t i = 0; i < LENGTH_OF(launches); i++) {
-        assert_contains(run("calrec -o t.clt %s", launches[i]).err, "attached again");
+        assert_contains(run("rm -f go t.clt; calrec -o t.clt %s & until calrep show t.clt 2>&1 | "
+                            "grep 'attached again'; do sleep 0.1; done; touch go; wait",
+                            launches[i])
+                            .err,
+                        "attached again");
         assert_between(recorded_seconds("first"), 0.042, 0.15);
         struct outcome outcome = run("%s calrec -o u.clt %s", as_ordinary_user(), launches[i]);
         cr_assert_eq(outcome.status, 0);

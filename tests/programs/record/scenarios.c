@@ -61,10 +61,15 @@ static void spin_second(long ms)
 {
     second(ms);
 }
-/* By then calrec has noticed that an exec has shaken it off. */
+static void await_go(void)
+{
+    say_ready();
+    while (access("go", F_OK) != 0)
+        usleep(5000);
+}
 static void spin_late(long ms)
 {
-    usleep(700000);
+    await_go();
     first(ms);
 }
 static void phases(long ms)
@@ -165,9 +170,7 @@ static void reload(long rounds)
 /* More mappings than a task ring holds, then one that matters. */
 static void flood(long count)
 {
-    say_ready();
-    while (access("go", F_OK) != 0)
-        usleep(1000);
+    await_go();
     for (long i = 0; i < count; i++)
         dlclose(dlopen("./a.so", RTLD_NOW));
     void *entry = dlsym(dlopen("./b.so", RTLD_NOW), "entry");
