@@ -93,7 +93,10 @@ Test(targets, short_threads_get_their_share)
     need_root();
     run_ok("calrec -F 1999 -o t.clt ./app short-threads 1500");
     const char *stacks = recorded_stacks();
-    assert_between(folded_percent(stacks, ";brief") / folded_percent(stacks, ";first"), 0.7, 1.4);
+    /* They run for 0.3 s, of which timers of their own would see almost nothing. */
+    double sampled = recorded_figure("sampled_seconds");
+    assert_between(folded_percent(stacks, ";brief") / 100 * sampled, 0.18, sampled - 0.12);
+    cr_assert_leq(sampled, 1.1 * recorded_figure("cpu_seconds"));
     cr_assert_eq(
         json_array_size(json_object_get(
             json_object_get(run_json("calrep fprof --format json t.clt"), "tables"), "processes")),
