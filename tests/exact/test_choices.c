@@ -1,5 +1,5 @@
 /* What is counted, what is refused, and that every gap is told. */
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 
 static void assert_refused(const char *arguments, const char *reason)
 {

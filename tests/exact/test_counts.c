@@ -1,6 +1,6 @@
 /* Known numbers of calls, in programs that must behave as they do alone. */
 #include "common/elf/elf_file.h"
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 
 static const char *const COUNTING[] = {"fcount", "cgprof"};
 

@@ -4,7 +4,7 @@
  */
 #include "common/elf/elf_file.h"
 #include "common/text/text.h"
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 
 enum {
     FUNCTIONS = 400,

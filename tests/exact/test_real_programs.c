@@ -1,5 +1,5 @@
 /* Programs as shipped give the same output, and callgrind gives the same counts. */
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 
 #define QUERY                                                                                      \
     "sqlite3 :memory: 'CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 " \

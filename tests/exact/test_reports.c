@@ -1,5 +1,5 @@
 /* fcount, fcover and cgprof as users read them. */
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 
 static bool is_reached(json_t *report, const char *function)
 {

@@ -1,5 +1,5 @@
 /* Exact counts on aarch64. */
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 #include "tests/support/vm.h"
 
 static json_t *report_of(const char *measurement, const char *name)

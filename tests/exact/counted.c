@@ -1,4 +1,4 @@
-#include "tests/support/exact.h"
+#include "tests/exact/counted.h"
 
 #include "common/text/text.h"
 
