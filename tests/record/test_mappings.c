@@ -153,6 +153,16 @@ Test(mappings, jit_code_has_the_name_of_its_own_time)
     assert_between(folded_percent(jit_stacks("", "late"), "late_code"), 85, 100);
 }
 
+Test(mappings, jit_code_is_named_though_its_process_ended_before_a_sample_was_read)
+{
+    build_program("jit", "record/jit.c", "");
+    run_ok(SHELL_HELP
+           "start calrec -o t.clt bash -c 'touch ready; await go; ./jit late >map; touch done';"
+           "kill -STOP $app; await_state $app T; touch go; await done; kill -CONT $app; wait $app "
+           "&& rm $(<map)");
+    assert_between(folded_percent(recorded_stacks(), "late_code"), 10, 100);
+}
+
 Test(mappings, a_jit_map_cannot_make_root_wait_or_read_a_private_file)
 {
     need_root();

@@ -47,6 +47,16 @@ static void locate(struct jit_code *jit, uint32_t pid, uint32_t tid)
     jit->own_pid = proc_field(status, "NStgid") ? proc_last_number(status, "NStgid") : pid;
 }
 
+/* Of a process that has ended, only a map in our own /tmp and under our own ids can be found. */
+static void locate_ended(struct jit_code *jit, uint32_t pid, uint64_t born_ns)
+{
+    close_at_exit(&jit->folder);
+    jit->folder = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    jit->own_pid = pid;
+    jit->owner = geteuid();
+    jit->born_ns = born_ns;
+}
+
 /* A process that is older than the recording is the recorded one, and may still be writing. */
 static void locate_imported(struct jit_code *jit, const struct modules *modules, uint32_t pid)
 {
@@ -54,16 +64,12 @@ static void locate_imported(struct jit_code *jit, const struct modules *modules,
     locate(jit, pid, pid);
     if (jit->folder >= 0 && jit->born_ns < recorded_ns)
         return;
-    close_at_exit(&jit->folder);
-    jit->folder = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    jit->own_pid = pid;
-    jit->owner = geteuid();
-    jit->born_ns = modules->jit_maps_since_ns;
+    locate_ended(jit, pid, modules->jit_maps_since_ns);
     jit->gone_ns = recorded_ns + LATE_MAP_SECONDS * NS_PER_SECOND;
 }
 
 struct jit_code *jit_code_create(struct modules *modules, uint64_t serial, uint32_t pid,
-                                 uint32_t tid)
+                                 uint32_t tid, uint64_t start_ns)
 {
     struct jit_code *jit = NEW(struct jit_code);
     *jit = (struct jit_code){serial, modules_new_salt(modules), .folder = -1};
@@ -71,6 +77,9 @@ struct jit_code *jit_code_create(struct modules *modules, uint64_t serial, uint3
         locate(jit, pid, tid);
     else if (modules->jit_maps_since_ns)
         locate_imported(jit, modules, pid);
+    /* A brief process can end before its first sample is read. */
+    if (modules->is_live && jit->folder < 0 && start_ns)
+        locate_ended(jit, pid, clock_ns(CLOCK_REALTIME) - (monotonic_ns() - start_ns));
     return jit;
 }
 
@@ -89,7 +98,7 @@ void jit_code_destroy(struct jit_code *jit)
 static bool is_own_map(const struct stat *status, const void *context)
 {
     const struct jit_code *jit = context;
-    return status->st_uid == jit->owner &&
+    return status->st_uid == jit->owner && status->st_nlink == 1 &&
            (!jit->gone_ns || timespec_ns(status->st_mtim) <= jit->gone_ns) &&
            timespec_ns(status->st_mtim) + CLOCK_SLACK_MS * NS_PER_MS >= jit->born_ns;
 }

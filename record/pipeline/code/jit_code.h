@@ -7,7 +7,7 @@ struct jit_code;
 
 /* `serial` is the process's; `tid` is any of its threads. */
 struct jit_code *jit_code_create(struct modules *modules, uint64_t serial, uint32_t pid,
-                                 uint32_t tid);
+                                 uint32_t tid, uint64_t start_ns);
 void jit_code_destroy(struct jit_code *jit);
 
 /* As a module's salt, for a sample of that time. It changes when names may have changed. */

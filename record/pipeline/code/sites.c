@@ -58,7 +58,8 @@ static bool enter_mapping(struct site_view *view, uint64_t address)
     if (!mapping)
         return false;
     if (!mapping->module && !process->jit)
-        process->jit = jit_code_create(modules, process->serial, process->pid, view->thread->tid);
+        process->jit = jit_code_create(modules, process->serial, process->pid, view->thread->tid,
+                                       process->start_ns);
     view->start = mapping->start;
     /* A replaced mapping is kept whole, though part of it may have had a successor by then. */
     view->size = mapping->until_ns == UINT64_MAX ? mapping->end - mapping->start : 0;
