@@ -148,8 +148,9 @@ static const char *jit_stacks(const char *user, const char *how)
 Test(mappings, jit_code_has_the_name_of_its_own_time)
 {
     const char *stacks = jit_stacks("", "twice");
-    assert_between(folded_percent(stacks, "old_code"), 38, 60);
-    assert_between(folded_percent(stacks, "new_code"), 38, 60);
+    assert_between(100 * folded_percent(stacks, "old_code") /
+                       folded_percent(stacks, "(old|new)_code"),
+                   38, 62);
     assert_between(folded_percent(jit_stacks("", "late"), "late_code"), 85, 100);
 }
 

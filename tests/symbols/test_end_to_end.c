@@ -21,7 +21,7 @@ Test(names, javascript_from_a_perf_map)
     const char *folded = run_ok(
         "calrec -o t.clt node --perf-basic-prof -e 'function hotLoop(x) { for (let i = 0; i < 1e6; "
         "i++)"
-        "x = (x * 31 + i) %% 1009; return x; } while (process.cpuUsage().user < 2.5e5) hotLoop(1);"
+        "x = (x * 31 + i) %% 1009; return x; } while (process.cpuUsage().user < 5e5) hotLoop(1);"
         "console.log(process.pid)' >pid; rm -f /tmp/perf-$(<pid).map; calrep export --format "
         "folded t.clt");
     cr_assert_gt(folded_percent(folded, "hotLoop[^;]*$"), 40, "%.2000s", folded);

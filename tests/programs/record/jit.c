@@ -1,6 +1,7 @@
 /* Runs copied code under two names at one address. Its argument says how the map is written. */
 #include "tests/programs/spin.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,24 @@ static void run(void *code)
         ((void (*)(long))code)(1000000);
 }
 
+/* calrec reads one CPU's samples after another's, so across CPUs a renaming is not sharp. */
+static void stay_on_this_cpu(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
+static void await_reader(void)
+{
+    char command[80];
+    snprintf(command, sizeof command, "ls -l /proc/%d/fd | grep -q /perf-%d.map", getppid(),
+             getpid());
+    while (system(command) != 0) /* NOLINT(cert-env33-c) */
+        usleep(50000);
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "";
@@ -37,6 +56,7 @@ int main(int argc, char **argv)
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(code, __start_copied, __stop_copied - __start_copied);
     __builtin___clear_cache(code, code + 4096);
+    stay_on_this_cpu();
     unlink(path);
     puts(path);
     if (strcmp(how, "fifo") == 0 && mkfifo(path, 0666) != 0)
@@ -49,6 +69,7 @@ int main(int argc, char **argv)
         return 1;
     run(code);
     if (strcmp(how, "twice") == 0) {
+        await_reader();
         announce(path, code, "new_code");
         run(code);
     }
