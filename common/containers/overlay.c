@@ -36,25 +36,26 @@ void overlay_add(struct overlay *overlay, struct span span)
     *newest = overlay->spans.count;
 }
 
-static uint32_t newest_covering(const struct overlay *overlay, uint64_t key, uint64_t address)
+static uint32_t newest_covering(const struct overlay *overlay, size_t count, uint64_t key,
+                                uint64_t address)
 {
     uint32_t number = map_get(&overlay->newest_in_bucket, key);
     for (int visits = 0; number && visits < MAX_VISITS; visits++) {
-        if (span_covers(&overlay->spans.items[number - 1], address))
+        if (number <= count && span_covers(&overlay->spans.items[number - 1], address))
             return number;
         number = overlay->older.items[number - 1];
     }
     return 0;
 }
 
-const struct span *overlay_find(const struct overlay *overlay, uint64_t address)
+const struct span *overlay_find_among(const struct overlay *overlay, size_t count, uint64_t address)
 {
     uint32_t newest = 0;
     for (uint64_t classes = overlay->used_classes; classes; classes &= classes - 1) {
         unsigned size_class = __builtin_ctzll(classes);
         for (uint64_t back = 0; back < 2; back++) {
             uint64_t key = bucket_key(size_class, (address >> size_class) - back);
-            uint32_t found = newest_covering(overlay, key, address);
+            uint32_t found = newest_covering(overlay, count, key, address);
             newest = MAX(newest, found);
         }
     }

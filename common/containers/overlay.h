@@ -17,5 +17,11 @@ struct overlay {
 
 void overlay_deinit(struct overlay *overlay);
 void overlay_add(struct overlay *overlay, struct span span);
-/* NULL if none covers the address. Valid until the next addition. */
-const struct span *overlay_find(const struct overlay *overlay, uint64_t address);
+/* Of the first `count` spans. NULL if none covers the address. Valid until the next addition. */
+const struct span *overlay_find_among(const struct overlay *overlay, size_t count,
+                                      uint64_t address);
+
+static inline const struct span *overlay_find(const struct overlay *overlay, uint64_t address)
+{
+    return overlay_find_among(overlay, overlay->spans.count, address);
+}

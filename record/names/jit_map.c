@@ -15,7 +15,8 @@ enum {
 
 struct jit_map {
     int fd;
-    struct overlay code; /* values are names */
+    struct overlay code;  /* values are names */
+    size_t earlier_lines; /* before the last update */
     struct string_pool names;
     struct map asked_granules;
     uint64_t offset, bytes_read;
@@ -62,7 +63,7 @@ static bool take_number(char **text, uint64_t *value)
     return isxdigit((unsigned char)*start) && isblank((unsigned char)**text);
 }
 
-/* Says whether the line covers an address that was asked about. */
+/* Says whether the line replaces another, or covers an address that was asked about. */
 static bool add_line(struct jit_map *map, char *line)
 {
     uint64_t start, size;
@@ -73,8 +74,9 @@ static bool add_line(struct jit_map *map, char *line)
     struct span span = {start, size, string_pool_add_bytes(&map->names, name, strcspn(name, "\r"))};
     if (!span.value)
         return false;
+    bool replaces = overlay_find_among(&map->code, map->earlier_lines, start);
     overlay_add(&map->code, span);
-    return was_asked_about(map, span);
+    return replaces || was_asked_about(map, span);
 }
 
 static void consume(struct jit_map *map, const char *bytes, size_t size)
@@ -100,6 +102,7 @@ bool jit_map_update(struct jit_map *map)
     bool changed = false;
     char buffer[MAX_LINE_BYTES];
     restart_if_rewritten(map);
+    map->earlier_lines = map->code.spans.count;
     while (map->bytes_read < MAX_READ_BYTES) {
         ssize_t size = pread(map->fd, buffer, sizeof buffer, (off_t)map->offset);
         const char *last_end = size > 0 ? memrchr(buffer, '\n', size) : NULL;
@@ -117,12 +120,23 @@ bool jit_map_update(struct jit_map *map)
     return changed;
 }
 
-bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol)
+static bool describe(const struct jit_map *map, const struct span *span, struct symbol *symbol)
 {
-    map_put(&map->asked_granules, address >> GRANULE_BITS, true);
-    const struct span *span = overlay_find(&map->code, address);
     if (span)
         *symbol =
             (struct symbol){string_pool_text(&map->names, span->value), span->start, span->size};
     return span;
+}
+
+bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol)
+{
+    map_put(&map->asked_granules, address >> GRANULE_BITS, true);
+    return describe(map, overlay_find(&map->code, address), symbol);
+}
+
+bool jit_map_find_earlier(struct jit_map *map, uint64_t address, struct symbol *symbol)
+{
+    bool is_found = jit_map_find(map, address, symbol);
+    describe(map, overlay_find_among(&map->code, map->earlier_lines, address), symbol);
+    return is_found;
 }

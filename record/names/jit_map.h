@@ -13,7 +13,9 @@ struct jit_map;
 struct jit_map *jit_map_create(int fd);
 void jit_map_destroy(struct jit_map *map);
 
-/* Reads what is new. True if an earlier answer of jit_map_find, even "none", may have changed. */
+/* Reads what is new. True if code was replaced, or an earlier answer of "none" may have changed. */
 bool jit_map_update(struct jit_map *map);
 /* The latest line that covers the address. The name lives as long as the map. */
 bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol);
+/* The same, but a line from before the last update goes first. */
+bool jit_map_find_earlier(struct jit_map *map, uint64_t address, struct symbol *symbol);

@@ -31,6 +31,9 @@ struct jit_code {
     off_t known_size;
     uint64_t looked_ns, change_ns; /* `change_ns` is when unread lines were written, or 0 */
     bool has_changed;
+    /* CPUs are read in turn, so samples from before the last lines that were read can still come.
+     */
+    uint64_t last_lines_ns, earlier_salt;
     struct map unnamed; /* a set of addresses */
 };
 
@@ -122,8 +125,11 @@ static void look_at_map(struct jit_code *jit)
 
 static void read_map(struct jit_code *jit)
 {
-    if (TAKE_LEAVING(jit->change_ns, 0))
-        jit->has_changed |= jit_map_update(jit->map);
+    if (!jit->change_ns)
+        return;
+    jit->last_lines_ns = TAKE_LEAVING(jit->change_ns, 0);
+    jit->earlier_salt = jit->salt;
+    jit->has_changed |= jit_map_update(jit->map);
 }
 
 /* Samples are read late, so new lines wait for the first sample that is not older than they are. */
@@ -135,7 +141,7 @@ uint64_t jit_code_salt(struct jit_code *jit, struct modules *modules, uint64_t t
         read_map(jit);
     if (TAKE_LEAVING(jit->has_changed, false))
         jit->salt = modules_new_salt(modules);
-    return jit->salt;
+    return time_ns < jit->last_lines_ns ? jit->earlier_salt : jit->salt;
 }
 
 /* The same address is other code in another process, so each has a module of its own. */
@@ -146,18 +152,19 @@ static uint32_t module_of(const struct jit_code *jit, struct spool *spool, uint1
     return trace_add_module(&spool->tables, module);
 }
 
-static bool find(struct jit_code *jit, uint64_t address, struct symbol *symbol)
+static bool find(struct jit_code *jit, uint64_t address, uint64_t time_ns, struct symbol *symbol)
 {
-    return jit->map && jit_map_find(jit->map, address, symbol);
+    return jit->map && (time_ns < jit->last_lines_ns ? jit_map_find_earlier
+                                                     : jit_map_find)(jit->map, address, symbol);
 }
 
 uint32_t jit_code_frame(struct jit_code *jit, struct spool *spool, uint16_t machine,
-                        uint64_t address)
+                        uint64_t address, uint64_t time_ns)
 {
     struct symbol symbol;
-    if (!find(jit, address, &symbol))
+    if (!find(jit, address, time_ns, &symbol))
         read_map(jit);
-    if (!find(jit, address, &symbol)) {
+    if (!find(jit, address, time_ns, &symbol)) {
         symbol = (struct symbol){0};
         if (jit->folder >= 0 && jit->unnamed.count < MAX_UNNAMED)
             map_put(&jit->unnamed, address, 1);
@@ -180,7 +187,7 @@ void jit_code_name_late(struct jit_code *jit, struct spool *spool, uint16_t mach
         uint64_t address = map_slot_key(&unnamed.slots[i]);
         if (!unnamed.slots[i].value)
             continue;
-        if (!find(jit, address, &symbol)) {
+        if (!find(jit, address, UINT64_MAX, &symbol)) {
             map_put(&jit->unnamed, address, 1);
         } else if (!map_get(&written, symbol.start)) {
             map_put(&written, symbol.start, 1);

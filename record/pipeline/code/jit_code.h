@@ -13,6 +13,6 @@ void jit_code_destroy(struct jit_code *jit);
 /* As a module's salt, for a sample of that time. It changes when names may have changed. */
 uint64_t jit_code_salt(struct jit_code *jit, struct modules *modules, uint64_t time_ns);
 uint32_t jit_code_frame(struct jit_code *jit, struct spool *spool, uint16_t machine,
-                        uint64_t address);
+                        uint64_t address, uint64_t time_ns);
 /* Writes the names that have appeared for frames that were written without one. */
 void jit_code_name_late(struct jit_code *jit, struct spool *spool, uint16_t machine);

@@ -84,7 +84,8 @@ static void describe(struct site_view *view, struct code_site *site)
     struct spool *spool = view->sites->spool;
     uint16_t machine = view->sites->modules->machine;
     if (!view->module) {
-        site->frame = jit_code_frame(view->thread->process->jit, spool, machine, site->address);
+        site->frame = jit_code_frame(view->thread->process->jit, spool, machine, site->address,
+                                     view->time_ns);
         return;
     }
     uint32_t symbol = module_symbol(view->module, spool, machine, SYMBOLS_OF_CODE, site->address);

@@ -29,12 +29,14 @@ static void run(void *code)
         ((void (*)(long))code)(1000000);
 }
 
-/* calrec reads one CPU's samples after another's, so across CPUs a renaming is not sharp. */
-static void stay_on_this_cpu(void)
+/* calrec reads the CPUs in order, so it meets the lowest one's samples first. */
+static void move_to_cpu(const cpu_set_t *allowed, int cpu, int step)
 {
     cpu_set_t one;
+    while (!CPU_ISSET(cpu, allowed))
+        cpu += step;
     CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
+    CPU_SET(cpu, &one);
     sched_setaffinity(0, sizeof one, &one);
 }
 
@@ -56,7 +58,10 @@ int main(int argc, char **argv)
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(code, __start_copied, __stop_copied - __start_copied);
     __builtin___clear_cache(code, code + 4096);
-    stay_on_this_cpu();
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    move_to_cpu(&allowed, CPU_SETSIZE - 1, -1);
     unlink(path);
     puts(path);
     if (strcmp(how, "fifo") == 0 && mkfifo(path, 0666) != 0)
@@ -70,7 +75,10 @@ int main(int argc, char **argv)
     run(code);
     if (strcmp(how, "twice") == 0) {
         await_reader();
+        run(code);
+        move_to_cpu(&allowed, 0, 1);
         announce(path, code, "new_code");
+        run(code);
         run(code);
     }
     if (strcmp(how, "late") == 0)
