@@ -1,16 +1,12 @@
-"""Lines and inlined frames against llvm-symbolizer, and merge against pprof."""
+"""Lines and inlined frames against llvm-symbolizer."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
-from harness import (BUILD, CALREC, CALREP, SOURCE, WORK, measure, median_cost, output_of,
-                     print_table)
-from workloads import sqlite_workload
+from harness import BUILD, CALREP, SOURCE, WORK, median_cost, output_of, print_table
 
 FUNCTIONS = 2000
-RECORDINGS = 5
 
 
 def binaries() -> list[tuple[str, Path, int]]:
@@ -39,34 +35,6 @@ def symbolizing() -> None:
                 ["Binary", "Addresses", "calrep", "llvm-symbolizer", "Faster", "Less CPU"], rows)
 
 
-def merging() -> None:
-    """The inputs are copies of a few recordings of sqlite3."""
-    folder = WORK / "merge"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    for i in range(RECORDINGS):
-        measure([CALREC, "-o", folder / f"{i}.clt", *sqlite_workload(200_000)])
-        measure([CALREP, "export", "--offline", "--format", "pprof", "-o", folder / f"{i}.pb.gz",
-                 folder / f"{i}.clt"])
-    for i in range(RECORDINGS, 1000):
-        for ending in ("clt", "pb.gz"):
-            shutil.copy(folder / f"{i % RECORDINGS}.{ending}", folder / f"{i}.{ending}")
-    pprof = output_of(["go", "tool", "-n", "pprof"]).strip()
-    rows = []
-    for count in (100, 1000):
-        ours = median_cost([CALREP, "merge", "-o", folder / "all",
-                            *(folder / f"{i}.clt" for i in range(count))], 3)
-        theirs = measure([pprof, "-symbolize=none", "-proto", "-output", folder / "all.pprof",
-                          *(folder / f"{i}.pb.gz" for i in range(count))])
-        rows.append([f"{count:,}", f"{ours.wall:.3f} s", f"{ours.peak_mb:.0f} MB",
-                     f"{theirs.wall:.3f} s", f"{theirs.peak_mb:.0f} MB",
-                     f"{theirs.wall / ours.wall:.1f}x"])
-    shutil.rmtree(folder)
-    print_table(f"Merging copies of {RECORDINGS} recordings (target: 2x)",
-                ["Traces", "calrep merge", "Memory", "go tool pprof", "Memory", "Faster"], rows)
-
-
 if __name__ == "__main__":
     os.environ.pop("DEBUGINFOD_URLS", None)
     symbolizing()
-    merging()
