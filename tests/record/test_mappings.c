@@ -104,8 +104,10 @@ Test(mappings, an_exec_from_another_thread_is_followed)
     build_scenarios();
     run_ok("cp app other; calrec -o t.clt ./app thread-execs 100");
     json_t *report = run_json("calrep fprof --format json t.clt");
-    assert_between(number_at(find_row(report, "processes", "process", "app"), "percent"), 40, 60);
-    assert_between(number_at(find_row(report, "modules", "module", "other"), "percent"), 38, 60);
+    assert_between(number_at(find_row(report, "processes", "process", "app"), "seconds"), 0.08,
+                   0.2);
+    assert_between(number_at(find_row(report, "modules", "module", "other"), "seconds"), 0.08,
+                   0.13);
 }
 
 Test(mappings, an_undumpable_program_is_still_named)

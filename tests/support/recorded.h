@@ -25,7 +25,7 @@ void build_libraries(void);
 
 /*
  * Runs a command that must succeed. Gives the most time that a hypervisor took from this machine
- * meanwhile: a trace's CPU time includes it, while a program's own clock and the samples do not.
+ * meanwhile: a trace's CPU time includes it, while the samples and a program's spins do not.
  */
 PRINTF_LIKE(1) double seconds_stolen_in(const char *format, ...);
 /* The samples of t.clt stand for this share of its CPU time. */

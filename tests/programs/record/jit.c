@@ -25,7 +25,7 @@ static void announce(const char *path, void *code, const char *name)
 
 static void run(void *code)
 {
-    for (double until = thread_cpu_ms() + 100; thread_cpu_ms() < until;)
+    FOR_CPU_MS (100)
         ((void (*)(long))code)(1000000);
 }
 

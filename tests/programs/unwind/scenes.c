@@ -17,7 +17,7 @@
 #define MS 60
 #endif
 #define REPEAT_MS(ms)                                                                              \
-    for (double until_ = thread_cpu_ms() + (ms); thread_cpu_ms() < until_;)                        \
+    FOR_CPU_MS (ms)                                                                                \
         for (int turn_ = 0; turn_ < 5000; turn_++)
 
 void empty(void);
