@@ -1,20 +1,19 @@
 #include "analyze/table/render.h"
 
+#include "common/text/name_list.h"
 #include "common/text/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+static bool is_same_key(const char *listed, const char *key)
+{
+    return strcasecmp(listed, key) == 0;
+}
+
 static bool list_has(const char *list, const char *key)
 {
-    for (const char *at = list;; at++) {
-        const char *end = strchrnul(at, ',');
-        if ((size_t)(end - at) == strlen(key) && strncasecmp(at, key, end - at) == 0)
-            return true;
-        at = end;
-        if (!*at)
-            return false;
-    }
+    return name_list_matches(list, ",", is_same_key, key);
 }
 
 bool render_wants_table(const struct table *table, const char *tables, enum audience audience)
