@@ -2,15 +2,24 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from browser import CONTROL
-from pages import BUILD, PageTest, number, page_of, recorded, report, run
+from pages import BUILD, PageTest, number, page_of, program, recorded, report, run
 
 
 def folded(trace: str, *options: str) -> list[tuple[list[str], int]]:
     lines = run(BUILD / "calrep", "export", "--no-inlines", *options, trace).splitlines()
     return [(line.rpartition(" ")[0].split(";"), int(line.split()[-1])) for line in lines]
+
+
+def sampled_stacks(trace: str) -> list[list[tuple[str, str]]]:
+    """Each frame's function and module, from the root. Folded stacks would join namesakes."""
+    script = run(BUILD / "calrep", "export", "--format", "perf-script", "--no-inlines", trace)
+    frame = re.compile(r"^\s+\w+ (.*?)(?:\+0x\w+)? \(([^()]*)\)$", re.MULTILINE)
+    return [[(name, Path(path).name.replace(".kallsyms", "")) for name, path in frame.findall(sample)][::-1]
+            for sample in script.split("\n\n") if sample]
 
 
 class Numbers(PageTest):
@@ -93,14 +102,17 @@ class Numbers(PageTest):
         self.assertEqual(self.text("#panel > .name"), "solve")
 
     def test_flame_graph_both_ways(self) -> None:
-        self.open()
+        """At this rate the loader's `_start` has samples too, which are not the program's."""
+        recorded()
+        run(BUILD / "calrec", "-F", "10000", "-o", "fine.clt", program())
+        self.browser.open(page_of("html", "fine.clt"))
         for direction in [1, -1]:
-            stacks = [(stack[::direction], count) for stack, count in folded(recorded())]
-            path: list[str] = []
+            stacks = [stack[::direction] for stack in sampled_stacks("fine.clt")]
+            path: list[tuple[str, str]] = []
             while (tip := self.tooltip(len(path) + 1, 0.01))[0]:
-                path.append(tip[0])
-                self.assertEqual(number(tip[1][3]), sum(n for stack, n in stacks if stack[:len(path)] == path))
-            self.assertIn("main", path)
+                path.append((tip[0], self.text("#tooltip > .faint")))
+                self.assertEqual(number(tip[1][3]), sum(stack[:len(path)] == path for stack in stacks), path)
+            self.assertIn(("main", "phases"), path)
             self.browser.press("i")
 
     def test_search_counts_a_sample_once(self) -> None:
