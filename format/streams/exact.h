@@ -4,7 +4,7 @@
 #include "format/streams.h"
 
 /*
- * Every function of the chosen modules, in each segment. One that has an obstacle, in any row, was
+ * Every function of the chosen modules, in each file. One that has an obstacle, in any row, was
  * not counted: the string says why.
  */
 #define TRACE_EXACT_FUNCTIONS                                                                      \

@@ -10,6 +10,8 @@
 enum {
     OPTION_INCLUDE = 0x6500,
     OPTION_EXCLUDE,
+    /* Some milliseconds' worth: the rings would overflow during all of a large program's. */
+    FUNCTIONS_PER_TICK = 4096,
 };
 
 struct exact {
@@ -17,6 +19,7 @@ struct exact {
     struct exact_service service;
     struct harvest harvest;
     uint64_t start_ns, harvested_ns;
+    bool is_due; /* a harvest, once the functions are listed */
 };
 
 static error_t parse_option(int key, char *value, struct argp_state *parser)
@@ -67,8 +70,8 @@ static enum counting choose_counting(const struct session *session)
     const struct record_options *options = session->options;
     if (plan_has(&session->plan, "cgprof"))
         return COUNTING_ARCS;
-    bool keeps_part = !session->probes.is_on || options->pause_signal || options->spool.flight_ns ||
-                      options->spool.rotate_ns || options->spool.rotate_bytes;
+    bool keeps_part =
+        !session->probes.is_on || options->pause_signal || spool_parts_segments(&session->spool);
     bool needs_mappings = false;
     ARRAY_EACH (each, &options->collectors.all)
         needs_mappings |= each->is_active && !each->type->needs_no_events;
@@ -144,17 +147,38 @@ static void switched(void *state, struct session *session, UNUSED uint64_t now_n
     harvest_counts(&exact->harvest, !session->probes.is_on);
 }
 
-/* Ever more rarely, so that a long run's trace stays small and a killed calrec leaves half. */
+static void harvest_now(struct exact *exact, const struct session *session)
+{
+    exact->is_due = false;
+    exact->harvested_ns = monotonic_ns();
+    harvest_counts(&exact->harvest, session->probes.is_on);
+}
+
+static struct error *tick(void *state, struct session *session, uint64_t now_ns)
+{
+    struct exact *exact = state;
+    if (exact->is_due && harvest_list_functions(&exact->harvest, FUNCTIONS_PER_TICK))
+        harvest_now(exact, session);
+    if (exact->is_due)
+        session_wake_at(session, now_ns);
+    return NULL;
+}
+
 static void checkpoint(void *state, struct session *session, bool ends_segment)
 {
     struct exact *exact = state;
-    uint64_t now = monotonic_ns();
     harvest_gaps(&exact->harvest, session->warnings);
-    if (!exact->service.is_running ||
-        (!ends_segment && now - exact->harvested_ns < exact->harvested_ns - exact->start_ns))
+    if (!exact->service.is_running)
         return;
-    exact->harvested_ns = now;
-    harvest_counts(&exact->harvest, session->probes.is_on);
+    if (ends_segment && spool_parts_segments(&session->spool)) {
+        harvest_now(exact, session);
+        harvest_list_afresh(&exact->harvest);
+    }
+    /* Ever more rarely, so that a long run's trace stays small and a killed calrec leaves half. */
+    uint64_t now = monotonic_ns();
+    exact->is_due |= now - exact->harvested_ns >= exact->harvested_ns - exact->start_ns;
+    if (exact->is_due)
+        session_wake_at(session, now);
 }
 
 static void note_silent_gaps(struct exact *exact, const struct session *session)
@@ -197,7 +221,7 @@ static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
     exact_service_stop(&exact->service);
     note_silent_gaps(exact, session);
     harvest_gaps(&exact->harvest, session->warnings);
-    harvest_counts(&exact->harvest, session->probes.is_on);
+    harvest_now(exact, session);
 }
 
 static void deinit(void *state)
@@ -217,6 +241,7 @@ static const struct collector exact_collector = {
     .is_wanted = is_wanted,
     .prepare = prepare,
     .start = start,
+    .tick = tick,
     .switched = switched,
     .checkpoint = checkpoint,
     .finish = finish,

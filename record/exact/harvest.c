@@ -16,25 +16,49 @@ static uint64_t frame_of(const struct harvest *harvest, struct exact_module *mod
     return module_frame(&module->is, harvest->spool, ELF_HOST_MACHINE, SYMBOLS_OF_CODE, address);
 }
 
-static void list_functions(struct harvest *harvest, struct exact_module *module,
-                           struct listing *listed)
+static void list_function(struct harvest *harvest, struct exact_module *module,
+                          const struct function *function, enum agent_failure failure,
+                          uint32_t stream)
 {
-    struct spool *spool = harvest->spool;
-    struct listing now = {spool->generation, __atomic_load_n(&module->failure, __ATOMIC_RELAXED)};
-    if (!module->plan->counting ||
-        (now.generation == listed->generation && now.failure == listed->failure))
-        return;
-    *listed = now;
-    uint32_t stream = trace_add_records(&spool->tables, spool->run, TRACE_EXACT_FUNCTIONS);
-    ARRAY_EACH (function, &module->plan->survey.functions) {
-        if (function->obstacle == OBSTACLE_FRAGMENT)
-            continue;
-        const char *obstacle = function->obstacle ? obstacle_text(function->obstacle)
-                                                  : exact_failure_text(now.failure);
-        spool_row(spool, stream,
+    const char *obstacle =
+        function->obstacle ? obstacle_text(function->obstacle) : exact_failure_text(failure);
+    if (function->obstacle != OBSTACLE_FRAGMENT)
+        spool_row(harvest->spool, stream,
                   (uint64_t[]){frame_of(harvest, module, function->start),
-                               trace_add_string(&spool->tables, obstacle)});
+                               trace_add_string(&harvest->spool->tables, obstacle)});
+}
+
+/* Gives how many it has written. */
+static size_t list_module(struct harvest *harvest, struct exact_module *module,
+                          struct listing *listed, size_t most)
+{
+    enum agent_failure failure = __atomic_load_n(&module->failure, __ATOMIC_RELAXED);
+    if (failure != listed->failure)
+        *listed = (struct listing){0, failure};
+    const struct survey *survey = &module->plan->survey;
+    size_t count = module->plan->counting ? MIN(survey->functions.count - listed->done, most) : 0;
+    if (!count)
+        return 0;
+    struct spool *spool = harvest->spool;
+    uint32_t stream = trace_add_records(&spool->tables, spool->run, TRACE_EXACT_FUNCTIONS);
+    for (size_t i = 0; i < count; i++)
+        list_function(harvest, module, &survey->functions.items[listed->done++], failure, stream);
+    return count;
+}
+
+bool harvest_list_functions(struct harvest *harvest, size_t most)
+{
+    struct exact_module *module;
+    for (size_t i = 0; most && (module = exact_service_module(harvest->service, i + 1)); i++) {
+        ARRAY_EXTEND(&harvest->listings, i + 1);
+        most -= list_module(harvest, module, &harvest->listings.items[i], most);
     }
+    return most;
+}
+
+void harvest_list_afresh(struct harvest *harvest)
+{
+    harvest->listings.count = 0;
 }
 
 static uint64_t take_gain(const struct exact_service *service, size_t counter, uint64_t *before)
@@ -142,11 +166,9 @@ void harvest_counts(struct harvest *harvest, bool keeps)
     AUTO_ARRAY module_array modules = {0};
     harvest_arcs(harvest, &modules, keeps);
     add_new_modules(harvest->service, &modules);
-    ARRAY_EXTEND(&harvest->listings, modules.count);
-    for (size_t i = 0; i < modules.count; i++) {
-        list_functions(harvest, modules.items[i], &harvest->listings.items[i]);
+    harvest_list_functions(harvest, SIZE_MAX);
+    for (size_t i = 0; i < modules.count; i++)
         harvest_sites(harvest, modules.items[i], keeps);
-    }
 }
 
 void harvest_gaps(struct harvest *harvest, struct warnings *warnings)

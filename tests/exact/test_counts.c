@@ -184,3 +184,25 @@ Test(exact_counts, the_trace_does_not_grow_with_the_calls)
         "calrec -m fcount -o few.clt ./lives seven; calrec -m fcount -o many.clt ./lives threads;"
         "(( $(stat -c %%s many.clt) < $(stat -c %%s few.clt) + 500 ))");
 }
+
+static double listed_functions(const char *trace)
+{
+    json_t *report = run_json("calrep show --format json %s", trace);
+    return number_at(find_row(report, "contents", "item", "rows of exact_functions"), "count");
+}
+
+Test(exact_counts, functions_that_fill_a_segment_are_listed_once_in_each_file)
+{
+    need_perf_events();
+    build_program("crowd", "exact/crowd.c", "");
+    run_ok("calrec -m fcount -o whole.clt ./crowd 3.5");
+    double once = listed_functions("whole.clt");
+    assert_between(once, 200000, 200020);
+    json_t *file = find_row(run_json("calrep show --format json whole.clt"), "files", "file",
+                            "whole.clt");
+    cr_assert_gt(number_at(file, "segments"), 1);
+    assert_calls(run_json("calrep fcount --format json --focus '^main$' whole.clt"), "main", 1);
+
+    run_ok("calrec -m fcount --rotate 1s -o part.clt ./crowd 1.5");
+    cr_assert_geq(listed_functions("$(ls part*.clt | tail -1)"), once);
+}
