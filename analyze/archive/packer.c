@@ -7,6 +7,8 @@
 #include "format/streams/late_names.h"
 #include "format/streams/packed.h"
 
+#include <lzma.h>
+
 enum held_source {
     HELD_HASH = 1,
     HELD_TEXT,
@@ -90,7 +92,7 @@ static void write_source(struct packer *packer, uint32_t module, uint32_t file)
         return;
     }
     const byte_array *text = &source->bytes;
-    uint64_t hash = hash_bytes(text->items, text->count);
+    uint64_t hash = lzma_crc64(text->items, text->count, 0);
     size_t packed_size = packer->with_source ? text->count : 0;
     for (size_t at = 0, piece = 0; !piece || at < packed_size;
          at += TRACE_MAX_STRING_BYTES, piece++)

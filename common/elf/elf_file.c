@@ -2,9 +2,14 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <lzma.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+
+enum {
+    HASHED_SLICE_BYTES = 4 * MIB
+};
 
 static struct error *read_headers(struct elf_file *file)
 {
@@ -86,12 +91,27 @@ void elf_file_close(struct elf_file *file)
     free(file);
 }
 
+/* Where libelf cannot map a file it reads it into the heap, which must keep its bytes. */
+static bool is_mapped(const struct elf_file *file)
+{
+    return !file->owned_image && (uintptr_t)elf_rawfile(file->elf, NULL) % getpagesize() == 0;
+}
+
+/* The whole pages within these bytes of the file. */
+static void release_pages(const struct elf_file *file, const void *bytes, size_t size)
+{
+    uintptr_t page_mask = getpagesize() - 1;
+    uintptr_t start = ((uintptr_t)bytes + page_mask) & ~page_mask;
+    uintptr_t end = ((uintptr_t)bytes + size) & ~page_mask;
+    if (start < end && is_mapped(file))
+        madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
 void elf_file_release_pages(const struct elf_file *file)
 {
     size_t size = 0;
-    char *image = file->owned_image ? NULL : elf_rawfile(file->elf, &size);
-    if (image)
-        madvise(image, size & -(size_t)getpagesize(), MADV_DONTNEED);
+    const char *image = elf_rawfile(file->elf, &size);
+    release_pages(file, image, size);
 }
 
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
@@ -149,17 +169,32 @@ const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, 
     return NULL;
 }
 
+/* In slices, so that the code of a large file is never resident all at once. */
+static uint64_t add_to_hash(const struct elf_file *file, const uint8_t *bytes, size_t size,
+                            uint64_t hash)
+{
+    for (size_t done = 0; done < size; done += HASHED_SLICE_BYTES) {
+        size_t slice = MIN(size - done, (size_t)HASHED_SLICE_BYTES);
+        hash = lzma_crc64(bytes + done, slice, hash);
+        release_pages(file, bytes + done, slice);
+    }
+    return hash;
+}
+
 /* By sections: a code segment may hold the ELF header, which stripping changes. */
 uint64_t elf_file_content_hash(const struct elf_file *file)
 {
+    size_t size = 0;
+    const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &size);
     uint64_t hash = 0;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            header.sh_type == SHT_NOBITS || header.sh_offset >= size)
             continue;
-        const Elf_Data *code = elf_rawdata(section, NULL);
-        if (code && code->d_buf)
-            hash = hash_u64(hash ^ header.sh_addr) ^ hash_bytes(code->d_buf, code->d_size);
+        hash = lzma_crc64((const uint8_t *)&header.sh_addr, sizeof header.sh_addr, hash);
+        hash = add_to_hash(file, image + header.sh_offset,
+                           MIN(header.sh_size, size - header.sh_offset), hash);
     }
     return hash;
 }

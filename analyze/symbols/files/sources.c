@@ -4,6 +4,7 @@
 #include "format/streams/packed.h"
 
 #include <fcntl.h>
+#include <lzma.h>
 #include <md5.h>
 #include <sys/stat.h>
 
@@ -175,7 +176,7 @@ static bool has_checksum(const struct source *source)
 {
     const byte_array *bytes = &source->text.bytes;
     if (!source->md5)
-        return hash_bytes(bytes->items, bytes->count) == source->packed_hash;
+        return lzma_crc64(bytes->items, bytes->count, 0) == source->packed_hash;
     MD5_CTX context;
     uint8_t digest[MD5_DIGEST_LENGTH];
     MD5Init(&context);

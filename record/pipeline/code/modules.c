@@ -255,10 +255,8 @@ uint64_t module_bias(const struct module *module, const struct task_event *mappi
 /* Once, as it reads all of the code. */
 static uint64_t content_hash(struct module *module)
 {
-    if (!module->content_hash) {
+    if (!module->content_hash)
         module->content_hash = elf_file_content_hash(module->file);
-        elf_file_release_pages(module->file);
-    }
     return module->content_hash;
 }
 
