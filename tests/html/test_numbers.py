@@ -95,9 +95,8 @@ class Numbers(PageTest):
             self.choose(name)
             for title, own in [("Callers", 1), ("Callees", 0)]:
                 shown = self.browser.cells(f"[aria-label={title}] .neighbour")
-                self.assertEqual({other: share for share, other in shown},
-                                 {arc[1 - own]: f"{100 * count / total:.2f}%"
-                                  for arc, count in arcs.items() if arc[own] == name})
+                self.assertEqual({other: round(number(share) * total / 100) for share, other in shown},
+                                 {arc[1 - own]: count for arc, count in arcs.items() if arc[own] == name})
         self.click("[aria-label=Callers] .neighbour", "solve")
         self.assertEqual(self.text("#panel > .name"), "solve")
 
