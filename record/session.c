@@ -6,6 +6,8 @@
 enum {
     /* Samples wait no longer than this. */
     DRAIN_MS = 250,
+    SHORTEST_DRAIN_MS = 8,
+    DRAINS_PER_DOUBLING = 4, /* of the time since gaps in stacks were last likely */
     /* A starting program maps its files in a burst: one wake-up serves for all of them. */
     TASK_BURST_MS = 2,
     ROOMY_TASK_RING_BYTES = 64 * KIB,
@@ -150,6 +152,20 @@ static struct error *advance_spool(struct session *session)
     return NULL;
 }
 
+/*
+ * An untouched stack page cuts every stack until a drain has met it. A new thread may have such
+ * gaps, and one often hides another, so after either the drains come soon, and then more rarely.
+ */
+static uint64_t drain_interval_ns(struct session *session, uint64_t now_ns)
+{
+    struct recording *recording = &session->recording;
+    if (recording->tasks.has_new_stack || recording->stacks.has_filled_gap)
+        session->gaps_likely_ns = now_ns;
+    recording->tasks.has_new_stack = recording->stacks.has_filled_gap = false;
+    uint64_t interval_ns = (now_ns - session->gaps_likely_ns) / DRAINS_PER_DOUBLING;
+    return MIN(MAX(interval_ns, SHORTEST_DRAIN_MS * NS_PER_MS), DRAIN_MS * NS_PER_MS);
+}
+
 struct error *session_step(struct session *session)
 {
     bool has_signal = wait_for_work(session);
@@ -157,7 +173,7 @@ struct error *session_step(struct session *session)
     drain_rings(&session->drain);
 
     uint64_t now = monotonic_ns();
-    session->wake_ns = now + DRAIN_MS * NS_PER_MS;
+    session->wake_ns = now + drain_interval_ns(session, now);
     if (session->recording.tasks.ended.count) /* one that lives on is found when it is collected */
         session_wake_at(session, now + DRAIN_MS * NS_PER_MS / 2);
     if (session->drain.held.count)

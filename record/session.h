@@ -34,7 +34,7 @@ struct session {
     int cgroup_fd;
 
     ARRAY(struct pollfd) watched;
-    uint64_t wake_ns, quiet_tasks_until_ns;
+    uint64_t wake_ns, quiet_tasks_until_ns, gaps_likely_ns;
     uint64_t resume_ns, stop_ns; /* UINT64_MAX for never */
     uint64_t ended_ns;
     unsigned privileged_execs;

@@ -10,8 +10,8 @@
 enum {
     OPTION_INCLUDE = 0x6500,
     OPTION_EXCLUDE,
-    /* Some milliseconds' worth: the rings would overflow during all of a large program's. */
-    FUNCTIONS_PER_TICK = 4096,
+    /* A millisecond's worth: the rings would overflow during all of a large program's. */
+    FUNCTIONS_PER_TICK = 1024,
 };
 
 struct exact {

@@ -85,7 +85,7 @@ static struct unwind_result unwind(struct stacks *stacks, struct site_view *view
  * such a page maps the shared page of zeros there, which costs the process no memory, and later
  * copies get past it. What is read is from a later moment, and of no use.
  */
-static void fill_gap(const struct unwind_input *input, uint64_t missed_offset)
+static bool fill_gap(const struct unwind_input *input, uint64_t missed_offset)
 {
     uint8_t bytes[UINT16_MAX / SMALLEST_PAGE_BYTES + 2];
     struct iovec local = {bytes, sizeof bytes}, pages[sizeof bytes];
@@ -94,8 +94,7 @@ static void fill_gap(const struct unwind_input *input, uint64_t missed_offset)
     for (uint64_t page = (sp + input->stack_size) & -(uint64_t)SMALLEST_PAGE_BYTES;
          page < end && count < LENGTH_OF(pages); page += SMALLEST_PAGE_BYTES)
         pages[count++] = (struct iovec){(void *)page, 1};
-    if (input->pid)
-        process_vm_readv(input->pid, &local, 1, pages, count, 0);
+    return input->pid && process_vm_readv(input->pid, &local, 1, pages, count, 0) > 0;
 }
 
 /* For a recording without snapshots, the kernel's walk is all there is. */
@@ -153,7 +152,9 @@ static enum trace_truncation add_user_frames(struct stacks *stacks, struct site_
     if (result.ending != TRACE_TRUNCATED_SNAPSHOT_END || !result.missed_offset ||
         result.missed_offset + sizeof(uint64_t) > sample->stack_room)
         return result.ending;
-    fill_gap(&input, result.missed_offset);
+    /* Under kernel frames it is mostly the page whose fault is being served. */
+    stacks->has_filled_gap |=
+        fill_gap(&input, result.missed_offset) && stacks->count == result.count;
     return TRACE_TRUNCATED_ABSENT_PAGE;
 }
 

@@ -12,6 +12,7 @@ struct stacks {
     /* The last stack, root first. The next mostly shares its root, and so skips those look-ups. */
     ARRAY(struct trace_stack) last; /* `caller` holds the number of the stack that ends here */
     uint32_t generation;
+    bool has_filled_gap; /* among the frames of running code; for the owner to clear */
 };
 
 void stacks_init(struct stacks *stacks);

@@ -158,6 +158,7 @@ static void apply_fork(struct tasks *tasks, const struct task_event *event)
         address_space_copy(&process->code, &parent->process->code);
         address_space_copy(&process->data, &parent->process->data);
     }
+    tasks->has_new_stack |= process == parent->process;
     struct thread *thread = add_thread(tasks, process, event->tid, event->time_ns);
     thread_set_name(thread, parent->name);
 }

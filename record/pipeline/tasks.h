@@ -51,6 +51,7 @@ struct tasks {
     ARRAY(struct thread *) ended;
     uint64_t serial, ended_count;
     uint64_t exec_count; /* after that of a launched program */
+    bool has_new_stack;  /* a process has started another thread; for the owner to clear */
     bool tracks_data;
     /* The events cover more than the target: a process that no known one forked is not ours. */
     bool ignores_strangers;

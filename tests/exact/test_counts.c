@@ -198,8 +198,8 @@ Test(exact_counts, functions_that_fill_a_segment_are_listed_once_in_each_file)
     run_ok("calrec -m fcount -o whole.clt ./crowd 3.5");
     double once = listed_functions("whole.clt");
     assert_between(once, 200000, 200020);
-    json_t *file = find_row(run_json("calrep show --format json whole.clt"), "files", "file",
-                            "whole.clt");
+    json_t *file =
+        find_row(run_json("calrep show --format json whole.clt"), "files", "file", "whole.clt");
     cr_assert_gt(number_at(file, "segments"), 1);
     assert_calls(run_json("calrep fcount --format json --focus '^main$' whole.clt"), "main", 1);
 
