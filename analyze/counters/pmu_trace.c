@@ -8,13 +8,13 @@
 enum {
     MOST_COLUMNS = 2 * SAMPLE_MAX_COUNTERS,
     FIXED_COLUMNS = 4,
+    LOOK_AHEAD = 8,
 };
 
 struct listed_sample {
     uint64_t time_ns;
-    uint32_t thread, frame, cpu, count_count;
     size_t first_count;
-    const char *event;
+    uint32_t frame, cpu, count_count, stream;
 };
 
 struct listed_count {
@@ -22,12 +22,20 @@ struct listed_count {
     size_t column;
 };
 
-struct pmu_trace {
-    u32_array counters; /* strings */
+struct listed_thread {
     ARRAY(struct listed_sample) samples;
     ARRAY(struct listed_count) counts;
-    ARRAY(struct code_place) places;
-    struct map place_by_frame;
+};
+
+struct pmu_trace {
+    u32_array counters; /* strings */
+    ARRAY(struct listed_thread) threads;
+};
+
+/* Of one document. */
+struct places {
+    ARRAY(struct code_place) all;
+    uint32_t *of_frame; /* positions, from 1 */
 };
 
 struct counter_columns {
@@ -49,7 +57,8 @@ static struct counter_columns counter_columns_of(const struct trace_batch *batch
     return found;
 }
 
-static struct error *add_count(struct pmu_trace *trace, uint32_t name, uint64_t value)
+static struct error *add_count(struct pmu_trace *trace, struct listed_thread *thread, uint32_t name,
+                               uint64_t value)
 {
     size_t column = 0;
     while (column < trace->counters.count && trace->counters.items[column] != name)
@@ -60,8 +69,8 @@ static struct error *add_count(struct pmu_trace *trace, uint32_t name, uint64_t 
                          MOST_COLUMNS);
     if (column == trace->counters.count)
         ARRAY_PUSH(&trace->counters, name);
-    ARRAY_PUSH(&trace->counts, {value, column});
-    ARRAY_LAST(&trace->samples).count_count++;
+    ARRAY_PUSH(&thread->counts, {value, column});
+    ARRAY_LAST(&thread->samples).count_count++;
     return NULL;
 }
 
@@ -77,19 +86,20 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     if (!counters.count && !text_equal(series->is.measurement, "pmu_trace"))
         return NULL;
     const uint64_t *const *columns = batch->columns;
+    ARRAY_EXTEND(&trace->threads, profile->threads.count);
     for (size_t row = 0; row < batch->rows; row++) {
         uint64_t time_ns = columns[TRACE_SAMPLE_TIME][row];
         uint32_t thread = columns[TRACE_SAMPLE_THREAD][row],
                  stack = columns[TRACE_SAMPLE_STACK][row];
         if (!profile_keeps(profile, time_ns, thread, stack))
             continue;
-        ARRAY_PUSH(&trace->samples, {time_ns, profile_thread_of(profile, thread),
-                                     profile->tables.stacks.items[stack].frame,
-                                     (uint32_t)columns[TRACE_SAMPLE_CPU][row], 0,
-                                     trace->counts.count, series->is.event});
+        struct listed_thread *listed = &trace->threads.items[profile_thread_of(profile, thread)];
+        ARRAY_PUSH(&listed->samples,
+                   {time_ns, listed->counts.count, profile->tables.stacks.items[stack].frame,
+                    (uint32_t)columns[TRACE_SAMPLE_CPU][row], 0, batch->stream});
         for (size_t i = 0; i < counters.count; i++)
             if (counters.names[i][row])
-                TRY(add_count(trace, counters.names[i][row], counters.values[i][row]));
+                TRY(add_count(trace, listed, counters.names[i][row], counters.values[i][row]));
     }
     return NULL;
 }
@@ -97,9 +107,8 @@ static struct error *take_batch(struct analysis *analysis, void *state,
 static int compare_samples(const void *first, const void *second)
 {
     const struct listed_sample *a = first, *b = second;
-    return a->thread != b->thread     ? COMPARE(a->thread, b->thread)
-           : a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
-                                      : COMPARE(a->first_count, b->first_count);
+    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
+                                    : COMPARE(a->first_count, b->first_count);
 }
 
 static struct table *add_thread_table(const struct pmu_trace *trace, const struct profile *profile,
@@ -128,24 +137,55 @@ static struct table *add_thread_table(const struct pmu_trace *trace, const struc
     return table;
 }
 
-static void add_samples(struct pmu_trace *trace, struct profile *profile, struct document *document)
+static void find_places(struct places *places, const struct listed_thread *thread,
+                        struct profile *profile, struct document *document)
 {
-    ARRAY_SORT(&trace->samples, compare_samples);
-    struct table *table = NULL;
-    ARRAY_EACH (sample, &trace->samples) {
-        if (!table || sample->thread != sample[-1].thread)
-            table = add_thread_table(trace, profile, sample->thread, document);
+    ARRAY_EACH (sample, &thread->samples) {
+        if (places->of_frame[sample->frame])
+            continue;
+        ARRAY_PUSH(&places->all, code_place_of(profile, sample->frame, document));
+        places->of_frame[sample->frame] = places->all.count;
+    }
+}
+
+static const struct code_place *place_of(const struct places *places,
+                                         const struct listed_sample *sample)
+{
+    return &places->all.items[places->of_frame[sample->frame] - 1];
+}
+
+static void add_rows(const struct places *places, const struct listed_thread *thread,
+                     const struct profile *profile, struct table *table)
+{
+    table_expect_rows(table, thread->samples.count);
+    ARRAY_EACH (sample, &thread->samples) {
+        if (table->rows.count + LOOK_AHEAD < thread->samples.count)
+            __builtin_prefetch(place_of(places, sample + LOOK_AHEAD));
         TABLE_ROW(table, integer_value((int64_t)table->rows.count + 1),
                   real_value((double)sample->time_ns / 1e6), integer_value(sample->cpu),
-                  text_value(sample->event));
+                  text_value(profile_series_of(profile, sample->stream)->is.event));
         for (size_t i = 0; i < sample->count_count; i++) {
-            struct listed_count count = trace->counts.items[sample->first_count + i];
+            struct listed_count count = thread->counts.items[sample->first_count + i];
             table_set(table, table->rows.count - 1, FIXED_COLUMNS + count.column,
                       integer_value((int64_t)count.value));
         }
-        code_place_fill(table, *MAP_ITEM(&trace->place_by_frame, sample->frame, &trace->places,
-                                         code_place_of(profile, sample->frame, document)));
+        code_place_fill(table, *place_of(places, sample));
     }
+}
+
+static void add_samples(struct pmu_trace *trace, struct profile *profile, struct document *document)
+{
+    struct places places = {.of_frame = NEW_N(uint32_t, profile->tables.frames.count)};
+    ARRAY_EACH (thread, &trace->threads) {
+        if (!thread->samples.count)
+            continue;
+        ARRAY_SORT(&thread->samples, compare_samples);
+        find_places(&places, thread, profile, document);
+        add_rows(&places, thread, profile,
+                 add_thread_table(trace, profile, thread - trace->threads.items, document));
+    }
+    free(places.all.items);
+    free(places.of_frame);
 }
 
 static struct error *add_summaries(const struct view *view, UNUSED void *context)
@@ -181,10 +221,11 @@ static void deinit(void *state)
 {
     struct pmu_trace *trace = state;
     ARRAY_FREE(&trace->counters);
-    ARRAY_FREE(&trace->samples);
-    ARRAY_FREE(&trace->counts);
-    ARRAY_FREE(&trace->places);
-    map_deinit(&trace->place_by_frame);
+    ARRAY_EACH (thread, &trace->threads) {
+        ARRAY_FREE(&thread->samples);
+        ARRAY_FREE(&thread->counts);
+    }
+    ARRAY_FREE(&trace->threads);
 }
 
 static const struct report pmu_trace_report = {

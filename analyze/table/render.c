@@ -1,10 +1,16 @@
 #include "analyze/table/render.h"
 
+#include "common/background.h"
 #include "common/text/name_list.h"
 #include "common/text/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+enum {
+    BLOCK_ROWS = 2048,
+    FEWEST_SHARED_ROWS = 512,
+};
 
 static bool is_same_key(const char *listed, const char *key)
 {
@@ -68,6 +74,43 @@ bool render_wants_row(const struct table *table, size_t row, enum audience audie
     if (audience == FOR_PEOPLE)
         return !(flags & ROW_CUT);
     return !(flags & ROW_DISPLAY_ONLY) && !(flags & ROW_CUT && table->cut_everywhere);
+}
+
+struct block {
+    void (*write)(const void *context, size_t first, size_t end, FILE *out);
+    const void *context;
+    size_t first, end;
+    char *text;
+    size_t size;
+};
+
+static void write_aside(void *context)
+{
+    struct block *block = context;
+    FILE *out = memory_checked(open_memstream(&block->text, &block->size));
+    block->write(block->context, block->first, block->end, out);
+    if (ferror(out) || fclose(out) != 0 || !block->text)
+        out_of_memory();
+}
+
+void render_in_blocks(const struct table *table,
+                      void (*write)(const void *context, size_t first, size_t end, FILE *out),
+                      const void *context, FILE *out)
+{
+    size_t count = table->rows.count;
+    for (size_t first = 0; first < count && !ferror(out); first += 2 * BLOCK_ROWS) {
+        size_t end = MIN(first + 2 * BLOCK_ROWS, count);
+        size_t middle = end - first < FEWEST_SHARED_ROWS ? end : (first + end) / 2;
+        struct block second = {write, context, middle, end};
+        struct background background = {0};
+        if (middle < end)
+            background_start(&background, true, write_aside, &second);
+        write(context, first, middle, out);
+        background_wait(&background);
+        if (second.text)
+            fwrite(second.text, 1, second.size, out);
+        free(second.text);
+    }
 }
 
 /* printf's ' flag follows the locale, and a report must read the same everywhere. */

@@ -33,6 +33,13 @@ u32_array render_column_order(const struct table *table);
  */
 size_t render_indent(const struct column *column, const struct row *row);
 bool render_wants_row(const struct table *table, size_t row, enum audience audience);
+/*
+ * Calls `write` for the table's rows, a range at a time. A long table takes longer to write than to
+ * build, so two ranges are written at once, and `write` must not change what `context` leads to.
+ */
+void render_in_blocks(const struct table *table,
+                      void (*write)(const void *context, size_t first, size_t end, FILE *out),
+                      const void *context, FILE *out);
 /* Printable, and the caller's. The items of a list are joined by `separator`. */
 char *render_value(struct value value, const struct column *column, enum audience audience,
                    const char *separator);

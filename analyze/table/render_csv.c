@@ -14,7 +14,7 @@ static void write_cell(struct value value, const struct column *column, FILE *ou
     bool is_formula = is_text && first && strchr("=+-@", first);
     /* Some spreadsheets split at semicolons, so those are quoted too. */
     if (!is_formula && !strpbrk(text, ",\";")) {
-        fputs(text, out);
+        fputs_unlocked(text, out);
         return;
     }
     fputs(is_formula ? "\"'" : "\"", out);
@@ -52,22 +52,36 @@ static struct source source_of(const struct table *table, const char *key)
     return (struct source){-1, {.value = text_value(text_equal(key, "table") ? table->key : NULL)}};
 }
 
-static void write_rows(const struct table *table, const struct string_pool *keys, FILE *out)
+struct layout {
+    const struct table *table;
+    ARRAY(struct source) sources;
+};
+
+static void write_row(const struct layout *layout, size_t row, FILE *out)
 {
-    size_t count = string_pool_count(keys) - 1;
-    AUTO_FREE struct source *sources = NEW_N(struct source, count);
-    for (size_t i = 0; i < count; i++)
-        sources[i] = source_of(table, string_pool_text(keys, i + 1));
-    for (size_t row = 0; row < table->rows.count; row++) {
-        if (!render_wants_row(table, row, FOR_PROGRAMS))
-            continue;
-        for (size_t i = 0; i < count; i++) {
-            const struct source *from = &sources[i];
-            write_cell(from->column < 0 ? from->fixed.value : table_get(table, row, from->column),
-                       &from->fixed.is, out);
-            fputc(i + 1 < count ? ',' : '\n', out);
-        }
+    ARRAY_EACH (from, &layout->sources) {
+        write_cell(from->column < 0 ? from->fixed.value
+                                    : table_get(layout->table, row, from->column),
+                   &from->fixed.is, out);
+        fputc_unlocked(from == &ARRAY_LAST(&layout->sources) ? '\n' : ',', out);
     }
+}
+
+static void write_rows(const void *context, size_t first, size_t end, FILE *out)
+{
+    const struct layout *layout = context;
+    for (size_t row = first; row < end; row++)
+        if (render_wants_row(layout->table, row, FOR_PROGRAMS))
+            write_row(layout, row, out);
+}
+
+static void write_table(const struct table *table, const struct string_pool *keys, FILE *out)
+{
+    struct layout layout = {table};
+    for (uint32_t key = 1; key < string_pool_count(keys); key++)
+        ARRAY_PUSH(&layout.sources, source_of(table, string_pool_text(keys, key)));
+    render_in_blocks(table, write_rows, &layout, out);
+    free(layout.sources.items);
 }
 
 static const char *main_table_of(const struct document *document)
@@ -93,5 +107,5 @@ void render_csv(const struct document *document, const struct render_options *op
     }
     ARRAY_EACH (table, &document->tables)
         if (render_wants_table(*table, wanted, FOR_PROGRAMS))
-            write_rows(*table, &keys, out);
+            write_table(*table, &keys, out);
 }

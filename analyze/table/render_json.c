@@ -1,11 +1,9 @@
-/* Rows are written a block at a time, so that a large table never exists as JSON in memory. */
+/* Rows are written one at a time, so that a large table never exists as JSON in memory. */
 #include "analyze/table/render.h"
 
-#include "common/background.h"
 #include "common/text/text.h"
 
 enum {
-    BLOCK_ROWS = 2048,
     DUMP_FLAGS = JSON_ENCODE_ANY | JSON_REAL_PRECISION(10),
 };
 
@@ -47,26 +45,25 @@ static json_t *scope_of(const struct table *table)
     return object;
 }
 
-struct block {
+struct part {
     const struct table *table;
-    size_t first;
-    byte_array text; /* a comma stands before each row */
+    size_t leading_row; /* of the whole array, with no comma before it; if not here, SIZE_MAX */
 };
 
+/* json_dumpf would lock the stream for each token. */
 static int append_text(const char *text, size_t size, void *bytes)
 {
     ARRAY_APPEND((byte_array *)bytes, text, size);
     return 0;
 }
 
-static void dump_block(void *context)
+static void write_rows(const void *context, size_t first, size_t end, FILE *out)
 {
-    struct block *block = context;
-    const struct table *table = block->table;
-    byte_array text = {0}; /* not in the block, whose cache line the other thread reads */
+    const struct part *part = context;
+    const struct table *table = part->table;
+    AUTO_ARRAY byte_array text = {0};
     json_t *object = scope_of(table);
-    for (size_t row = block->first; row < MIN(table->rows.count, block->first + BLOCK_ROWS);
-         row++) {
+    for (size_t row = first; row < end; row++) {
         if (!render_wants_row(table, row, FOR_PROGRAMS))
             continue;
         for (size_t i = 0; i < table->columns.count; i++) {
@@ -75,34 +72,21 @@ static void dump_block(void *context)
                 json_object_set_new_nocheck(object, column->key,
                                             json_of(table_get(table, row, i), column));
         }
-        append_text(",\n   ", 5, &text);
+        fputs_unlocked(row == part->leading_row ? "\n   " : ",\n   ", out);
         if (json_dump_callback(object, append_text, &text, DUMP_FLAGS))
             out_of_memory();
+        fwrite_unlocked(text.items, 1, TAKE_LEAVING(text.count, 0), out);
     }
     json_decref(object);
-    block->text = text;
 }
 
-static void write_block(struct block *block, bool *has_rows, FILE *out)
+static void write_part(const struct table *table, bool *has_rows, FILE *out)
 {
-    if (block->text.count)
-        fwrite(block->text.items + !*has_rows, 1, block->text.count - !*has_rows, out);
-    *has_rows |= block->text.count != 0;
-    free(block->text.items);
-}
-
-/* A long table takes longer to dump than to build, so every other block is done on the side. */
-static void write_rows(const struct table *table, bool *has_rows, FILE *out)
-{
-    for (size_t first = 0; first < table->rows.count; first += 2 * BLOCK_ROWS) {
-        struct block block = {table, first}, next = {table, first + BLOCK_ROWS};
-        struct background background;
-        background_start(&background, next.first < table->rows.count, dump_block, &next);
-        dump_block(&block);
-        write_block(&block, has_rows, out);
-        background_wait(&background);
-        write_block(&next, has_rows, out);
-    }
+    struct part part = {table, SIZE_MAX};
+    for (size_t row = 0; !*has_rows && row < table->rows.count; row++)
+        if ((*has_rows = render_wants_row(table, row, FOR_PROGRAMS)))
+            part.leading_row = row;
+    render_in_blocks(table, write_rows, &part, out);
 }
 
 static void add_table_note(json_t *notes, const struct table *table, const char *text)
@@ -144,7 +128,7 @@ void render_json(const struct document *document, const struct render_options *o
         bool has_rows = false;
         ARRAY_EACH (table, &document->tables)
             if (text_equal((*table)->key, string_pool_text(&keys, key)))
-                write_rows(*table, &has_rows, out);
+                write_part(*table, &has_rows, out);
         fputc(']', out);
     }
     write_json("},\n \"notes\": ", notes_of(document, options), out);

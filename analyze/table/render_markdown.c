@@ -72,13 +72,11 @@ static void write_titles(const struct table *table, const u32_array *shown, FILE
     fputc('\n', out);
 }
 
-static void write_table(const struct table *table, FILE *out)
+static void write_rows(const void *context, size_t first, size_t end, FILE *out)
 {
+    const struct table *table = context;
     AUTO_ARRAY u32_array shown = render_column_order(table);
-    write_prose("\n### ", table->title, "\n", out);
-    if (table->rows.count)
-        write_titles(table, &shown, out);
-    for (size_t row = 0; row < table->rows.count; row++) {
+    for (size_t row = first; row < end; row++) {
         if (!render_wants_row(table, row, FOR_PEOPLE))
             continue;
         fputc('|', out);
@@ -86,6 +84,15 @@ static void write_table(const struct table *table, FILE *out)
             write_cell(table, row, *position, out);
         fputc('\n', out);
     }
+}
+
+static void write_table(const struct table *table, FILE *out)
+{
+    AUTO_ARRAY u32_array shown = render_column_order(table);
+    write_prose("\n### ", table->title, "\n", out);
+    if (table->rows.count)
+        write_titles(table, &shown, out);
+    render_in_blocks(table, write_rows, table, out);
     if (table->cut_rows)
         write_prose("\n", table->cut_note, "\n", out);
     ARRAY_EACH (note, &table->notes)

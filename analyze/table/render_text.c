@@ -63,10 +63,16 @@ static char *cell_text(const struct table *table, size_t row, const struct place
 }
 
 /* Spares formatting most of a long table twice. `measured` is an earlier cell of the column. */
-static bool is_no_wider(struct value value, struct value measured, const struct column *column)
+static bool is_no_wider(struct value value, struct value measured,
+                        const struct placed_column *placed)
 {
+    const struct column *column = placed->is;
     if (value.kind != measured.kind || column->flags & COLUMN_INDENTED)
         return false;
+    if (value.kind == VALUE_TEXT) {
+        size_t plain = text_plain_length(value.text);
+        return !value.text[plain] && plain <= placed->width;
+    }
     if (value.kind == VALUE_INTEGER)
         return value.integer > 0 && value.integer <= measured.integer &&
                column->type != COLUMN_REAL;
@@ -83,12 +89,14 @@ static struct placed_column measure(const struct table *table, size_t position, 
     column.width = column.title_width = widest_line(title);
     struct value measured = BLANK_VALUE;
     bool has_numbers = false;
-    for (size_t row = 0; row < table->rows.count; row++) {
+    for (size_t i = 0; i < table->rows.count; i++) {
+        /* The last row first: a column in order has its widest number at one end. */
+        size_t row = (i ? i : table->rows.count) - 1;
         if (!render_wants_row(table, row, FOR_PEOPLE))
             continue;
         struct value value = table_get(table, row, position);
         has_numbers |= value.kind == VALUE_INTEGER;
-        if (column.width >= limit || is_no_wider(value, measured, column.is))
+        if (column.width >= limit || is_no_wider(value, measured, &column))
             continue;
         AUTO_FREE char *text = cell_text(table, row, &column);
         size_t width = indent_of(&column, &table->rows.items[row]) + widest_line(text);
@@ -179,7 +187,7 @@ static void write_cell(struct layout *layout, const struct placed_column *column
 
 static void end_line(struct layout *layout)
 {
-    fputc('\n', layout->out);
+    fputc_unlocked('\n', layout->out);
     layout->owed_spaces = 0;
 }
 
@@ -250,6 +258,19 @@ static void write_row(struct layout *layout, size_t row)
         free(texts[i]);
 }
 
+static void write_rows(const void *context, size_t first, size_t end, FILE *out)
+{
+    struct layout layout = *(const struct layout *)context;
+    layout.out = out;
+    for (size_t row = first; row < end; row++) {
+        if (!render_wants_row(layout.table, row, FOR_PEOPLE))
+            continue;
+        if (row && layout.table->rows.items[row].flags & ROW_STARTS_GROUP)
+            write_rule(&layout);
+        write_row(&layout, row);
+    }
+}
+
 static void write_paragraph(const struct render_options *options, const char *style, size_t indent,
                             const char *text, FILE *out)
 {
@@ -271,13 +292,7 @@ static void write_table(const struct table *table, const struct render_options *
         write_titles(&layout);
     else if (!table->cut_rows && !table->notes.count)
         fputs("(none)\n", out);
-    for (size_t row = 0; row < table->rows.count; row++) {
-        if (!render_wants_row(table, row, FOR_PEOPLE))
-            continue;
-        if (row && table->rows.items[row].flags & ROW_STARTS_GROUP)
-            write_rule(&layout);
-        write_row(&layout, row);
-    }
+    render_in_blocks(table, write_rows, &layout, out);
     if (table->cut_rows) {
         AUTO_FREE char *footer = text_format("[%s]", table->cut_note);
         write_paragraph(options, FAINT, 0, footer, out);

@@ -36,6 +36,12 @@ const char *document_text(struct document *document, const char *format, ...)
     return copy_of(document, text);
 }
 
+struct value document_kept_value(struct document *document, const char *text)
+{
+    return text ? (struct value){VALUE_TEXT, .is_kept = true, .text = copy_of(document, text)}
+                : BLANK_VALUE;
+}
+
 json_t *document_run(struct document *document)
 {
     if (!document->run)
@@ -118,7 +124,7 @@ int table_find_column(const struct table *table, const char *key)
 
 static struct value owned_by(struct table *table, struct value value)
 {
-    if (value.kind == VALUE_TEXT)
+    if (value.kind == VALUE_TEXT && !TAKE_LEAVING(value.is_kept, false))
         value.text = copy_of(table->document, value.text);
     return value;
 }
@@ -159,6 +165,13 @@ void table_add_note(struct table *table, const char *format, ...)
     ARRAY_PUSH(&table->notes, copy_of(table->document, text));
 }
 
+void table_expect_rows(struct table *table, size_t count)
+{
+    ARRAY_RESERVE(&table->rows, count);
+    ARRAY_EACH (column, &table->columns)
+        ARRAY_RESERVE(&column->values, count);
+}
+
 struct row *table_add_row(struct table *table, const struct value *values, size_t count)
 {
     ARRAY_PUSH(&table->rows, {.slot = table->rows.count});
@@ -182,5 +195,5 @@ struct value table_list_value(struct table *table, const char *const *texts, siz
         ARRAY_APPEND(&joined, texts[i], strlen(texts[i]) + 1);
     struct string_pool *pool = &table->document->strings;
     uint32_t list = count ? string_pool_add_bytes(pool, joined.items, joined.count) : 0;
-    return (struct value){VALUE_LIST, count, .text = string_pool_text(pool, list)};
+    return (struct value){VALUE_LIST, .count = count, .text = string_pool_text(pool, list)};
 }

@@ -53,7 +53,10 @@ enum value_kind {
 
 struct value {
     enum value_kind kind;
-    uint32_t count; /* of a list, whose texts lie end to end, each with its NUL */
+    union {
+        uint32_t count; /* of a list, whose texts lie end to end, each with its NUL */
+        bool is_kept;   /* of a text: see document_kept_value */
+    };
     union {
         const char *text;
         int64_t integer;
@@ -162,6 +165,8 @@ struct document {
 void document_deinit(struct document *document);
 /* A copy that lives as long as the document. */
 PRINTF_LIKE(2) const char *document_text(struct document *document, const char *format, ...);
+/* For a text that will fill many cells of this document: it is copied now, and not for each. */
+struct value document_kept_value(struct document *document, const char *text);
 json_t *document_run(struct document *document);
 /* A JSON string of any bytes. */
 json_t *document_json_text(const char *text);
@@ -194,6 +199,8 @@ int table_find_column(const struct table *table, const char *key);
 void table_add_scope(struct table *table, const char *key, struct value value);
 PRINTF_LIKE(2) void table_add_note(struct table *table, const char *format, ...);
 
+/* Optional, once it has its columns: it will have this many rows. */
+void table_expect_rows(struct table *table, size_t count);
 /* Values for the first `count` columns. The result is valid until the next row is added. */
 struct row *table_add_row(struct table *table, const struct value *values, size_t count);
 void table_set(struct table *table, size_t row, size_t column, struct value value);

@@ -70,13 +70,19 @@ static size_t printable_size(const uint8_t *text)
     return valid && !steers_display(code) ? size : 0;
 }
 
+size_t text_plain_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 char *text_printable(const char *text)
 {
     ARRAY(char) printable = {0};
-    ARRAY_RESERVE(&printable, strlen(text) + 1);
-    size_t plain = 0;
-    while (text[plain] >= ' ' && text[plain] <= '~')
-        plain++;
+    size_t plain = text_plain_length(text);
+    ARRAY_RESERVE(&printable, plain + 1);
     ARRAY_APPEND(&printable, text, plain);
     text += plain;
     while (*text) {

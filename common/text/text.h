@@ -28,6 +28,8 @@ char *text_trim(char *text);
 /* In place, and ASCII only. Gives the text back. */
 char *text_lower(char *text);
 
+/* Of the printable ASCII at its start. */
+size_t text_plain_length(const char *text);
 /* Valid UTF-8 that cannot steer a terminal: controls and stray bytes become \xNN. */
 __attribute__((returns_nonnull)) char *text_printable(const char *text);
 __attribute__((returns_nonnull)) char *text_hex(const void *bytes, size_t size);

@@ -185,3 +185,16 @@ Test(report_output, a_file_holds_what_its_name_promises)
     run_ok("! test -e x.html && calrep fprof --format text -o x.html && calrep export -o x.txt");
     run_ok("calrep fprof --table 'modules, functions' -o x.CSV && grep -q ^modules, x.CSV");
 }
+
+Test(report_output, a_long_table_has_each_row_once_and_in_order)
+{
+    struct synthetic *trace = synthetic_create(1);
+    for (int i = 10000; i < 15000; i++)
+        synthetic_samples(trace, keep(text_format("step%d", i)), 1);
+    synthetic_save(trace, "calrec.clt");
+    run_ok("for format in text markdown csv json; do"
+           "  calrep fprof --summary-cutoff 0 --table functions --format $format |"
+           "      grep -o 'step[0-9]*' | cmp - <(seq -f step%%.0f 10000 14999) || exit; done");
+    json_t *tables = json_object_get(run_json("calrep fprof --format json"), "tables");
+    cr_assert_eq(json_array_size(json_object_get(tables, "functions")), 5000);
+}

@@ -1,5 +1,7 @@
 #include "analyze/counters/model/code_place.h"
 
+#include "common/text/text.h"
+
 #include <inttypes.h>
 
 static const struct column columns[] = {
@@ -29,23 +31,25 @@ struct code_place code_place_of(struct profile *profile, uint32_t frame, struct 
     const struct source_location *location = NULL;
     bool has_line = symbolizer_locations(profile->symbolizer, frame, &location) && location->file;
     uint32_t function = profile_frame_function(profile, frame);
+    AUTO_FREE char *source =
+        has_line
+            ? text_format("%s:%u", basename(profile_text(profile, location->file)), location->line)
+            : NULL;
     return (struct code_place){
         trace_frame_address(&profile->tables, frame),
-        profile_function_module(profile, function)->name,
-        profile_function(profile, function)->name,
-        has_line ? document_text(document, "%s:%u", basename(profile_text(profile, location->file)),
-                                 location->line)
-                 : NULL,
+        document_kept_value(document, profile_function_module(profile, function)->name),
+        document_kept_value(document, profile_function(profile, function)->name),
+        document_kept_value(document, source),
     };
 }
 
 void code_place_fill(struct table *table, struct code_place place)
 {
-    const struct value values[] = {integer_value((int64_t)place.address), text_value(place.module),
-                                   text_value(place.function), text_value(place.source)};
+    const struct value values[] = {integer_value((int64_t)place.address), place.module,
+                                   place.function, place.source};
     size_t first = table->columns.count - LENGTH_OF(columns);
     for (size_t i = 0; i < LENGTH_OF(columns); i++)
         table_set(table, table->rows.count - 1, first + i, values[i]);
-    if (place.source)
+    if (place.source.kind)
         ARRAY_LAST(&table->columns).is.flags = 0;
 }

@@ -5,8 +5,8 @@
 
 struct code_place {
     uint64_t address;
-    const char *module, *function;
-    const char *source; /* NULL if it is not known */
+    struct value module, function;
+    struct value source; /* blank if it is not known */
 };
 
 /* It may read DWARF. */
