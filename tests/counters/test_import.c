@@ -6,8 +6,12 @@
 
 #include <fcntl.h>
 
-/* On a busy machine perf keeps only its first ringful, which must not be spent in the exec. */
-#define PERF_RECORD "perf record -q --no-bpf-event -e cpu-clock:u -F 2000 "
+/*
+ * On a busy machine perf keeps only its first ringful, which must not be spent in the exec. For an
+ * ordinary user perf 6.1 adds the :u itself, and with snapshots it fails if that is already there.
+ */
+#define PERF_RECORD                                                                                \
+    "perf record -q --no-bpf-event -e cpu-clock$([ $EUID != 0 ] || echo :u) -F 2000 "
 
 static void begin(void)
 {

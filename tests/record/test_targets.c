@@ -106,8 +106,11 @@ Test(targets, short_threads_get_their_share)
 Test(targets, short_threads_that_cannot_be_sampled_are_accounted_for)
 {
     run_ok("calrec -o t.clt --own-threads-only ./app short-threads 500");
-    assert_between(recorded_figure("uncovered_seconds") + recorded_figure("sampled_seconds"), 0.19,
-                   1.1 * recorded_figure("cpu_seconds"));
+    double seconds = recorded_figure("uncovered_seconds") + recorded_figure("sampled_seconds");
+    /* An ordinary user's system time is told apart. */
+    json_t *totals = json_object_get(run_json("calrep fprof --format json t.clt"), "run");
+    double hidden = json_number_value(json_object_get(totals, "unsampled_system_seconds"));
+    assert_between(seconds, 0.19 - hidden, 1.1 * recorded_figure("cpu_seconds"));
 }
 
 Test(targets, processes_are_chosen_by_name)

@@ -100,7 +100,9 @@ static void assert_no_sanitizer_report(const char *command, const char *errors)
 
 static _Noreturn void become_shell(const char *command, const char *folder, int out, int err)
 {
-    setenv("PATH", text_format("%s/bin:%s:%s", folder, build_path("."), getenv("PATH")), 1);
+    /* An ordinary user's PATH may lack chroot's folder. */
+    setenv("PATH", text_format("%s/bin:%s:%s:/usr/sbin", folder, build_path("."), getenv("PATH")),
+           1);
     setenv("ASAN_OPTIONS",
            text_format("verify_asan_link_order=0:log_path=%s", scratch_path(SANITIZER_REPORT)), 1);
     setenv("SRC", source_path("."), 1);
