@@ -7,11 +7,10 @@
 #include <fcntl.h>
 
 /*
- * On a busy machine perf keeps only its first ringful, which must not be spent in the exec. For an
- * ordinary user perf 6.1 adds the :u itself, and with snapshots it fails if that is already there.
+ * On a busy machine perf keeps only its first ringful, which must not be spent in the exec. New
+ * kernels refuse an ordinary user who asks for kernel frames, even of user samples.
  */
-#define PERF_RECORD                                                                                \
-    "perf record -q --no-bpf-event -e cpu-clock$([ $EUID != 0 ] || echo :u) -F 2000 "
+#define PERF_RECORD "perf record -q --no-bpf-event -e cpu-clock:u --user-callchains -F 2000 "
 
 static void begin(void)
 {
