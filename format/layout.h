@@ -22,7 +22,7 @@ enum {
 };
 
 struct field_layout {
-    uint8_t offset, size, type;
+    uint8_t offset, size, type; /* the size is 4 or 8 */
 };
 
 /* Strings and stacks have codings of their own, and so no fields. */
@@ -43,6 +43,37 @@ const uint8_t *table_entry(const struct trace_tables *tables, enum trace_table t
                            size_t number);
 MUST_USE struct error *table_check_size(enum trace_table table, size_t entries);
 uint32_t table_add_entry(struct trace_tables *tables, enum trace_table table, const void *entry);
+
+enum {
+    TABLE_BLOCK_ENTRIES = 256
+};
+
+union table_entry {
+    uint8_t bytes[MAX_ENTRY_BYTES];
+    struct trace_module module;
+    struct trace_process process;
+    struct trace_stream stream;
+};
+
+/* The same for up to a block of entries, whose cache misses overlap. */
+void table_add_entries(struct trace_tables *tables, enum trace_table table,
+                       const union table_entry *entries, size_t count, uint32_t *numbers);
+/* A shortcut that adds nothing: 0 for a stack that is absent, and for some that are there. */
+static inline uint32_t table_find_stack(const struct trace_tables *tables, struct trace_stack stack)
+{
+    const struct trace_stack *next = &tables->stacks.items[stack.caller + 1];
+    if (stack.caller + 1 < tables->stacks.count && next->caller == stack.caller &&
+        next->frame == stack.frame)
+        return stack.caller + 1;
+    return map_get(&tables->index[TRACE_STACKS], map_pair(stack.caller, stack.frame));
+}
+
+__attribute__((always_inline)) static inline void table_prefetch_stack(
+    const struct trace_tables *tables, struct trace_stack stack)
+{
+    __builtin_prefetch(&tables->stacks.items[stack.caller + 1]);
+    map_prefetch(&tables->index[TRACE_STACKS], map_pair(stack.caller, stack.frame));
+}
 
 void column_put_varint(byte_array *out, uint64_t value);
 /* Takes every `stride`th value. */

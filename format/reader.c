@@ -174,10 +174,10 @@ static void pass_over_fault(struct reader *reader, struct error *fault)
     }
 }
 
-static struct error *read_segment(struct reader *reader)
+static struct error *read_segment(struct reader *reader, struct stack_decoder *stacks)
 {
     AUTO(chunk_decoder_deinit) struct chunk_decoder decoder;
-    chunk_decoder_init(&decoder, &reader->merger, reader->is_previewing);
+    chunk_decoder_init(&decoder, &reader->merger, stacks, reader->is_previewing);
     struct error *error = read_header(reader);
     while (!error && !decoder.has_ended && !reader->merger.has_failed)
         error = read_chunk(reader, &decoder);
@@ -193,9 +193,10 @@ static struct error *read_segments(struct reader *reader, struct trace_tables *t
                                    const struct trace_visitor *visitor)
 {
     reader->merger = (struct merger){reader->name, tables, visitor};
+    AUTO(stack_decoder_deinit) struct stack_decoder stacks = {0};
     struct error *error = NULL;
     while (!error && !reader->merger.has_failed && !is_at_end(reader))
-        error = read_segment(reader);
+        error = read_segment(reader, &stacks);
     TRY(error_first(merger_finish(&reader->merger), error));
     return reader->read_errno ? error_os(reader->read_errno, "cannot read %s", reader->name) : NULL;
 }

@@ -139,15 +139,36 @@ static bool is_same_entry(const void *context, uint32_t number)
     return memcmp(search->entries + number * search->size, search->wanted, search->size) == 0;
 }
 
-uint32_t table_add_entry(struct trace_tables *tables, enum trace_table table, const void *entry)
+static uint32_t add_hashed_entry(struct trace_tables *tables, enum trace_table table,
+                                 const void *entry, uint64_t hash)
 {
     struct entry_search search = {array_of(tables, table).items, entry,
                                   table_layouts[table].entry_size};
-    uint32_t *number =
-        map_intern(&tables->index[table], hash_bytes(entry, search.size), is_same_entry, &search);
+    uint32_t *number = map_intern(&tables->index[table], hash, is_same_entry, &search);
     if (!*number)
         *number = append_entry(tables, table, entry);
     return *number;
+}
+
+uint32_t table_add_entry(struct trace_tables *tables, enum trace_table table, const void *entry)
+{
+    return add_hashed_entry(tables, table, entry,
+                            hash_bytes(entry, table_layouts[table].entry_size));
+}
+
+void table_add_entries(struct trace_tables *tables, enum trace_table table,
+                       const union table_entry *entries, size_t count, uint32_t *numbers)
+{
+    const struct map *index = &tables->index[table];
+    uint64_t hashes[TABLE_BLOCK_ENTRIES];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_bytes(&entries[i], table_layouts[table].entry_size);
+        map_prefetch(index, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(table_entry(tables, table, map_get(index, hashes[i])));
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = add_hashed_entry(tables, table, &entries[i], hashes[i]);
 }
 
 uint32_t trace_add_bytes(struct trace_tables *tables, const void *bytes, size_t size)

@@ -3,9 +3,10 @@
 #include "common/text/text.h"
 
 void chunk_decoder_init(struct chunk_decoder *decoder, struct merger *merger,
-                        bool passes_over_stacks)
+                        struct stack_decoder *stacks, bool passes_over_stacks)
 {
-    *decoder = (struct chunk_decoder){merger, passes_over_stacks};
+    *decoder = (struct chunk_decoder){merger, stacks, passes_over_stacks};
+    stack_decoder_clear(stacks);
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
         decoder->entry_counts[table] = 1;
     ARRAY_EXTEND(&decoder->texts, 1);
@@ -19,7 +20,6 @@ void chunk_decoder_deinit(struct chunk_decoder *decoder)
     free(decoder->texts.items);
     free(decoder->text_starts.items);
     free(decoder->streams.items);
-    stack_decoder_deinit(&decoder->stacks);
     error_free(decoder->excess);
 }
 
@@ -95,9 +95,9 @@ static void read_stacks(struct chunk_decoder *decoder, struct cursor *in, struct
     read_column(decoder, in, TRACE_FRAMES, frames, unranked);
     struct coded_stacks stacks = {part.count, distances, ranks, frames};
     if (is_whole(in) &&
-        stack_decoder_decode(&decoder->stacks, stacks, decoder->entry_counts[TRACE_FRAMES]))
+        stack_decoder_decode(decoder->stacks, stacks, decoder->entry_counts[TRACE_FRAMES]))
         merger_add(decoder->merger, part, 2 * part.count, NULL, 0);
-    else if (decoder->stacks.is_too_deep)
+    else if (decoder->stacks->is_too_deep)
         exceed(decoder, in, "a stack", TRACE_MAX_STACK_DEPTH, "frames");
     else
         cursor_fail(in);

@@ -10,6 +10,7 @@ struct column_types {
 
 struct chunk_decoder {
     struct merger *merger;
+    struct stack_decoder *stacks;
     bool passes_over_stacks; /* and over the rows that refer to them */
     bool has_ended;
 
@@ -19,11 +20,10 @@ struct chunk_decoder {
     ARRAY(char) texts; /* any string may turn out to be a stream's columns */
     u64_array text_starts;
     ARRAY(struct column_types) streams;
-    struct stack_decoder stacks;
 };
 
 void chunk_decoder_init(struct chunk_decoder *decoder, struct merger *merger,
-                        bool passes_over_stacks);
+                        struct stack_decoder *stacks, bool passes_over_stacks);
 void chunk_decoder_deinit(struct chunk_decoder *decoder);
 /* The parts before a faulty one go to the merger. Its failure is not this function's. */
 MUST_USE struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *payload,

@@ -44,19 +44,72 @@ static void merge_strings(struct merger *merger, const uint64_t *sizes, size_t c
                    trace_add_bytes(merger->tables, bytes, sizes[i]));
 }
 
+static size_t number_count(const struct renumbering *numbers)
+{
+    return numbers->unchanged + numbers->others.count;
+}
+
+/*
+ * Each segment repeats many stacks of those before. Finding one misses the cache, and its callee
+ * must wait for that, so a block's chains are followed side by side, as far as they are known.
+ */
+static void find_known_stacks(const struct merger *merger, const uint64_t *callers,
+                              const uint64_t *frames, size_t count, uint32_t *found)
+{
+    struct chain {
+        uint32_t at;
+        struct trace_stack stack;
+    } chains[TABLE_BLOCK_ENTRIES];
+    const struct renumbering *numbers = &merger->numbers[TRACE_STACKS];
+    size_t first = number_count(numbers), active = 0;
+    for (size_t i = 0; i < count; i++) {
+        chains[active] = (struct chain){i, {callers[i], frames[i]}};
+        active += callers[i] < first;
+    }
+    for (size_t i = 0; i < active; i++)
+        chains[i].stack.caller = renumbered(numbers, chains[i].stack.caller);
+    while (active) {
+        for (size_t i = 0; i < active; i++)
+            table_prefetch_stack(merger->tables, chains[i].stack);
+        size_t kept = 0;
+        for (size_t i = 0; i < active; i++) {
+            uint32_t at = chains[i].at;
+            found[at] = table_find_stack(merger->tables, chains[i].stack);
+            if (found[at] && at + 1 < count && callers[at + 1] == first + at)
+                chains[kept++] = (struct chain){at + 1, {found[at], frames[at + 1]}};
+        }
+        active = kept;
+    }
+}
+
+static void merge_stack_block(struct merger *merger, const uint64_t *callers,
+                              const uint64_t *frames, size_t count)
+{
+    struct renumbering *numbers = &merger->numbers[TRACE_STACKS];
+    uint32_t found[TABLE_BLOCK_ENTRIES] = {0};
+    find_known_stacks(merger, callers, frames, count, found);
+    for (size_t i = 0; i < count; i++)
+        add_number(numbers, found[i] ? found[i]
+                                     : trace_add_stack(merger->tables,
+                                                       renumbered(numbers, callers[i]), frames[i]));
+}
+
 static void merge_stacks(struct merger *merger, const uint64_t *callers, uint64_t *frames,
                          size_t count)
 {
     struct trace_tables *tables = merger->tables;
     struct renumbering *numbers = &merger->numbers[TRACE_STACKS];
     renumber_column(merger, TRACE_FRAMES, frames, count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t caller = renumbered(numbers, callers[i]);
-        if (merger->owns_stacks)
-            ARRAY_PUSH(&tables->stacks, {caller, frames[i]});
-        add_number(numbers, merger->owns_stacks ? tables->stacks.count - 1
-                                                : trace_add_stack(tables, caller, frames[i]));
+    if (merger->owns_stacks) {
+        for (size_t i = 0; i < count; i++) {
+            ARRAY_PUSH(&tables->stacks, {renumbered(numbers, callers[i]), frames[i]});
+            add_number(numbers, tables->stacks.count - 1);
+        }
+        return;
     }
+    for (size_t first = 0; first < count; first += TABLE_BLOCK_ENTRIES)
+        merge_stack_block(merger, callers + first, frames + first,
+                          MIN(count - first, TABLE_BLOCK_ENTRIES));
 }
 
 static void merge_entries(struct merger *merger, const struct part *part, uint64_t *values)
@@ -64,9 +117,15 @@ static void merge_entries(struct merger *merger, const struct part *part, uint64
     const struct field_layout *fields = table_layouts[part->of].fields;
     for (size_t f = 0; fields[f].size; f++)
         renumber_column(merger, fields[f].type, values + f * part->count, part->count);
-    for (size_t i = 0; i < part->count; i++) {
-        union table_entry entry = part_entry(part, values, i);
-        add_number(&merger->numbers[part->of], table_add_entry(merger->tables, part->of, &entry));
+    for (size_t first = 0; first < part->count; first += TABLE_BLOCK_ENTRIES) {
+        union table_entry entries[TABLE_BLOCK_ENTRIES];
+        uint32_t numbers[TABLE_BLOCK_ENTRIES];
+        size_t count = MIN(part->count - first, TABLE_BLOCK_ENTRIES);
+        for (size_t i = 0; i < count; i++)
+            entries[i] = part_entry(part, values, first + i);
+        table_add_entries(merger->tables, part->of, entries, count, numbers);
+        for (size_t i = 0; i < count; i++)
+            add_number(&merger->numbers[part->of], numbers[i]);
     }
 }
 

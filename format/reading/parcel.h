@@ -32,20 +32,18 @@ struct parcel {
     byte_array bytes;
 };
 
-union table_entry {
-    uint8_t bytes[MAX_ENTRY_BYTES];
-    struct trace_module module;
-    struct trace_process process;
-    struct trace_stream stream;
-};
-
 /* One entry of a table that has fields, from the columns of its part. */
 static inline union table_entry part_entry(const struct part *part, const uint64_t *values,
                                            size_t at)
 {
     union table_entry entry = {0};
     for (const struct field_layout *field = table_layouts[part->of].fields; field->size;
-         field++, values += part->count)
-        memcpy(entry.bytes + field->offset, &values[at], field->size);
+         field++, values += part->count) {
+        /* With a constant size, a copy is one instruction. */
+        if (field->size == sizeof(uint64_t))
+            memcpy(entry.bytes + field->offset, &values[at], sizeof(uint64_t));
+        else
+            memcpy(entry.bytes + field->offset, &values[at], sizeof(uint32_t));
+    }
     return entry;
 }

@@ -109,6 +109,13 @@ bool stack_decoder_decode(struct stack_decoder *decoder, struct coded_stacks sta
     return true;
 }
 
+void stack_decoder_clear(struct stack_decoder *decoder)
+{
+    decoder->frames.count = decoder->depths.count = 0;
+    decoder->callees.count = decoder->pool.count = 0;
+    decoder->is_too_deep = false;
+}
+
 void stack_decoder_deinit(struct stack_decoder *decoder)
 {
     free(decoder->frames.items);

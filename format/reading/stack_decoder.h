@@ -27,4 +27,6 @@ struct coded_stacks {
 /* Turns the distances into callers and the ranks into frames. False if they are not valid. */
 bool stack_decoder_decode(struct stack_decoder *decoder, struct coded_stacks stacks,
                           size_t frame_count);
+/* For the next segment. It keeps its memory, as fresh pages would cost a fifth of the time. */
+void stack_decoder_clear(struct stack_decoder *decoder);
 void stack_decoder_deinit(struct stack_decoder *decoder);
