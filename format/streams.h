@@ -101,6 +101,7 @@ enum {
 #define FACT_ENDING "ending"       /* in words: "exit status 0", "signal 9", "detached" */
 #define FACT_LABEL_PREFIX "label." /* then the user's key */
 #define FACT_NOTE_PREFIX "note."   /* then a topic: a sentence that reports show */
+#define FACT_COPIED_IN_PART FACT_NOTE_PREFIX "copied_in_part"
 
 /* Amounts that add up, over rows, segments and runs. A name that is absent was not measured. */
 #define TRACE_TOTALS ((struct trace_stream_type){"totals", "name:string amount:number"})

@@ -142,6 +142,18 @@ static void write_code(struct packer *packer, uint32_t frame, struct named_funct
                        symbolizer_target(packer->symbolizer, function.module, instruction->target));
 }
 
+static void write_producer(struct packer *packer, uint32_t frame, struct named_function function)
+{
+    if (map_get(&carried_module(&packer->held, function.module)->producers, function.start))
+        return;
+    uint32_t producer = trace_add_string(
+        packer->tables, symbolizer_build_traits(packer->symbolizer, frame).producer);
+    if (!producer)
+        return;
+    map_put(&carried_module(&packer->held, function.module)->producers, function.start, producer);
+    ADD_ROW(packer, TRACE_PACKED_PRODUCERS, function.module, function.start, producer);
+}
+
 static void write_lines(struct packer *packer, uint32_t frame, bool is_partial)
 {
     AUTO_ARRAY source_locations held = {0};
@@ -169,6 +181,7 @@ static void write_frame(struct packer *packer, uint32_t frame, bool is_partial)
     size_t count = symbolizer_locations(packer->symbolizer, frame, &chain);
     write_source(packer, function.module, chain[0].file);
     write_source(packer, function.module, chain[count - 1].file);
+    write_producer(packer, frame, function);
     if (packer->with_source)
         write_code(packer, frame, function);
 }

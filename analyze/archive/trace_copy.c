@@ -27,8 +27,7 @@ void trace_copy_deinit(struct trace_copy *copy)
 {
     trace_writer_destroy(copy->writer);
     output_deinit(&copy->output);
-    map_deinit(&copy->first_input_of_run);
-    map_deinit(&copy->input_of_sample);
+    repeats_deinit(&copy->repeats);
 }
 
 struct reading {
@@ -38,32 +37,6 @@ struct reading {
     bool has_samples, has_known_run;
 };
 
-static bool is_of_earlier_input(struct trace_copy *copy, uint32_t run)
-{
-    uint32_t *first = map_entry(&copy->first_input_of_run, run);
-    *first = *first ? *first : copy->inputs;
-    return run && *first != copy->inputs;
-}
-
-/* The files of a rotated run share its number, so only the samples themselves reveal a repeat. */
-static bool repeats_samples(struct trace_copy *copy, uint32_t run, const struct trace_batch *batch)
-{
-    enum {
-        REMEMBERED_ONE_IN = 256
-    };
-    size_t step = is_of_earlier_input(copy, run) ? 1 : REMEMBERED_ONE_IN;
-    for (size_t row = 0; row < batch->rows; row += step) {
-        uint64_t sample = hash_u64(batch->columns[TRACE_SAMPLE_TIME][row]) ^
-                          map_pair(run, batch->columns[TRACE_SAMPLE_STACK][row]);
-        uint32_t input = map_get(&copy->input_of_sample, sample);
-        if (input && input != copy->inputs)
-            return true;
-        if (row % REMEMBERED_ONE_IN == 0)
-            map_put(&copy->input_of_sample, sample, copy->inputs);
-    }
-    return false;
-}
-
 static struct error *copy_batch(void *context, const struct trace_batch *batch)
 {
     struct reading *reading = context;
@@ -71,8 +44,9 @@ static struct error *copy_batch(void *context, const struct trace_batch *batch)
     const struct trace_stream *stream = &copy->tables->streams.items[batch->stream];
     reading->last_run = stream->run ? stream->run : reading->last_run;
     reading->has_samples |= stream->measurement;
-    reading->has_known_run |= is_of_earlier_input(copy, stream->run);
-    if (!copy->repeating && stream->measurement && repeats_samples(copy, stream->run, batch))
+    reading->has_known_run |= repeats_run(&copy->repeats, copy->inputs, stream->run);
+    if (!copy->repeating && stream->measurement &&
+        repeats_samples(&copy->repeats, copy->inputs, stream->run, batch))
         copy->repeating = reading->path;
     trace_writer_add_batch(copy->writer, batch);
     return NULL;
@@ -96,7 +70,7 @@ static void note_missing_part(const struct reading *reading, bool is_damaged)
     AUTO_FREE char *note =
         text_format("This trace was copied from %s, which was %s: samples are missing.",
                     basename(reading->path), is_damaged ? "damaged" : "cut short");
-    uint64_t row[] = {trace_add_string(tables, FACT_NOTE_PREFIX "copied_in_part"),
+    uint64_t row[] = {trace_add_string(tables, FACT_COPIED_IN_PART),
                       trace_add_string(tables, note)};
     trace_writer_add(reading->copy->writer,
                      trace_add_records(tables, reading->last_run, TRACE_FACTS), row);
@@ -138,8 +112,7 @@ static struct error *check_repeats(const struct trace_copy *copy)
                          "%s repeats samples of an earlier trace, and %s would count them twice "
                          "for good; leave one of the two out",
                          copy->repeating, copy->output.name);
-    warnings_add(copy->warnings, "%s repeats samples of an earlier trace, and they now count twice",
-                 copy->repeating);
+    warnings_add(copy->warnings, REPEATED_SAMPLES_WARNING, copy->repeating);
     return NULL;
 }
 

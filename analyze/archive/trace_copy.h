@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyze/command/delivery/output.h"
+#include "analyze/model/repeats.h"
 #include "format/writer.h"
 
 struct trace_copy {
@@ -14,7 +15,7 @@ struct trace_copy {
     struct output output;
 
     uint32_t inputs;
-    struct map first_input_of_run, input_of_sample; /* the latter has only some samples */
+    struct repeats repeats;
     const char *repeating; /* the path of the first input that repeats samples, or NULL */
     bool replaces_input;
 };

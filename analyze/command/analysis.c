@@ -1,5 +1,6 @@
 #include "analyze/command/delivery/progress.h"
 #include "analyze/command/report.h"
+#include "analyze/model/repeats.h"
 #include "analyze/reports/flat.h"
 #include "analyze/reports/header.h"
 #include "common/text/text.h"
@@ -57,7 +58,7 @@ void analysis_include(struct analysis *analysis, const struct report *report)
         REGISTRY_EACH (section, sections)
             ARRAY_PUSH(&analysis->participants,
                        {NULL, *section, NEW_N(char, (*section)->state_size + 1)});
-    analysis->flags |= report->flags & (REPORT_GRAPH | REPORT_BY_THREAD);
+    analysis->flags |= report->flags & (REPORT_GRAPH | REPORT_BY_THREAD | REPORT_LOADS_ITSELF);
     for (const char *const *part = report->parts; part && *part; part++)
         include_part(analysis, *part);
 }
@@ -65,11 +66,26 @@ void analysis_include(struct analysis *analysis, const struct report *report)
 struct watch {
     struct analysis *analysis;
     struct progress progress;
+    bool sums_traces; /* several, unlike a report that keeps their runs apart */
+    struct repeats repeats;
 };
+
+static void warn_of_repeats(struct watch *watch, const struct trace_batch *batch)
+{
+    const struct profile *profile = watch->analysis->profile;
+    const struct trace_stream *stream = &profile->tables.streams.items[batch->stream];
+    if (stream->measurement &&
+        repeats_samples(&watch->repeats, profile->traces.count, stream->run, batch))
+        warnings_add(profile->warnings, REPEATED_SAMPLES_WARNING,
+                     ARRAY_LAST(&profile->traces).path);
+}
 
 static struct error *show_batch(void *context, const struct trace_batch *batch)
 {
-    struct analysis *analysis = ((struct watch *)context)->analysis;
+    struct watch *watch = context;
+    struct analysis *analysis = watch->analysis;
+    if (watch->sums_traces)
+        warn_of_repeats(watch, batch);
     ARRAY_EACH (member, &analysis->participants) {
         __auto_type take = member->report ? member->report->batch : member->section->batch;
         if (take)
@@ -102,11 +118,13 @@ struct error *analysis_load(struct analysis *analysis, const char *const *paths,
     TRY(profile_create(&wanted, analysis->warnings, &analysis->profile));
     ARRAY_EACH (member, &analysis->participants)
         TRY(start_participant(analysis, member));
-    struct watch watch = {analysis, progress_of_files("reading", paths, count)};
+    struct watch watch = {analysis, progress_of_files("reading", paths, count),
+                          count > 1 && !(analysis->flags & REPORT_LOADS_ITSELF)};
     struct error *error =
         profile_load(analysis->profile, paths, count,
                      &(struct trace_visitor){show_batch, NULL, show_progress, &watch});
     progress_end(&watch.progress);
+    repeats_deinit(&watch.repeats);
     return error;
 }
 

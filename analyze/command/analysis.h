@@ -24,7 +24,7 @@ struct analysis {
     struct profile *profile;
     text_array arguments; /* the words that are not options */
     int exit_status;      /* a report may set CALREP_GATE_TRIPPED */
-    unsigned flags;       /* the option groups of all its reports */
+    unsigned flags;       /* the option groups of all its reports, and how they load */
     ARRAY(struct participant) participants;
 };
 

@@ -49,6 +49,7 @@ void report_options_init(struct report_options *options)
 void report_options_deinit(struct report_options *options)
 {
     struct filter_options *filter = &options->profile.filter;
+    free(options->table_lists);
     free(filter->processes.items);
     free(filter->threads.items);
     free(filter->focus.items);
@@ -103,7 +104,8 @@ static error_t parse_output(int key, char *text, struct argp_state *state)
         options->format = text;
         return 0;
     case KEY_TABLE:
-        options->tables = without_spaces(text);
+        text_append(&options->table_lists, ",", "%s", without_spaces(text));
+        options->tables = options->table_lists;
         return 0;
     case KEY_COLOUR:
         options->colour = text ? CHOICE("--color", text, "auto", "always", "never") : COLOUR_ALWAYS;
@@ -137,6 +139,8 @@ const struct argp output_argp = {
 
 static struct error *parse_time_range(const char *text, struct filter_options *filter)
 {
+    if (filter->from_ns || filter->to_ns)
+        return error_new(ERROR_USAGE, "--time: '%s' is a second range; give only one", text);
     AUTO_FREE char *from = text_copy(text);
     char *dots = strstr(from, ".."), *split = dots ? dots : strpbrk(from, "-,:");
     if (!split)
@@ -146,7 +150,6 @@ static struct error *parse_time_range(const char *text, struct filter_options *f
                          text);
     const char *to = split + (dots ? 2 : 1);
     *split = '\0';
-    filter->from_ns = filter->to_ns = 0;
     if (*from)
         TRY(parse_duration("--time", from, &filter->from_ns));
     if (*to)

@@ -25,6 +25,7 @@ struct report_options {
     const char *output; /* NULL for standard output */
     const char *format; /* once parsing is over, a full name */
     const char *tables;
+    char *table_lists; /* those of all --table options, joined */
     enum colour_choice colour;
     unsigned width;
     bool no_pager;

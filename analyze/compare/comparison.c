@@ -120,6 +120,25 @@ void comparison_drop_copies(struct comparison *comparison)
     runs->list.count = kept;
 }
 
+void comparison_join_pieces(struct comparison *comparison)
+{
+    struct runs *runs = &comparison->runs;
+    AUTO(map_deinit) struct map first_pieces = {0};
+    size_t kept = 0;
+    ARRAY_EACH (run, &runs->list) {
+        uint32_t *first =
+            map_entry(&first_pieces, map_pair(comparison_side(comparison, run), run->run));
+        /* A label speaks of the whole run. */
+        if (*first && (!run->is_window || comparison->options.basis.per)) {
+            runs_join(runs, &runs->list.items[*first - 1], run);
+        } else {
+            runs->list.items[kept++] = *run;
+            *first = kept;
+        }
+    }
+    runs->list.count = kept;
+}
+
 static void match_runs(struct comparison *comparison)
 {
     struct matching *matching = &comparison->matching;

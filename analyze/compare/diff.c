@@ -199,6 +199,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     TRY(analysis_load(analysis, diff->traces.paths.items, diff->traces.paths.count));
     runs_finish(&comparison->runs);
     comparison_drop_copies(comparison);
+    comparison_join_pieces(comparison);
     AUTO_ARRAY series_array wanted = {0};
     TRY(runs_wanted_series(analysis, &wanted));
     comparison_match(comparison, &wanted);

@@ -7,6 +7,7 @@ struct cgprof {
     const struct exact_counts *counts;
     const struct call_graph *graph; /* while a series is built whose samples match the counts */
     bool has_counts;
+    const char *partial_path; /* of a trace whose counts stop before its samples, or NULL */
 };
 
 /* Adds columns before the names, and gives the position of the first. */
@@ -29,8 +30,11 @@ static struct value calls_value(struct function_count count, uint64_t calls)
 }
 
 /* Without a sample, the cost is not known to be 0. */
-static struct value per_call(const struct sums *costs, uint64_t key, struct value calls)
+static struct value per_call(const struct cgprof *cgprof, const struct sums *costs, uint64_t key,
+                             struct value calls)
 {
+    if (cgprof->partial_path)
+        return UNAVAILABLE_VALUE;
     const uint64_t *sums = sums_find(costs, key);
     return sums && sums[SUM_SAMPLES] && value_number(calls)
                ? real_value((double)sums[SUM_WEIGHT] / value_number(calls))
@@ -75,8 +79,8 @@ static void extend_functions(const struct cgprof *cgprof, const struct view *vie
         struct function_count count = exact_count_of(cgprof->counts, function);
         struct value calls = calls_value(count, count.calls);
         table_set(table, row, at, calls);
-        table_set(table, row, at + 1, per_call(&cgprof->graph->self, function, calls));
-        table_set(table, row, at + 2, per_call(&cgprof->graph->total, function, calls));
+        table_set(table, row, at + 1, per_call(cgprof, &cgprof->graph->self, function, calls));
+        table_set(table, row, at + 2, per_call(cgprof, &cgprof->graph->total, function, calls));
     }
 }
 
@@ -99,8 +103,9 @@ static void extend_graph(const struct cgprof *cgprof, const struct view *view, s
             continue;
         struct value calls = calls_value(callee, arc ? arc[ARC_CALLS] : callee.calls);
         table_set(table, row, at, calls);
-        table_set(table, row, at + 2,
-                  per_call(is_own ? &cgprof->graph->total : &cgprof->graph->arcs, id, calls));
+        table_set(
+            table, row, at + 2,
+            per_call(cgprof, is_own ? &cgprof->graph->total : &cgprof->graph->arcs, id, calls));
         if (arc && arc[ARC_TAIL_CALLS]) {
             table_set(table, row, at + 1, calls_value(callee, arc[ARC_TAIL_CALLS]));
             table->columns.items[at + 1].is.flags = 0;
@@ -149,7 +154,13 @@ static struct error *build(struct analysis *analysis, void *counts, struct docum
     AUTO_ARRAY series_array series = {0};
     TRY(analysis_choose_series(analysis, "cgprof", &series));
     exact_counts_resolve(counts, analysis->profile);
-    struct cgprof cgprof = {counts, .has_counts = !profile_is_filtered(analysis->profile)};
+    struct cgprof cgprof = {counts, .has_counts = !profile_is_filtered(analysis->profile),
+                            profile_partial_trace(analysis->profile)};
+    if (cgprof.partial_path)
+        document_add_note(document,
+                          "%s is not whole, so its calls stop before its samples do, and no cost "
+                          "per call is given.",
+                          cgprof.partial_path);
     if (!cgprof.has_counts)
         document_add_note(document, "Calls are left out: they are sums over the whole run, and "
                                     "cannot follow a filter by process, thread, time or stack.");

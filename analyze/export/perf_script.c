@@ -51,6 +51,8 @@ static char *frame_lines(struct profile *profile, uint32_t frame, bool inlines)
     const char *path = profile_text(profile, module->path);
     AUTO_FREE char *place =
         word_of(module->kind == TRACE_MODULE_KERNEL ? "[kernel.kallsyms]" : path);
+    uint64_t address = trace_frame_address(&profile->tables, frame);
+    uint64_t offset = address - symbolizer_function(profile->symbolizer, frame).start;
     const uint32_t *functions;
     char *lines = text_copy("");
     for (size_t i = profile_frame_functions(profile, frame, inlines, &functions); i--;) {
@@ -61,9 +63,8 @@ static char *frame_lines(struct profile *profile, uint32_t frame, bool inlines)
             *name = '{';
         }
         /* Readers cut a last +0x..., so there must always be one, or "app+0x4f0" would lose its. */
-        text_append(&lines, "", "\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n",
-                    trace_frame_address(&profile->tables, frame), name,
-                    profile->tables.frames.items[frame].offset, place);
+        text_append(&lines, "", "\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", address, name, offset,
+                    place);
     }
     return lines;
 }

@@ -1,20 +1,17 @@
 #include "analyze/model/filter.h"
 
 #include "analyze/model/functions.h"
+#include "analyze/model/pattern.h"
 #include "common/text/name_list.h"
 #include "common/text/text.h"
-
-#include <regex.h>
 
 enum {
     ASKED = 0x80 /* beside the flags of enum filter_match */
 };
 
-struct pattern {
-    const char *text;
+struct rule {
+    struct pattern pattern;
     enum filter_match match;
-    regex_t compiled;
-    bool is_compiled;
 };
 
 struct thread_state {
@@ -25,7 +22,7 @@ struct thread_state {
 struct filter {
     struct profile *profile;
     const struct filter_options *options;
-    ARRAY(struct pattern) patterns;
+    ARRAY(struct rule) rules;
     ARRAY(struct thread_state) threads;
     byte_array frame_matches; /* with ASKED, once they are known */
     byte_array stack_matches; /* of all the stack's frames together */
@@ -36,20 +33,10 @@ static struct error *add_patterns(struct filter *filter, const char *option,
                                   const text_array *texts, enum filter_match match)
 {
     ARRAY_EACH (text, texts) {
-        struct pattern *pattern = &filter->patterns.items[filter->patterns.count];
-        *pattern = (struct pattern){*text, match};
-        int failure = regcomp(&pattern->compiled, *text, REG_EXTENDED | REG_NOSUB);
-        pattern->is_compiled = !failure;
-        /* "operator[]" is no pattern, but it is a name. */
-        if (failure && !strstr(*text, "operator")) {
-            char reason[128];
-            regerror(failure, &pattern->compiled, reason, sizeof reason);
-            return error_new(ERROR_USAGE,
-                             "%s: cannot use '%s' (%s); give a function's name or an extended "
-                             "regular expression, as in '^mem(cpy|set)'",
-                             option, *text, reason);
-        }
-        filter->patterns.count++;
+        struct rule *rule = &filter->rules.items[filter->rules.count];
+        rule->match = match;
+        TRY(pattern_init(&rule->pattern, option, *text));
+        filter->rules.count++;
     }
     return NULL;
 }
@@ -63,7 +50,7 @@ struct error *filter_create(struct profile *profile, struct filter **created)
     ARRAY_PUSH(&filter->threads, {chooses ? FILTER_DROP : FILTER_KEEP});
     ARRAY_EXTEND(&filter->stack_matches, 1);
     ARRAY_EXTEND(&filter->shown_stacks, 1);
-    ARRAY_RESERVE(&filter->patterns,
+    ARRAY_RESERVE(&filter->rules,
                   options->focus.count + options->ignore.count + options->skip.count);
     TRY(add_patterns(filter, "--focus", &options->focus, FILTER_FOCUSED));
     TRY(add_patterns(filter, "--ignore", &options->ignore, FILTER_IGNORED));
@@ -72,10 +59,9 @@ struct error *filter_create(struct profile *profile, struct filter **created)
 
 void filter_destroy(struct filter *filter)
 {
-    ARRAY_EACH (pattern, &filter->patterns)
-        if (pattern->is_compiled)
-            regfree(&pattern->compiled);
-    free(filter->patterns.items);
+    ARRAY_EACH (rule, &filter->rules)
+        pattern_deinit(&rule->pattern);
+    free(filter->rules.items);
     free(filter->threads.items);
     free(filter->frame_matches.items);
     free(filter->stack_matches.items);
@@ -83,14 +69,12 @@ void filter_destroy(struct filter *filter)
     free(filter);
 }
 
-/* A name copied from a report matches even where it is full of a pattern's special characters. */
 unsigned filter_match_name(const struct filter *filter, const char *name)
 {
     unsigned matches = 0;
-    ARRAY_EACH (pattern, &filter->patterns)
-        if (text_equal(pattern->text, name) ||
-            (pattern->is_compiled && regexec(&pattern->compiled, name, 0, NULL, 0) == 0))
-            matches |= pattern->match;
+    ARRAY_EACH (rule, &filter->rules)
+        if (pattern_matches(&rule->pattern, name))
+            matches |= rule->match;
     return matches;
 }
 
@@ -201,16 +185,33 @@ bool profile_is_filtered(const struct profile *profile)
            options->ignore.count || options->from_ns || options->to_ns;
 }
 
+bool profile_reshapes_stacks(const struct profile *profile)
+{
+    const struct filter_options *options = &profile->options.filter;
+    return options->skip.count || options->module_include.count || options->module_exclude.count;
+}
+
+/* The calls within an excluded module are one frame. */
+static bool is_hidden_under(struct profile *profile, uint32_t frame, uint32_t caller)
+{
+    const uint32_t *functions;
+    if (profile->options.filter.skip.count &&
+        !profile_frame_functions(profile, frame, profile->options.inlines, &functions))
+        return true;
+    uint32_t function = profile_frame_function(profile, frame);
+    return profile_function_module(profile, function)->is_excluded &&
+           function == profile_frame_function(profile, profile->tables.stacks.items[caller].frame);
+}
+
 uint32_t profile_shown_stack(struct profile *profile, uint32_t stack)
 {
-    if (!profile->options.filter.skip.count)
+    if (!profile_reshapes_stacks(profile))
         return stack;
     u32_array *shown = &profile->filter->shown_stacks;
     while (shown->count <= stack) {
         struct trace_stack next = profile->tables.stacks.items[shown->count];
-        const uint32_t *functions;
         uint32_t caller = shown->items[next.caller];
-        if (!profile_frame_functions(profile, next.frame, profile->options.inlines, &functions))
+        if (is_hidden_under(profile, next.frame, caller))
             ARRAY_PUSH(shown, caller);
         else if (caller == next.caller)
             ARRAY_PUSH(shown, shown->count);

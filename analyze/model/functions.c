@@ -263,9 +263,25 @@ uint32_t profile_leaf_function(struct profile *profile, uint32_t frame, bool inl
     return count ? functions[count - 1] : profile_frame_function(profile, frame);
 }
 
+/* An excluded module's functions have no rows, but they still choose samples. */
+static unsigned matches_within_module(struct profile *profile, uint32_t frame)
+{
+    uint32_t name = symbolizer_function(profile->symbolizer, frame).name;
+    unsigned matches = filter_match_name(profile->filter, profile_text(profile, name));
+    const struct source_location *locations;
+    size_t count =
+        profile->options.inlines ? symbolizer_locations(profile->symbolizer, frame, &locations) : 0;
+    for (size_t i = 0; i + 1 < count; i++)
+        matches |= filter_match_name(profile->filter, profile_text(profile, locations[i].function));
+    return matches;
+}
+
 unsigned function_index_matches(struct profile *profile, uint32_t frame)
 {
-    if (profile->options.inlines)
-        return entry_with_chain(profile, frame)->inlined_matches;
-    return profile_function(profile, profile_frame_function(profile, frame))->matches;
+    uint32_t function = profile_frame_function(profile, frame);
+    unsigned matches = profile->options.inlines ? entry_with_chain(profile, frame)->inlined_matches
+                                                : profile_function(profile, function)->matches;
+    return profile_function_module(profile, function)->is_excluded
+               ? matches | matches_within_module(profile, frame)
+               : matches;
 }

@@ -236,6 +236,17 @@ struct error *profile_load(struct profile *profile, const char *const *paths, si
     return NULL;
 }
 
+const char *profile_partial_trace(const struct profile *profile)
+{
+    ARRAY_EACH (trace, &profile->traces)
+        if (trace->health.cut_short || trace->health.damaged)
+            return trace->path;
+    for (uint32_t run = 1; run < profile->runs.count; run++)
+        if (profile_fact(profile, run, FACT_COPIED_IN_PART))
+            return profile->traces.items[profile->runs.items[run].trace].path;
+    return NULL;
+}
+
 const char *profile_fact(const struct profile *profile, uint32_t run, const char *key)
 {
     for (size_t at = run; at < (run ? run + 1 : profile->runs.count); at++)

@@ -93,7 +93,9 @@ bool profile_keeps(struct profile *profile, uint64_t time_ns, uint32_t trace_thr
 bool profile_keeps_thread(struct profile *profile, uint32_t trace_thread);
 /* Whether an option leaves samples out. */
 bool profile_is_filtered(const struct profile *profile);
-/* After loading: a raw stack without the frames of --skip-functions. Cells hold such stacks. */
+/* Whether an option takes frames out of stacks. */
+bool profile_reshapes_stacks(const struct profile *profile);
+/* After loading: a raw stack without those frames. Cells hold such stacks. */
 uint32_t profile_shown_stack(struct profile *profile, uint32_t stack);
 
 static inline uint32_t profile_thread_of(const struct profile *profile, uint32_t trace_thread)
@@ -112,6 +114,8 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
     return trace_string(&profile->tables, string);
 }
 
+/* The path of a trace that is cut short or damaged, or a copy of one; else NULL. */
+const char *profile_partial_trace(const struct profile *profile);
 /* NULL if absent. With run 0: of the first run that has it. */
 const char *profile_fact(const struct profile *profile, uint32_t run, const char *key);
 /* False if it was not measured. With run 0: summed over the runs. */

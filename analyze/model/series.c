@@ -151,7 +151,7 @@ void series_finish(struct series *series)
 {
     add_waiting(series);
     sums_drop_index(&series->cells);
-    if (!series->profile->options.filter.skip.count)
+    if (!profile_reshapes_stacks(series->profile))
         return;
     struct sums cells = {series->is.width};
     for (size_t cell = 0; cell < series_cell_count(series); cell++) {

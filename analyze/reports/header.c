@@ -56,17 +56,22 @@ static void append_fact(struct line *line, const struct profile *profile, const 
     json_object_set_new(document_run(line->document), key, document_json_text(value));
 }
 
-const char *header_start_time(const struct profile *profile, uint32_t run,
-                              struct document *document)
+const char *header_date(uint64_t time_ns, struct document *document)
 {
-    const char *fact = profile_fact(profile, run, FACT_START);
-    time_t seconds = fact ? (time_t)(strtoull(fact, NULL, 10) / NS_PER_SECOND) : 0;
+    time_t seconds = (time_t)(time_ns / NS_PER_SECOND);
     struct tm parts;
     char text[64];
     if (!seconds || !gmtime_r(&seconds, &parts) ||
         !strftime(text, sizeof text, "%F %T UTC", &parts))
         return NULL;
     return document_text(document, "%s", text);
+}
+
+const char *header_start_time(const struct profile *profile, uint32_t run,
+                              struct document *document)
+{
+    const char *fact = profile_fact(profile, run, FACT_START);
+    return header_date(fact ? strtoull(fact, NULL, 10) : 0, document);
 }
 
 static void add_origin(const struct profile *profile, struct document *document)
@@ -184,6 +189,22 @@ static json_t *add_sampling(const struct series *series, const char *label,
                      (json_int_t)series->total[SUM_WEIGHT]);
 }
 
+static void check_module_filters(struct profile *profile)
+{
+    bool has_excluded = false;
+    for (uint32_t module = 1; module < profile->tables.modules.count; module++) {
+        if (profile->tables.modules.items[module].kind == TRACE_MODULE_TRUNCATED)
+            continue;
+        if (!profile_module(profile, profile_module_of(profile, module))->is_excluded)
+            return;
+        has_excluded = true;
+    }
+    if (has_excluded)
+        warnings_add(
+            profile->warnings,
+            "--module-include and --module-exclude leave no module; `calrep show` lists them");
+}
+
 static void add_samples(const struct profile *profile, struct document *document)
 {
     json_t *events = json_array();
@@ -236,6 +257,7 @@ void header_add(const struct analysis *analysis, struct document *document)
     add_labels_and_notes(profile, document);
     add_totals(profile, document);
     add_samples(profile, document);
+    check_module_filters(profile);
     header_add_quality(profile, document);
     warn_of_other_builds(profile);
 }

@@ -126,13 +126,28 @@ static void add_stack_flaws(const struct profile *profile, const struct flaws *f
         elsewhere ? document_text(document, " and %s elsewhere", GROUPED(elsewhere)) : "");
 }
 
-static const struct series *cpu_clock_of(const struct profile *profile)
+static bool is_cpu_clock(const struct series *series)
 {
-    ARRAY_EACH (series, &profile->series)
-        if (text_equal((*series)->is.unit, TRACE_UNIT_NANOSECONDS) &&
-            strstr((*series)->is.event, "-clock") && !text_equal((*series)->is.name, "cstack"))
-            return *series;
-    return NULL;
+    return series && text_equal(series->is.unit, TRACE_UNIT_NANOSECONDS) &&
+           strstr(series->is.event, "-clock") && !text_equal(series->is.name, "cstack");
+}
+
+/* Gives one such series, or NULL. Each run has its own, as runs may differ in measurement. */
+static const struct series *sum_cpu_clocks(const struct profile *profile, double *sampled)
+{
+    AUTO_FREE bool *has_clock = NEW_N(bool, profile->runs.count);
+    AUTO(map_deinit) struct map summed = {0};
+    const struct series *clock = NULL;
+    for (uint32_t stream = 1; stream < profile->series_of_stream.count; stream++) {
+        const struct series *series = profile_series_of(profile, stream);
+        uint32_t run = profile->tables.streams.items[stream].run;
+        if (!is_cpu_clock(series) || TAKE_LEAVING(has_clock[run], true))
+            continue;
+        clock = clock ? clock : series;
+        if (++*map_entry(&summed, (uintptr_t)series) == 1)
+            *sampled += (double)series->recorded_weight;
+    }
+    return clock;
 }
 
 /* Compares the samples' time with the CPU time that the kernel accounted to the target. */
@@ -150,8 +165,8 @@ static void add_coverage(const struct profile *profile, struct document *documen
     if (profile_fact(profile, 0, FACT_KERNEL_SAMPLED))
         json_object_set_new(document_run(document), FACT_KERNEL_SAMPLED,
                             json_boolean(!is_user_only));
-    const struct series *clock = cpu_clock_of(profile);
-    double sampled = clock ? (double)clock->recorded_weight : 0;
+    double sampled = 0;
+    const struct series *clock = sum_cpu_clocks(profile, &sampled);
     if (clock && cpu)
         document_add_heading(document, "Coverage",
                              "the samples stand for %.3f s of %.3f s of CPU "

@@ -90,13 +90,24 @@ struct error *view_add_sections(const struct view *view, enum section_place plac
     return NULL;
 }
 
+/* Its event, and its measurement too where another has the same event. */
+static const char *label_of(const struct view *view)
+{
+    const struct series_type *type = &view->series->is;
+    ARRAY_EACH (other, &view->profile->series)
+        if (text_equal((*other)->is.event, type->event) &&
+            !text_equal((*other)->is.measurement, type->measurement))
+            return document_text(view->document, "%s of %s", type->event, type->measurement);
+    return type->event;
+}
+
 /* Where the header lists several events and the tables have one, nothing else would name it. */
 static void add_shown_line(const struct view *view, size_t shown)
 {
     const struct report *report =
         view->document->report ? report_find(view->document->report) : NULL;
     if (shown == 1 && view->profile->series.count > 1 && report && !report->parts)
-        document_add_heading(view->document, "Shown", "%s", view->series->is.event);
+        document_add_heading(view->document, "Shown", "%s", label_of(view));
 }
 
 struct error *view_each_series(struct analysis *analysis, const series_array *series,
@@ -113,8 +124,8 @@ struct error *view_each_series(struct analysis *analysis, const series_array *se
         size_t first = document->tables.count;
         TRY(build(&view, context));
         if (series->count > 1) {
-            document_mark_parts(document, first, "", view.series->is.event);
-            document_add_scope(document, first, "event", text_value(view.series->is.event));
+            document_mark_parts(document, first, "", label_of(&view));
+            document_add_scope(document, first, "event", text_value(label_of(&view)));
         }
     }
     return NULL;

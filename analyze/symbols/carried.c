@@ -13,6 +13,7 @@ void carried_deinit(struct carried *carried)
         overlay_deinit(&module->functions);
         overlay_deinit(&module->statements);
         map_deinit(&module->code);
+        map_deinit(&module->producers);
     }
     free(carried->modules.items);
     free(carried->locations.items);
@@ -62,6 +63,13 @@ static void take_code(struct carried *carried, const uint64_t *row)
                 row[PACKED_CODE_BYTES]);
 }
 
+static void take_producer(struct carried *carried, const uint64_t *row)
+{
+    if (row[PACKED_PRODUCER_TEXT])
+        map_put(&carried_module(carried, row[PACKED_PRODUCER_MODULE])->producers,
+                row[PACKED_PRODUCER_START], row[PACKED_PRODUCER_TEXT]);
+}
+
 void carried_take_batch(struct carried *carried, const struct trace_tables *tables,
                         const struct trace_batch *batch)
 {
@@ -69,6 +77,7 @@ void carried_take_batch(struct carried *carried, const struct trace_tables *tabl
         trace_batch_is(tables, batch, TRACE_LATE_NAMES)          ? take_name
         : trace_batch_is(tables, batch, TRACE_PACKED_LINES)      ? take_line
         : trace_batch_is(tables, batch, TRACE_PACKED_STATEMENTS) ? take_statement
+        : trace_batch_is(tables, batch, TRACE_PACKED_PRODUCERS)  ? take_producer
         : trace_batch_is(tables, batch, TRACE_PACKED_CODE)       ? take_code
                                                                  : NULL;
     uint64_t values[TRACE_MAX_COLUMNS] = {0};

@@ -7,9 +7,9 @@
 typedef ARRAY(struct source_location) source_locations;
 
 struct carried_module {
-    struct overlay functions;  /* values are raw names */
-    struct overlay statements; /* values are positions in `locations` */
-    struct map code;           /* from a function's start to a string */
+    struct overlay functions;   /* values are raw names */
+    struct overlay statements;  /* values are positions in `locations` */
+    struct map code, producers; /* from a function's start to a string */
 };
 
 struct carried {

@@ -218,8 +218,15 @@ const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint3
 struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint32_t frame)
 {
     struct named_function function = raw_function(symbolizer, frame);
-    return debug_module_traits(module_of(symbolizer, function.module), function.start,
-                               function.size);
+    struct build_traits traits =
+        debug_module_traits(module_of(symbolizer, function.module), function.start, function.size);
+    const struct carried_module *carried = carried_module(&symbolizer->carried, function.module);
+    uint32_t producer = map_get(&carried->producers, function.start);
+    if (producer)
+        traits.producer = trace_string(symbolizer->tables, producer);
+    if (map_get(&carried->code, function.start))
+        traits.code = symbolizer_code(symbolizer, frame);
+    return traits;
 }
 
 bool symbolizer_module_is_whole(struct symbolizer *symbolizer, uint32_t module)

@@ -8,9 +8,11 @@ bool name_list_matches(const char *list, const char *separators,
                        bool (*matches)(const char *wanted, const char *name), const char *name)
 {
     AUTO_FREE char *copy = text_copy(list);
-    for (char *rest = copy, *item; (item = strsep(&rest, separators));)
+    for (char *rest = copy, *item; (item = strsep(&rest, separators));) {
+        item = text_trim(item);
         if (*item && matches(item, name))
             return true;
+    }
     return *list && matches(list, name);
 }
 

@@ -45,8 +45,17 @@ enum {
     PACKED_CODE_BYTES,
 };
 
+/* The compiler and its switches, as DWARF has them for the function at `start`. */
+#define TRACE_PACKED_PRODUCERS                                                                     \
+    ((struct trace_stream_type){"packed_producers", "module:module start:delta producer:string"})
+enum {
+    PACKED_PRODUCER_MODULE,
+    PACKED_PRODUCER_START,
+    PACKED_PRODUCER_TEXT,
+};
+
 /*
- * A source file, known by the hash_bytes of its text. With --source the rows also hold that text,
+ * A source file, known by the CRC-64 of its text. With --source the rows also hold that text,
  * in pieces that are numbered from 0.
  */
 #define TRACE_PACKED_SOURCES                                                                       \

@@ -1,4 +1,5 @@
 /* What is not samples reaches diff through the marked columns of its own report. */
+#include "format/streams/exact.h"
 #include "tests/compare/sides.h"
 
 static void record_both(const char *options)
@@ -36,6 +37,58 @@ Test(compare, calls_in_a_merged_trace_are_the_mean_of_the_runs_that_counted_them
         json_t *report = run_json("calrep diff --format json %s new.clt", sides[i]);
         assert_near(number_at(function_row(report, "touch"), "change"), 100);
     }
+}
+
+#define CALLS_FOR_A_WHILE "sh -c './base; sleep 1.3; ./base; ./base'"
+
+Test(compare, the_rotated_files_of_a_program_are_one_run)
+{
+    record_both("-m fcount");
+    run_ok("mkdir parts; calrec -m cgprof --module-include base --rotate 1s -o "
+           "parts/r.clt " CALLS_FOR_A_WHILE " &"
+           "calrec -m cgprof --module-include base -o whole.clt " CALLS_FOR_A_WHILE
+           "; wait $!; test -e parts/r.000002.clt");
+    json_t *report = diff_of("parts whole.clt");
+    json_t *row = find_row(report, "functions_by_calls", "function", "touch");
+    cr_assert(number_at(row, "base") == 3000 && number_at(row, "new") == 3000);
+    json_t *base = json_object_get(json_object_get(report, "run"), "base");
+    cr_assert_eq(number_at(base, "runs"), 1);
+    json_t *summed = json_object_get(run_json("calrep fprof --format json parts/*"), "run");
+    cr_assert_eq(number_at(base, "samples"), number_at(summed, "samples"));
+}
+
+Test(compare, calls_that_stop_early_are_no_measure)
+{
+    record_both("-m cgprof");
+    run_ok("calrec -m cgprof -o whole.clt " CALLS_FOR_A_WHILE " && head -c -20 whole.clt >cut.clt");
+    struct outcome outcome = run("calrep diff --format json cut.clt whole.clt");
+    assert_contains(outcome.err, "cut.clt is not whole, so its calls stop early");
+    cr_assert_null(strstr(outcome.out, "functions_by_calls"));
+    assert_contains(run_ok("calrep merge -o copy.clt cut.clt; calrep cgprof copy.clt"),
+                    "no cost per call");
+}
+
+static void save_calls(const char *name, const char *ending, uint64_t calls)
+{
+    struct synthetic *trace = trace_named(name);
+    synthetic_fact(trace, FACT_MEASUREMENTS, "fcount");
+    synthetic_fact(trace, FACT_ENDING, ending);
+    uint32_t stack = synthetic_stack(trace, "step");
+    trace_writer_add(trace->writer,
+                     trace_add_records(&trace->tables, trace->run, TRACE_EXACT_CALLS),
+                     (uint64_t[]){trace->tables.stacks.items[stack].frame, 0, 0, calls});
+    synthetic_save(trace, name);
+}
+
+Test(compare, calls_in_a_window_follow_the_machines_speed)
+{
+    save_calls("base.clt", "exit status 0", 100000);
+    save_calls("new.clt", "exit status 0", 110000);
+    cr_assert_eq(run("calrep diff --fail-above 5 base.clt new.clt").status, 1);
+    save_calls("base.clt", "detached", 100000);
+    save_calls("new.clt", "detached", 110000);
+    json_t *row = first_row(diff_of("--fail-above 5 base.clt new.clt"), "functions_by_calls");
+    assert_text(text_at(row, "verdict"), "noise");
 }
 
 Test(compare, coverage_shows_what_is_newly_reached_but_is_no_cost)

@@ -101,3 +101,17 @@ Test(trend, a_step_of_the_whole_program)
                      rows_of(run_json("calrep trend --normalize --format json nights"), "steps")),
                  0);
 }
+
+Test(trend, the_files_of_one_run_go_in_the_order_of_their_samples)
+{
+    for (int hour = 0; hour < 3; hour++) {
+        struct synthetic *trace = synthetic_create(1);
+        synthetic_fact(trace, FACT_START, "86400000000000");
+        trace->now_ns = (uint64_t)hour * 3600 * NS_PER_SECOND;
+        synthetic_save(with_samples(trace, "main 100"), keep(text_format("%d.clt", hour)));
+    }
+    json_t *points = rows_of(run_json("calrep trend --format json 2.clt 0.clt 1.clt"), "points");
+    assert_text(text_at(json_array_get(points, 0), "trace"), "0.clt");
+    assert_text(text_at(json_array_get(points, 2), "trace"), "2.clt");
+    assert_text(text_at(json_array_get(points, 2), "start"), "1970-01-02 02:00:00 UTC");
+}

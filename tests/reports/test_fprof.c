@@ -254,6 +254,80 @@ Test(fprof, a_name_matches_as_it_is_printed)
                      "main;Box::operator[](int*) 2\n");
 }
 
+Test(fprof, a_name_is_no_expression)
+{
+    static const char *const names[] = {
+        "[truncated]",
+        "main.(*T).Work",
+        "app::run::{{closure}}",
+        "call(void (*)(int))",
+        "V::operator|(int)",
+        "f(int) [clone .cold]",
+        "run()",
+        "<[T] as Sum>::add",
+    };
+    struct synthetic *trace = synthetic_create(1);
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        synthetic_samples(trace, keep(text_format("%s;leaf", names[i])), i + 1);
+    synthetic_samples(trace, "V::operator+(int);runner;fint one;<T as Sum>::add", 100);
+    synthetic_save(trace, "calrec.clt");
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        cr_assert_str_eq(run_ok("calrep export --focus '%s'", names[i]),
+                         (char *)keep(text_format("%s;leaf %zu\n", names[i], i + 1)));
+    cr_assert_str_eq(run_ok("calrep export --focus 'r[u]nn(er|ing)' | wc -l"), "1\n");
+    assert_contains(run("calrep export --focus 'mem(cpy'").err, "cannot use 'mem(cpy'");
+}
+
+Test(fprof, an_excluded_module_is_one_frame_and_still_chooses_samples)
+{
+    struct synthetic *trace = synthetic_create(1);
+    synthetic_samples(trace, "main;libc.so.6`malloc;libc.so.6`_int_malloc", 3);
+    synthetic_samples(trace, "main;libc.so.6`qsort;libc.so.6`merge;compare", 2);
+    synthetic_save(trace, "calrec.clt");
+    cr_assert_str_eq(run_ok("calrep export --module-exclude libc --focus '^malloc'"),
+                     "main;[libc.so.6] 3\n");
+    cr_assert_str_eq(run_ok("calrep export --module-include app --ignore malloc"),
+                     "main;[libc.so.6];compare 2\n");
+    assert_contains(run("calrep fprof --format csv --module-include libcc").err, "leave no module");
+}
+
+Test(fprof, lists_may_have_spaces_and_come_in_parts)
+{
+    save_service_trace();
+    cr_assert_str_eq(run_ok("calrep export --thread 'server, worker'"),
+                     run_ok("calrep export --thread server --thread worker"));
+    cr_assert_eq(
+        json_object_size(json_object_get(fprof("--table modules --table functions"), "tables")), 2);
+    assert_contains(run("calrep fprof --time 0-0.1 --time 0.3-0.4").err, "a second range");
+}
+
+Test(fprof, samples_that_two_traces_share_are_pointed_out)
+{
+    save_service_trace();
+    struct synthetic *other = synthetic_create(99);
+    synthetic_samples(other, "main", 5);
+    synthetic_save(other, "other.clt");
+    run_ok("calrep merge -o all.clt other.clt calrec.clt");
+    assert_contains(run("calrep fprof all.clt calrec.clt 2>&1").out, "calrec.clt repeats samples");
+    cr_assert_null(strstr(run_ok("calrep fprof other.clt calrec.clt 2>&1"), "repeats"));
+}
+
+Test(fprof, coverage_adds_up_the_clocks_of_unlike_measurements)
+{
+    static const char *const measurements[] = {"cgprof", "fprof"};
+    for (size_t i = 0; i < LENGTH_OF(measurements); i++) {
+        struct synthetic *trace = synthetic_create(i + 1);
+        struct trace_stream *stream = &trace->tables.streams.items[trace->stream];
+        stream->name = stream->measurement = trace_add_string(&trace->tables, measurements[i]);
+        synthetic_samples(trace, "main", 100);
+        synthetic_total(trace, TOTAL_CPU_NS, 100 * NS_PER_MS);
+        synthetic_save(trace, measurements[i]);
+    }
+    const char *text = run_ok("calrep fprof cgprof fprof | tr -s ' '");
+    assert_contains(text, "0.200 s of 0.200 s of CPU time");
+    assert_contains(text, "Shown cpu-clock of fprof\n");
+}
+
 Test(fprof, patterns_match_names_that_come_after_the_samples)
 {
     struct synthetic *trace = synthetic_create(1);

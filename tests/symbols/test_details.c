@@ -95,6 +95,10 @@ Test(details, unoptimized_builds_are_told_from_optimized_ones)
         json_t *row = row_with(run_json("calrep fprof --format json t.clt"), "optimization",
                                "function", "hot");
         cr_assert_eq(json_is_true(json_object_get(row, "optimized")), i % 2, "%s", builds[i]);
+        run_ok("calrep pack %s t.clt && rm app", i < 2 ? "" : "--source");
+        cr_assert(json_equal(row, row_with(run_json("calrep fprof --format json t.clt"),
+                                           "optimization", "function", "hot")),
+                  "%s, packed", builds[i]);
     }
 }
 

@@ -14,6 +14,8 @@ struct gathering {
     double run_count;    /* of the trace, with the current report's measurement */
     size_t report_first; /* the tables from here on in `taken` are the current report's */
     u32_array taken;
+    const char *partial_path; /* of a trace that is cut short or damaged, or NULL */
+    struct warnings *warnings;
 };
 
 static struct column copy_column(struct counted_tables *counts, struct column column)
@@ -108,6 +110,13 @@ static void take_table(struct gathering *gathering, const struct table *source)
     for (size_t i = 0; i < source->columns.count; i++) {
         if (!(source->columns.items[i].is.flags & COLUMN_COMPARED) || !has_identity(source))
             continue;
+        if (source->columns.items[i].is.flags & COLUMN_EXACT && gathering->partial_path) {
+            warnings_add(
+                gathering->warnings,
+                "%s is not whole, so its calls stop early and are not compared; record it again",
+                gathering->partial_path);
+            continue;
+        }
         uint32_t number = table_like(gathering->counts, source, &source->columns.items[i].is);
         struct counted_table *table = &gathering->counts->tables.items[number];
         if (u32_array_has(&(u32_array){gathering->taken.items, gathering->report_first}, number))
@@ -153,7 +162,7 @@ static size_t runs_with(const struct profile *profile, const struct report *repo
 }
 
 static struct error *take_trace(struct gathering *gathering, const struct analysis *outer,
-                                const report_array *reports, const char *path)
+                                const report_array *reports, const text_array *paths)
 {
     struct report_options options = *outer->options;
     options.event = NULL;
@@ -163,7 +172,8 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
     analysis_init(&analysis, &options, outer->warnings);
     ARRAY_EACH (report, reports)
         analysis_include(&analysis, *report);
-    TRY(analysis_load(&analysis, &path, 1));
+    TRY(analysis_load(&analysis, paths->items, paths->count));
+    gathering->partial_path = profile_partial_trace(analysis.profile);
     gathering->taken.count = 0;
     gathering->matching->run++;
     ARRAY_EACH (report, reports) {
@@ -178,21 +188,46 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
     return NULL;
 }
 
-static bool can_read_again(const char *path, struct warnings *warnings)
+static bool can_read_again(const text_array *paths, struct warnings *warnings)
 {
     struct stat status;
-    if (!text_equal(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        return true;
-    warnings_add(warnings,
-                 "%s can be read only once, so its counts are not compared; save it as a file",
-                 path);
-    return false;
+    ARRAY_EACH (path, paths) {
+        if (!text_equal(*path, "-") && stat(*path, &status) == 0 && S_ISREG(status.st_mode))
+            continue;
+        warnings_add(warnings,
+                     "%s can be read only once, so its counts are not compared; save it as a file",
+                     *path);
+        return false;
+    }
+    return true;
+}
+
+/* The trace that a list of runs begins in, and those that they go on in. */
+static text_array paths_of(const struct runs *runs, size_t first, size_t end)
+{
+    text_array paths = {0};
+    AUTO(map_deinit) struct map listed = {0};
+    ARRAY_PUSH(&paths, run_path(runs, &runs->list.items[first]));
+    for (size_t i = first; i < end; i++)
+        ARRAY_EACH (trace, &runs->list.items[i].later_traces)
+            if (++*map_entry(&listed, *trace) == 1)
+                ARRAY_PUSH(&paths, runs->profile->traces.items[*trace].path);
+    return paths;
+}
+
+/* How many calls fall into a window depends on the machine's speed. */
+static void allow_for_windows(struct counted_tables *counts, const struct runs *runs)
+{
+    ARRAY_EACH (table, &counts->tables)
+        ARRAY_EACH (position, &table->runs)
+            if (runs->list.items[*position].is_window && table->amount.type != COLUMN_BOOLEAN)
+                table->amount.flags &= ~COLUMN_EXACT;
 }
 
 struct error *counted_tables_gather(struct counted_tables *counts, const struct analysis *analysis,
                                     const struct runs *runs, struct matching *matching)
 {
-    struct gathering gathering = {counts, matching};
+    struct gathering gathering = {counts, matching, .warnings = analysis->warnings};
     struct error *error = NULL;
     for (size_t first = 0, end = 0; !error && first < runs->list.count; first = end) {
         const struct compared_run *run = &runs->list.items[first];
@@ -200,9 +235,11 @@ struct error *counted_tables_gather(struct counted_tables *counts, const struct 
         for (; end < runs->list.count && runs->list.items[end].trace == run->trace; end++)
             add_reports_of(runs->profile, runs->list.items[end].run, &reports);
         gathering.run = first;
-        if (reports.count && can_read_again(run_path(runs, run), analysis->warnings))
-            error = take_trace(&gathering, analysis, &reports, run_path(runs, run));
+        AUTO_ARRAY text_array paths = paths_of(runs, first, end);
+        if (reports.count && can_read_again(&paths, analysis->warnings))
+            error = take_trace(&gathering, analysis, &reports, &paths);
     }
+    allow_for_windows(counts, runs);
     free(gathering.taken.items);
     return error;
 }

@@ -55,7 +55,7 @@ struct run_part *run_part_of(const struct compared_run *run, const struct series
 uint64_t run_start(const struct runs *runs, const struct compared_run *run)
 {
     const char *start = run_fact(runs, run, FACT_START);
-    return start ? strtoull(start, NULL, 10) : 0;
+    return start ? strtoull(start, NULL, 10) + (run->samples ? run->first_ns : 0) : 0;
 }
 
 static struct run_part *part_of_stream(const struct runs *runs, struct compared_run *run,
@@ -314,10 +314,43 @@ static void add_silent_parts(struct runs *runs)
 
 void runs_finish(struct runs *runs)
 {
-    ARRAY_EACH (run, &runs->list)
+    ARRAY_EACH (run, &runs->list) {
         if (run->is_open)
             close_run(runs, run);
+        /* Only the last file of a rotated run tells how that ended. */
+        run->is_window = is_window(runs, run);
+    }
     add_silent_parts(runs);
+}
+
+static void join_part(struct run_part *part, const struct run_part *piece)
+{
+    amount_add(&part->total, &piece->total);
+    size_t first = part->whole_blocks ? 0 : part->cells.count;
+    ARRAY_APPEND(&part->cells, piece->cells.items, piece->cells.count);
+    for (size_t i = first; i < part->cells.count; i++)
+        part->cells.items[i].block = 0;
+    part->whole_blocks = 0;
+}
+
+void runs_join(const struct runs *runs, struct compared_run *run, struct compared_run *piece)
+{
+    ARRAY_EACH (part, &piece->parts) {
+        if (!run_part_of(run, part->series))
+            ARRAY_PUSH(&run->parts, {part->series, part->period});
+        join_part(run_part_of(run, part->series), part);
+    }
+    run->cpu_seconds += piece->cpu_seconds;
+    if (!isnan(piece->preemptions))
+        run->preemptions = fmax(run->preemptions, 0) + piece->preemptions;
+    run->lost_samples += piece->lost_samples;
+    run->samples += piece->samples;
+    run->real_ns += piece->real_ns;
+    run->first_ns = MIN(run->first_ns, piece->first_ns);
+    run->last_ns = MAX(run->last_ns, piece->last_ns);
+    run->seconds = seconds_of(runs, run);
+    ARRAY_PUSH(&run->later_traces, piece->trace);
+    run_deinit(piece);
 }
 
 void run_deinit(struct compared_run *run)
@@ -327,6 +360,7 @@ void run_deinit(struct compared_run *run)
         map_deinit(&part->latest_cells);
     }
     free(run->parts.items);
+    free(run->later_traces.items);
 }
 
 void runs_deinit(struct runs *runs)

@@ -36,6 +36,7 @@ struct compared_run {
     double lost_samples, samples; /* before the filters */
     bool is_window;               /* onto a longer life, rather than a program's whole work */
     ARRAY(struct run_part) parts;
+    u32_array later_traces; /* see runs_join */
 
     uint64_t real_ns, first_ns, last_ns;
     bool was_closed, is_open;
@@ -59,6 +60,8 @@ struct runs {
 void runs_take_batch(struct runs *runs, const struct trace_batch *batch);
 /* After loading. */
 void runs_finish(struct runs *runs);
+/* After that: adds what another file holds of the same run, and frees that. No blocks remain. */
+void runs_join(const struct runs *runs, struct compared_run *run, struct compared_run *piece);
 void runs_deinit(struct runs *runs);
 /* For one that is taken off the list. */
 void run_deinit(struct compared_run *run);
@@ -85,5 +88,5 @@ static inline double run_preemption_rate(const struct compared_run *run)
     return run->cpu_seconds > 0 ? run->preemptions / run->cpu_seconds : NAN;
 }
 
-/* Nanoseconds since 1970; 0 if unknown. */
+/* When its part of the run began, in nanoseconds since 1970; 0 if unknown. */
 uint64_t run_start(const struct runs *runs, const struct compared_run *run);

@@ -64,7 +64,7 @@ static void place_runs(struct making *making, struct document *document)
         if (TAKE_LEAVING(starts_point, false)) {
             ARRAY_PUSH(&history->point_starts, history->run_count);
             ARRAY_PUSH(&making->points, {placed->point, run_path(runs, run),
-                                         header_start_time(runs->profile, run->run, document)});
+                                         header_date(run_start(runs, run), document)});
         }
         making->rows[placed->position].row = history->run_count++;
         ARRAY_PUSH(&history->preemption_rates, run_preemption_rate(run));

@@ -47,7 +47,10 @@ static struct data_name name_object(const struct view *view, uint64_t object)
     const char *module = profile_module(profile, profile_module_of(profile, variable.module))->name;
     if (!variable.raw_name)
         return (struct data_name){"region", "[unnamed static data]", module};
-    return (struct data_name){"variable", profile_text(profile, variable.name), module};
+    /* The recorder names variables. A debug file adds only functions, as where code is paged in. */
+    bool is_variable = trace_frame_symbol(&profile->tables, frame)->name;
+    return (struct data_name){is_variable ? "variable" : "code",
+                              profile_text(profile, variable.name), module};
 }
 
 static void add_objects(const struct data_objects *data, const struct view *view)

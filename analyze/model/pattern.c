@@ -1,0 +1,63 @@
+/*
+ * Names are full of special characters: "[truncated]" as an expression matches nearly everything.
+ * The text alone decides which it is, or a trace that lacks the name would be filtered by that.
+ */
+#include "analyze/model/pattern.h"
+
+#include "common/text/text.h"
+
+static bool is_plainly_an_expression(const char *text)
+{
+    return *text == '^' || text_ends_with(text, "$") || strchr(text, '\\') || strstr(text, ".*");
+}
+
+/* What calrep, C++, Rust and Go put in names, and an expression has no use for. */
+static bool has_marks_of_a_name(const char *text)
+{
+    static const char *const marks[] = {
+        "()",    "[]",    "operator|(", "operator||", "operator|=", " [clone ",
+        "[abi:", "[...]", "[go.shape",  "<[",         "&[",         " mut [",
+    };
+    for (size_t i = 0; i < LENGTH_OF(marks); i++)
+        if (strstr(text, marks[i]))
+            return true;
+    return *text == '[' && strchr(text, ']') == text + strlen(text) - 1;
+}
+
+static bool has_paired_brackets(const char *text)
+{
+    int open = 0;
+    for (; *text && open >= 0; text++)
+        open += !!strchr("([{", *text) - !!strchr(")]}", *text);
+    return !open;
+}
+
+struct error *pattern_init(struct pattern *pattern, const char *option, const char *text)
+{
+    *pattern = (struct pattern){text};
+    bool may_be_name = !is_plainly_an_expression(text) && has_paired_brackets(text);
+    if (may_be_name && has_marks_of_a_name(text))
+        return NULL;
+    int failure = regcomp(&pattern->compiled, text, REG_EXTENDED | REG_NOSUB);
+    pattern->is_compiled = !failure;
+    if (!failure || may_be_name)
+        return NULL;
+    char reason[128];
+    regerror(failure, &pattern->compiled, reason, sizeof reason);
+    return error_new(ERROR_USAGE,
+                     "%s: cannot use '%s' (%s); give a function's name or an extended regular "
+                     "expression, as in '^mem(cpy|set)'",
+                     option, text, reason);
+}
+
+void pattern_deinit(struct pattern *pattern)
+{
+    if (pattern->is_compiled)
+        regfree(&pattern->compiled);
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *name)
+{
+    return strstr(name, pattern->text) ||
+           (pattern->is_compiled && regexec(&pattern->compiled, name, 0, NULL, 0) == 0);
+}
