@@ -17,6 +17,13 @@ void background_start(struct background *background, bool is_worth_a_thread,
         job(context);
 }
 
+bool background_is_busy(struct background *background)
+{
+    if (background->has_thread && pthread_tryjoin_np(background->thread, NULL) == 0)
+        background->has_thread = false;
+    return background->has_thread;
+}
+
 void background_wait(struct background *background)
 {
     if (background->has_thread)

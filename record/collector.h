@@ -26,6 +26,11 @@ struct collector {
     struct error *(*tick)(void *state, struct session *session, uint64_t now_ns);
     /* Measuring was paused or resumed: see session->probes.is_on. */
     void (*switched)(void *state, struct session *session, uint64_t now_ns);
+    /*
+     * A segment is about to end while measuring goes on. Unlike a checkpoint this may drain, so
+     * slow work belongs here. With `ends_file`, what follows goes to another file.
+     */
+    void (*before_segment_end)(void *state, struct session *session, bool ends_file);
     /* About once a second, and last of all: write what has added up since the call before. */
     void (*checkpoint)(void *state, struct session *session, bool ends_segment);
     /* The target has ended or is about to be left. Probes can still be read. */

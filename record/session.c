@@ -76,6 +76,7 @@ static void dump_flight(struct session *session)
 {
     AUTO_FREE char *path = NULL;
     drain_rings(&session->drain);
+    session->recording.before_segment_end(session, true);
     recording_settle(&session->recording, session->drain.drained_to_ns, true);
     if (!warnings_take(session->warnings, spool_dump(&session->spool, monotonic_ns(), &path)))
         ARRAY_PUSH(&session->dumps, TAKE(path));
@@ -218,6 +219,15 @@ static void warn_if_empty(struct session *session)
                      options->process_names);
 }
 
+static void warn_if_oversize(struct session *session)
+{
+    uint64_t limit = session->options->spool.max_bytes;
+    if (limit && session->spool.destination.total_bytes > limit)
+        warnings_add(session->warnings,
+                     "the trace has passed --max-size, since its last counts are of use only "
+                     "whole; for exact counts, choose fewer modules with --module-include");
+}
+
 struct error *session_end(struct session *session)
 {
     session->ended_ns = monotonic_ns();
@@ -230,6 +240,7 @@ struct error *session_end(struct session *session)
     write_ending(session);
     warn_if_empty(session);
     struct error *error = recording_finish(&session->recording, session->ended_ns);
+    warn_if_oversize(session);
     ARRAY_EACH (probe, &session->probes.probes)
         probe_close(*probe);
     return error;

@@ -19,6 +19,13 @@ static void checkpoint(void *context, bool ends_segment)
         each->type->checkpoint(each->state, session, ends_segment);
 }
 
+static void before_segment_end(void *context, bool ends_file)
+{
+    struct session *session = context;
+    COLLECTORS_WITH (before_segment_end, each, &session->options->collectors)
+        each->type->before_segment_end(each->state, session, ends_file);
+}
+
 void session_init(struct session *session, struct record_options *options,
                   struct warnings *warnings)
 {
@@ -29,6 +36,7 @@ void session_init(struct session *session, struct record_options *options,
     struct recording *recording = &session->recording;
     recording_init(recording, &session->spool, ELF_HOST_MACHINE, true);
     recording->tasks.discover = live_tasks_read;
+    recording->before_segment_end = before_segment_end;
     recording->checkpoint = checkpoint;
     recording->process_ended = cover_again_if_alive;
     recording->context = session;

@@ -196,6 +196,7 @@ function run.metric(name)
             if row.metric == name and row.value then return row.value end
         end
     end
+    return nil
 end
 
 ---Whether a share reaches a threshold by more than chance: two standard errors.

@@ -34,7 +34,6 @@ struct reading {
     struct trace_copy *copy;
     const char *path;
     uint32_t last_run;
-    bool has_samples, has_known_run;
 };
 
 static struct error *copy_batch(void *context, const struct trace_batch *batch)
@@ -43,10 +42,8 @@ static struct error *copy_batch(void *context, const struct trace_batch *batch)
     struct trace_copy *copy = reading->copy;
     const struct trace_stream *stream = &copy->tables->streams.items[batch->stream];
     reading->last_run = stream->run ? stream->run : reading->last_run;
-    reading->has_samples |= stream->measurement;
-    reading->has_known_run |= repeats_run(&copy->repeats, copy->inputs, stream->run);
-    if (!copy->repeating && stream->measurement &&
-        repeats_samples(&copy->repeats, copy->inputs, stream->run, batch))
+    if (!copy->repeating &&
+        repeats_earlier_input(&copy->repeats, copy->inputs, copy->tables, batch))
         copy->repeating = reading->path;
     trace_writer_add_batch(copy->writer, batch);
     return NULL;
@@ -86,11 +83,6 @@ struct error *trace_copy_add(struct trace_copy *copy, const char *path)
                    &health));
     bool is_replaced = would_replace(copy, path);
     copy->replaces_input |= is_replaced;
-    if (reading.has_known_run && !reading.has_samples)
-        warnings_add(copy->warnings,
-                     "%s is of a run that an earlier trace holds too; if it is a copy, its counts "
-                     "are now doubled",
-                     path);
     if (!health.cut_short && !health.damaged)
         return NULL;
     if (is_replaced)
@@ -108,10 +100,11 @@ static struct error *check_repeats(const struct trace_copy *copy)
     if (!copy->repeating)
         return NULL;
     if (copy->replaces_input)
-        return error_new(ERROR_USAGE,
-                         "%s repeats samples of an earlier trace, and %s would count them twice "
-                         "for good; leave one of the two out",
-                         copy->repeating, copy->output.name);
+        return error_new(
+            ERROR_USAGE,
+            "%s repeats samples or counts of an earlier trace, and %s would count them twice "
+            "for good; leave one of the two out",
+            copy->repeating, copy->output.name);
     warnings_add(copy->warnings, REPEATED_SAMPLES_WARNING, copy->repeating);
     return NULL;
 }

@@ -73,9 +73,7 @@ struct watch {
 static void warn_of_repeats(struct watch *watch, const struct trace_batch *batch)
 {
     const struct profile *profile = watch->analysis->profile;
-    const struct trace_stream *stream = &profile->tables.streams.items[batch->stream];
-    if (stream->measurement &&
-        repeats_samples(&watch->repeats, profile->traces.count, stream->run, batch))
+    if (repeats_earlier_input(&watch->repeats, profile->traces.count, &profile->tables, batch))
         warnings_add(profile->warnings, REPEATED_SAMPLES_WARNING,
                      ARRAY_LAST(&profile->traces).path);
 }

@@ -59,6 +59,11 @@ static struct error *check_label(const struct runs *runs, const char *key)
                 ERROR_MISSING,
                 "--per: %s has no label '%s'; record it with `calrec --label %s=NUMBER`",
                 run_path(runs, run), key, key);
+        if (run_lacks_segments(run))
+            return error_new(ERROR_USAGE,
+                             "--per: %s holds only a part of its run, and '%s' is of the whole; "
+                             "merge the run's files, or leave --per out",
+                             run_path(runs, run), key);
         if (!number_of_label(value))
             return error_new(ERROR_USAGE,
                              "--per: the label %s=%s of %s is not a number above 0; name another",

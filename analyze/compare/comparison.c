@@ -98,47 +98,6 @@ static bool is_interleaved(const struct comparison *comparison)
     return first[BASE] < last[NEW] && first[NEW] < last[BASE];
 }
 
-void comparison_drop_copies(struct comparison *comparison)
-{
-    struct runs *runs = &comparison->runs;
-    AUTO(map_deinit) struct map seen = {0};
-    size_t kept = 0;
-    ARRAY_EACH (run, &runs->list) {
-        /* The parts of a run that was split into files have one number, but not one time. */
-        uint64_t facts[] = {comparison_side(comparison, run), run->run, run->first_ns, run->last_ns,
-                            run->real_ns};
-        uint32_t *original = map_entry(&seen, hash_bytes(facts, sizeof facts));
-        if (!*original) {
-            runs->list.items[kept++] = *run;
-            *original = kept;
-            continue;
-        }
-        warnings_add(runs->profile->warnings, "a run in %s is a copy of one in %s, and counts once",
-                     run_path(runs, run), run_path(runs, &runs->list.items[*original - 1]));
-        run_deinit(run);
-    }
-    runs->list.count = kept;
-}
-
-void comparison_join_pieces(struct comparison *comparison)
-{
-    struct runs *runs = &comparison->runs;
-    AUTO(map_deinit) struct map first_pieces = {0};
-    size_t kept = 0;
-    ARRAY_EACH (run, &runs->list) {
-        uint32_t *first =
-            map_entry(&first_pieces, map_pair(comparison_side(comparison, run), run->run));
-        /* A label speaks of the whole run. */
-        if (*first && (!run->is_window || comparison->options.basis.per)) {
-            runs_join(runs, &runs->list.items[*first - 1], run);
-        } else {
-            runs->list.items[kept++] = *run;
-            *first = kept;
-        }
-    }
-    runs->list.count = kept;
-}
-
 static void match_runs(struct comparison *comparison)
 {
     struct matching *matching = &comparison->matching;

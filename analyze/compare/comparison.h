@@ -42,11 +42,8 @@ struct comparison {
     ARRAY(struct compared_event) events;
 };
 
-/* Once the runs are read: a run that one side has twice would understate their spread. */
-void comparison_drop_copies(struct comparison *comparison);
-/* Next: the files of a rotated run are one run, unless each is a fair window of its own. */
-void comparison_join_pieces(struct comparison *comparison);
-/* Then its events are those of the wanted ones that both sides have. */
+/* Once the runs are read and their pieces settled: its events are those of the wanted ones that
+ * both sides have. */
 void comparison_match(struct comparison *comparison, const series_array *wanted);
 /* `chance` is that of a false alarm in one event's tables. */
 MUST_USE struct error *comparison_judge(struct comparison *comparison, double chance);

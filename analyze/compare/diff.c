@@ -2,12 +2,14 @@
 
 #include "analyze/command/report.h"
 #include "analyze/compare/gather/trace_list.h"
+#include "analyze/compare/pieces.h"
 #include "analyze/compare/show/count_tables.h"
 #include "analyze/compare/show/event_tables.h"
 #include "analyze/compare/show/flame_diff.h"
 #include "analyze/compare/show/outcome.h"
 #include "analyze/compare/show/preface.h"
 #include "analyze/html/comparison.h"
+#include "analyze/reports/header.h"
 #include "common/text/parse.h"
 #include "common/text/text.h"
 
@@ -198,8 +200,8 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     TRY(list_traces(diff, &analysis->arguments, document));
     TRY(analysis_load(analysis, diff->traces.paths.items, diff->traces.paths.count));
     runs_finish(&comparison->runs);
-    comparison_drop_copies(comparison);
-    comparison_join_pieces(comparison);
+    header_check_filters(analysis->profile);
+    pieces_settle(comparison);
     AUTO_ARRAY series_array wanted = {0};
     TRY(runs_wanted_series(analysis, &wanted));
     comparison_match(comparison, &wanted);

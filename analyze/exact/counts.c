@@ -1,6 +1,6 @@
 #include "analyze/exact/counts.h"
 
-#include "analyze/model/filter.h"
+#include "analyze/model/filters/filter.h"
 #include "format/streams/exact.h"
 
 void exact_counts_deinit(void *state)

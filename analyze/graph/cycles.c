@@ -22,6 +22,10 @@ static uint32_t *join_loops(struct graph *graph)
     AUTO_ARRAY u32_array reach_by_depth = {0};
     for (size_t at = graph->tree.nodes.count - 1; at; at--) {
         uint32_t depth = nodes[at].depth, repeated = graph->calls.repeats[at];
+        /* An excluded module is many functions, so to pass through it twice is no recursion. */
+        if (repeated &&
+            profile_function_module(graph->view->profile, nodes[at].function)->is_excluded)
+            repeated = 0;
         ARRAY_EXTEND(&reach_by_depth, depth + 1);
         uint32_t *reach = &reach_by_depth.items[depth];
         uint32_t climb = MAX(*reach, repeated ? depth - nodes[repeated].depth : 0);

@@ -1,6 +1,6 @@
 #include "analyze/model/functions.h"
 
-#include "analyze/model/filter.h"
+#include "analyze/model/filters/filter.h"
 #include "common/text/text.h"
 
 struct frame_entry {

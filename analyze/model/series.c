@@ -1,8 +1,10 @@
 #include "analyze/model/series.h"
 
-#include "analyze/model/filter.h"
+#include "analyze/model/filters/filter.h"
 #include "analyze/model/functions.h"
+#include "analyze/model/wall_row.h"
 #include "common/text/text.h"
+#include "format/streams/cstack.h"
 
 enum {
     BLOCK_ROWS = 512,
@@ -130,8 +132,28 @@ static void filter_block(struct series *series, const struct trace_batch *batch,
     series->recorded_weight += weight;
 }
 
+static void add_cut_rows(struct series *series, const struct trace_batch *batch)
+{
+    uint64_t row[TRACE_MAX_COLUMNS];
+    for (size_t at = 0; at < batch->rows; at++) {
+        wall_row_read(series->profile, batch, at, row);
+        series_add(series, row[TRACE_SAMPLE_TIME], row[TRACE_SAMPLE_THREAD],
+                   row[TRACE_SAMPLE_STACK],
+                   (uint64_t[SUM_OWN]){row[CSTACK_SAMPLES], row[TRACE_SAMPLE_WEIGHT]});
+        series->recorded_samples += batch->columns[CSTACK_SAMPLES][at] - row[CSTACK_SAMPLES];
+        series->recorded_weight +=
+            batch->columns[TRACE_SAMPLE_WEIGHT][at] - row[TRACE_SAMPLE_WEIGHT];
+    }
+}
+
 void series_add_batch(struct series *series, const struct trace_batch *batch)
 {
+    const struct filter_options *filter = &series->profile->options.filter;
+    if ((filter->from_ns || filter->to_ns) &&
+        trace_batch_is(&series->profile->tables, batch, TRACE_CSTACK)) {
+        add_cut_rows(series, batch);
+        return;
+    }
     const uint64_t *counts = trace_batch_column(batch, SERIES_COUNT_COLUMN);
     struct block block;
     for (size_t first = 0; first < batch->rows; first += BLOCK_ROWS) {

@@ -205,23 +205,32 @@ static void check_module_filters(struct profile *profile)
             "--module-include and --module-exclude leave no module; `calrep show` lists them");
 }
 
-static void add_samples(const struct profile *profile, struct document *document)
+void header_check_filters(struct profile *profile)
 {
-    json_t *events = json_array();
     uint64_t recorded = 0, kept = 0;
     ARRAY_EACH (series, &profile->series) {
-        const char *label = json_array_size(events) ? "" : "Samples";
-        json_array_append_new(events, add_sampling(*series, label, document));
         recorded += (*series)->recorded_samples;
         kept += (*series)->total[SUM_SAMPLES];
     }
-    json_object_set_new(document_run(document), "samples", json_integer((json_int_t)recorded));
-    json_object_set_new(document_run(document), "events", events);
     if (recorded && !kept)
         warnings_add(profile->warnings,
                      "the filters leave none of the %s samples; `calrep fprof` "
                      "without them lists the processes, threads and functions",
                      GROUPED(recorded));
+    check_module_filters(profile);
+}
+
+static void add_samples(const struct profile *profile, struct document *document)
+{
+    json_t *events = json_array();
+    uint64_t recorded = 0;
+    ARRAY_EACH (series, &profile->series) {
+        const char *label = json_array_size(events) ? "" : "Samples";
+        json_array_append_new(events, add_sampling(*series, label, document));
+        recorded += (*series)->recorded_samples;
+    }
+    json_object_set_new(document_run(document), "samples", json_integer((json_int_t)recorded));
+    json_object_set_new(document_run(document), "events", events);
     if (!recorded && profile->series.count)
         document_add_note(document, "No sample was taken: the target hardly ran on a CPU. Record "
                                     "it for longer, or at a higher rate with calrec -F.");
@@ -257,7 +266,7 @@ void header_add(const struct analysis *analysis, struct document *document)
     add_labels_and_notes(profile, document);
     add_totals(profile, document);
     add_samples(profile, document);
-    check_module_filters(profile);
+    header_check_filters(profile);
     header_add_quality(profile, document);
     warn_of_other_builds(profile);
 }

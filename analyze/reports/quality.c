@@ -201,6 +201,30 @@ static void add_coverage(const struct profile *profile, struct document *documen
                              uncovered / 1e9);
 }
 
+/* A thread that ends before its period is full leaves no sample. */
+static void add_fault_coverage(const struct profile *profile, struct document *document)
+{
+    enum {
+        TOLERATED_PERIODS = 10,
+        TOLERATED_PERCENT = 20,
+    };
+    uint64_t faults = total_of(profile, 0, TOTAL_MINOR_FAULTS);
+    ARRAY_EACH (each, &profile->series) {
+        const struct series *series = *each;
+        uint64_t lost = total_of(profile, 0, TOTAL_LOST_SAMPLES) * series->period;
+        uint64_t missing = minus_or_zero(faults, series->recorded_weight + lost);
+        if (!text_equal(series->is.event, "minor-faults") || series->period <= 1 ||
+            missing <= TOLERATED_PERIODS * series->period ||
+            missing <= faults / 100 * TOLERATED_PERCENT)
+            continue;
+        set_count(document, "uncovered_faults", missing);
+        document_add_heading(document, "Missed",
+                             "%s of %s minor faults are covered by no sample, as in threads with "
+                             "fewer than %s; record as root, or with -s 1",
+                             GROUPED(missing), GROUPED(faults), GROUPED(series->period));
+    }
+}
+
 static void add_health(const struct profile *profile, struct document *document)
 {
     bool is_whole = true;
@@ -222,17 +246,19 @@ void header_add_quality(struct profile *profile, struct document *document)
     uint64_t lost = total_of(profile, 0, TOTAL_LOST_SAMPLES), taken = lost;
     ARRAY_EACH (series, &profile->series) {
         count_flaws(*series, reasons, &flaws);
-        taken += (*series)->recorded_samples;
+        /* Most samples of wall time do not come through a ring. */
+        taken += text_equal((*series)->is.name, "cstack") ? 0 : (*series)->recorded_samples;
     }
     if (profile->series.count)
         document_add_heading(document, "Quality", "%s lost, %s throttled, %s truncated, %s unnamed",
-                             counted(document, lost, taken),
+                             counted(document, lost, taken > lost ? taken : 0),
                              counted(document, total_of(profile, 0, TOTAL_THROTTLES), 0),
                              counted(document, flaws.truncated, flaws.samples),
                              counted(document, flaws.unnamed, flaws.samples));
     add_losses(profile, document);
     add_stack_flaws(profile, &flaws, document);
     add_coverage(profile, document);
+    add_fault_coverage(profile, document);
     add_health(profile, document);
     sums_deinit(&flaws.unnamed_by_module);
 }

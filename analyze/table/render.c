@@ -140,7 +140,7 @@ static char *number_for_people(struct value value, const struct column *column)
         return text_format(
             "%s%s", sign, GROUPED(number < 0 ? -(uint64_t)value.integer : (uint64_t)value.integer));
     if ((column->type == COLUMN_INTEGER || size >= 1e4) && size < 1e19)
-        return text_format("%s%s", sign, GROUPED((uint64_t)round(size)));
+        return text_format("%s%s", round(size) ? sign : "", GROUPED((uint64_t)round(size)));
     return text_format(size && size < 0.1 ? "%s%.2g" : "%s%.2f", sign, size);
 }
 

@@ -118,12 +118,17 @@ static void add_syscall_table(const struct analysis *analysis, const struct sums
 void system_usage_add_tables(struct system_usage *usage, const struct analysis *analysis,
                              struct document *document)
 {
+    const struct filter_options *filter = &analysis->options->profile.filter;
+    size_t first = document->tables.count;
     if (sums_count(&usage->run_status))
         add_run_status(analysis, &usage->run_status, document);
     if (sums_count(&usage->io))
         add_io(analysis, &usage->io, document);
     if (sums_count(&usage->syscalls))
         add_syscall_table(analysis, &usage->syscalls, document);
+    for (size_t i = first; (filter->from_ns || filter->to_ns) && i < document->tables.count; i++)
+        table_add_note(document->tables.items[i],
+                       "[of the whole run: these sums cannot follow --time]");
 }
 
 void system_usage_deinit(struct system_usage *usage)

@@ -17,6 +17,7 @@ static uint32_t extend_path(struct waits *waits, struct profile *profile, uint32
 
 uint32_t waits_path(struct waits *waits, struct profile *profile, uint32_t stack)
 {
+    stack = profile_shown_stack(profile, stack);
     ARRAY_EXTEND(&waits->path_of_stack, profile->tables.stacks.count);
     uint32_t *paths = waits->path_of_stack.items;
     AUTO_ARRAY u32_array unknown = {0};
@@ -35,7 +36,8 @@ struct value waits_path_value(const struct view *view, struct table *table, uint
 {
     struct profile *profile = view->profile;
     AUTO_ARRAY text_array names = {0};
-    for (; stack; stack = profile->tables.stacks.items[stack].caller) {
+    for (stack = profile_shown_stack(profile, stack); stack;
+         stack = profile->tables.stacks.items[stack].caller) {
         const uint32_t *functions;
         size_t count = profile_frame_functions(profile, profile->tables.stacks.items[stack].frame,
                                                profile->options.inlines, &functions);

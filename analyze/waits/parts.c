@@ -17,23 +17,6 @@ bool wall_parts_include(const char *event, uint64_t state)
     return true;
 }
 
-void wall_row_read(const struct profile *profile, const struct trace_batch *batch, size_t at,
-                   uint64_t *row)
-{
-    const struct filter_options *filter = &profile->options.filter;
-    trace_batch_row(batch, at, row);
-    uint64_t start_ns = row[TRACE_SAMPLE_TIME], whole_ns = row[TRACE_SAMPLE_WEIGHT];
-    uint64_t early_ns = minus_or_zero(filter->from_ns, start_ns);
-    uint64_t until_ns =
-        filter->to_ns ? MIN(whole_ns, minus_or_zero(filter->to_ns, start_ns)) : whole_ns;
-    uint64_t kept_ns = minus_or_zero(until_ns, early_ns);
-    if (!kept_ns || kept_ns == whole_ns)
-        return;
-    row[TRACE_SAMPLE_TIME] += early_ns;
-    row[TRACE_SAMPLE_WEIGHT] = kept_ns;
-    row[CSTACK_SAMPLES] = ((__uint128_t)row[CSTACK_SAMPLES] * kept_ns + whole_ns / 2) / whole_ns;
-}
-
 void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *analysis,
                            const struct trace_batch *batch)
 {

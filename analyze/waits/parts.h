@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/command/analysis.h"
+#include "analyze/model/wall_row.h"
 
 enum {
     WALL_PARTS = 3
@@ -17,6 +18,3 @@ void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *anal
                            const struct trace_batch *batch);
 /* Whether a state, as the trace has it, belongs to what --event names. With NULL, all do. */
 bool wall_parts_include(const char *event, uint64_t state);
-/* A row of TRACE_CSTACK. One that lies across an edge of --time is cut down to the part inside. */
-void wall_row_read(const struct profile *profile, const struct trace_batch *batch, size_t at,
-                   uint64_t *row);

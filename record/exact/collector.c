@@ -10,8 +10,7 @@
 enum {
     OPTION_INCLUDE = 0x6500,
     OPTION_EXCLUDE,
-    /* A millisecond's worth: the rings would overflow during all of a large program's. */
-    FUNCTIONS_PER_TICK = 1024,
+    SHORTEST_HARVEST_MS = 750,
 };
 
 struct exact {
@@ -19,7 +18,6 @@ struct exact {
     struct exact_service service;
     struct harvest harvest;
     uint64_t start_ns, harvested_ns;
-    bool is_due; /* a harvest, once the functions are listed */
 };
 
 static error_t parse_option(int key, char *value, struct argp_state *parser)
@@ -70,8 +68,8 @@ static enum counting choose_counting(const struct session *session)
     const struct record_options *options = session->options;
     if (plan_has(&session->plan, "cgprof"))
         return COUNTING_ARCS;
-    bool keeps_part =
-        !session->probes.is_on || options->pause_signal || spool_parts_segments(&session->spool);
+    bool keeps_part = !session->probes.is_on || options->pause_signal || options->spool.flight_ns ||
+                      options->spool.rotate_ns || options->spool.rotate_bytes;
     bool needs_mappings = false;
     ARRAY_EACH (each, &options->collectors.all)
         needs_mappings |= each->is_active && !each->type->needs_no_events;
@@ -117,8 +115,8 @@ static struct error *prepare(void *state, struct session *session)
     struct exact_service *service = &exact->service;
     TRY(check_target(session));
     TRY(exact_service_init(service, choose_counting(session), &exact->choice));
-    exact->harvest =
-        (struct harvest){service, &session->spool, !text_equal(measurement_of(session), "fcover")};
+    exact->harvest = (struct harvest){service, &session->spool, &session->drain,
+                                      !text_equal(measurement_of(session), "fcover")};
     struct launch *launch = &session->launch;
     ARRAY_PUSH(&launch->passed_fds, service->agent_file);
     ARRAY_PUSH(&launch->last_environment,
@@ -147,38 +145,37 @@ static void switched(void *state, struct session *session, UNUSED uint64_t now_n
     harvest_counts(&exact->harvest, !session->probes.is_on);
 }
 
-static void harvest_now(struct exact *exact, const struct session *session)
+static void harvest_now(struct exact *exact, const struct session *session, bool lists_functions)
 {
-    exact->is_due = false;
     exact->harvested_ns = monotonic_ns();
     harvest_counts(&exact->harvest, session->probes.is_on);
+    if (lists_functions)
+        harvest_list_functions(&exact->harvest);
 }
 
+/* Ever more rarely, so that a long run's trace stays small and a killed calrec leaves half. */
 static struct error *tick(void *state, struct session *session, uint64_t now_ns)
 {
     struct exact *exact = state;
-    if (exact->is_due && harvest_list_functions(&exact->harvest, FUNCTIONS_PER_TICK))
-        harvest_now(exact, session);
-    if (exact->is_due)
-        session_wake_at(session, now_ns);
+    uint64_t rest_ns = MAX(exact->harvested_ns - exact->start_ns, SHORTEST_HARVEST_MS * NS_PER_MS);
+    /* The flight recorder would forget the list. */
+    if (now_ns >= exact->harvested_ns + rest_ns && !session->ending)
+        harvest_now(exact, session, !session->options->spool.flight_ns);
     return NULL;
 }
 
-static void checkpoint(void *state, struct session *session, bool ends_segment)
+static void before_segment_end(void *state, struct session *session, bool ends_file)
 {
     struct exact *exact = state;
-    harvest_gaps(&exact->harvest, session->warnings);
-    if (!exact->service.is_running)
-        return;
-    if (ends_segment && spool_parts_segments(&session->spool)) {
-        harvest_now(exact, session);
+    if (ends_file || session->options->spool.flight_ns)
+        harvest_now(exact, session, ends_file);
+    if (ends_file)
         harvest_list_afresh(&exact->harvest);
-    }
-    /* Ever more rarely, so that a long run's trace stays small and a killed calrec leaves half. */
-    uint64_t now = monotonic_ns();
-    exact->is_due |= now - exact->harvested_ns >= exact->harvested_ns - exact->start_ns;
-    if (exact->is_due)
-        session_wake_at(session, now);
+}
+
+static void checkpoint(void *state, struct session *session, UNUSED bool ends_segment)
+{
+    harvest_gaps(&((struct exact *)state)->harvest, session->warnings);
 }
 
 static void note_silent_gaps(struct exact *exact, const struct session *session)
@@ -221,7 +218,7 @@ static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
     exact_service_stop(&exact->service);
     note_silent_gaps(exact, session);
     harvest_gaps(&exact->harvest, session->warnings);
-    harvest_now(exact, session);
+    harvest_now(exact, session, true);
 }
 
 static void deinit(void *state)
@@ -243,6 +240,7 @@ static const struct collector exact_collector = {
     .start = start,
     .tick = tick,
     .switched = switched,
+    .before_segment_end = before_segment_end,
     .checkpoint = checkpoint,
     .finish = finish,
     .deinit = deinit,

@@ -3,6 +3,10 @@
 #include "common/text/text.h"
 #include "format/streams/exact.h"
 
+enum {
+    ROWS_BETWEEN_DRAINS = 1024 /* about a millisecond */
+};
+
 void harvest_deinit(struct harvest *harvest)
 {
     free(harvest->sites.items);
@@ -16,44 +20,40 @@ static uint64_t frame_of(const struct harvest *harvest, struct exact_module *mod
     return module_frame(&module->is, harvest->spool, ELF_HOST_MACHINE, SYMBOLS_OF_CODE, address);
 }
 
-static void list_function(struct harvest *harvest, struct exact_module *module,
-                          const struct function *function, enum agent_failure failure,
-                          uint32_t stream)
+static void write_row(struct harvest *harvest, uint32_t stream, const uint64_t *row)
 {
-    const char *obstacle =
-        function->obstacle ? obstacle_text(function->obstacle) : exact_failure_text(failure);
-    if (function->obstacle != OBSTACLE_FRAGMENT)
-        spool_row(harvest->spool, stream,
-                  (uint64_t[]){frame_of(harvest, module, function->start),
-                               trace_add_string(&harvest->spool->tables, obstacle)});
+    spool_row(harvest->spool, stream, row);
+    if (++harvest->rows % ROWS_BETWEEN_DRAINS == 0)
+        drain_rings(harvest->drain);
 }
 
-/* Gives how many it has written. */
-static size_t list_module(struct harvest *harvest, struct exact_module *module,
-                          struct listing *listed, size_t most)
+static void list_module(struct harvest *harvest, struct exact_module *module,
+                        struct listing *listed)
 {
-    enum agent_failure failure = __atomic_load_n(&module->failure, __ATOMIC_RELAXED);
-    if (failure != listed->failure)
-        *listed = (struct listing){0, failure};
-    const struct survey *survey = &module->plan->survey;
-    size_t count = module->plan->counting ? MIN(survey->functions.count - listed->done, most) : 0;
-    if (!count)
-        return 0;
     struct spool *spool = harvest->spool;
+    enum agent_failure failure = __atomic_load_n(&module->failure, __ATOMIC_RELAXED);
+    if (!module->plan->counting || (listed->is_written && listed->failure == failure))
+        return;
+    *listed = (struct listing){true, failure};
     uint32_t stream = trace_add_records(&spool->tables, spool->run, TRACE_EXACT_FUNCTIONS);
-    for (size_t i = 0; i < count; i++)
-        list_function(harvest, module, &survey->functions.items[listed->done++], failure, stream);
-    return count;
+    ARRAY_EACH (function, &module->plan->survey.functions) {
+        if (function->obstacle == OBSTACLE_FRAGMENT)
+            continue;
+        const char *obstacle =
+            function->obstacle ? obstacle_text(function->obstacle) : exact_failure_text(failure);
+        write_row(harvest, stream,
+                  (uint64_t[]){frame_of(harvest, module, function->start),
+                               trace_add_string(&spool->tables, obstacle)});
+    }
 }
 
-bool harvest_list_functions(struct harvest *harvest, size_t most)
+void harvest_list_functions(struct harvest *harvest)
 {
     struct exact_module *module;
-    for (size_t i = 0; most && (module = exact_service_module(harvest->service, i + 1)); i++) {
+    for (size_t i = 0; (module = exact_service_module(harvest->service, i + 1)); i++) {
         ARRAY_EXTEND(&harvest->listings, i + 1);
-        most -= list_module(harvest, module, &harvest->listings.items[i], most);
+        list_module(harvest, module, &harvest->listings.items[i]);
     }
-    return most;
 }
 
 void harvest_list_afresh(struct harvest *harvest)
@@ -80,8 +80,11 @@ static void write_calls(struct harvest *harvest, struct exact_module *module, si
         site = call->callee;
     }
     row[EXACT_FUNCTION] = frame_of(harvest, module, plan->survey.functions.items[site].start);
-    spool_record(harvest->spool, harvest->writes_calls ? TRACE_EXACT_CALLS : TRACE_EXACT_REACHED,
-                 row);
+    struct spool *spool = harvest->spool;
+    write_row(harvest,
+              trace_add_records(&spool->tables, spool->run,
+                                harvest->writes_calls ? TRACE_EXACT_CALLS : TRACE_EXACT_REACHED),
+              row);
 }
 
 static void harvest_sites(struct harvest *harvest, struct exact_module *module, bool keeps)
@@ -166,7 +169,6 @@ void harvest_counts(struct harvest *harvest, bool keeps)
     AUTO_ARRAY module_array modules = {0};
     harvest_arcs(harvest, &modules, keeps);
     add_new_modules(harvest->service, &modules);
-    harvest_list_functions(harvest, SIZE_MAX);
     for (size_t i = 0; i < modules.count; i++)
         harvest_sites(harvest, modules.items[i], keeps);
 }

@@ -2,27 +2,30 @@
 #pragma once
 
 #include "record/exact/service/service.h"
+#include "record/kernel/drain.h"
 
-/* A zeroed one with its first three members is ready. */
+/* A zeroed one with its first four members is ready. */
 struct harvest {
     struct exact_service *service;
     struct spool *spool;
-    bool writes_calls; /* else only which functions ran */
+    struct drain *drain; /* a large program takes longer than the rings last */
+    bool writes_calls;   /* else only which functions ran */
 
     u64_array sites, arcs; /* the counts so far */
     ARRAY(struct listing {
-        size_t done; /* of a module's functions */
+        bool is_written; /* a module's functions, in the present file */
         enum agent_failure failure;
     }) listings;
+    uint64_t rows;
     uint32_t gaps_written;
 };
 
 void harvest_deinit(struct harvest *harvest);
-/* Writes up to `most` of the functions that are not yet listed. False if it must go on. */
-bool harvest_list_functions(struct harvest *harvest, size_t most);
-/* Where what follows may be read without what came before. */
-void harvest_list_afresh(struct harvest *harvest);
-/* Ends the listing first. Unless `keeps`, the gain is dropped: measuring was paused. */
+/* These two drain, and so are not for a checkpoint. */
+void harvest_list_functions(struct harvest *harvest);
+/* Unless `keeps`, the gain is dropped: measuring was paused. */
 void harvest_counts(struct harvest *harvest, bool keeps);
+/* For a new file. */
+void harvest_list_afresh(struct harvest *harvest);
 /* What could not be counted, as notes in the trace and as warnings. */
 void harvest_gaps(struct harvest *harvest, struct warnings *warnings);

@@ -44,6 +44,8 @@ static void begin_segment(struct spool *spool, uint64_t now_ns)
     }
     ARRAY_EACH (fact, &spool->facts)
         write_fact(spool, fact);
+    AUTO_FREE char *number = text_format("%u", spool->generation);
+    write_fact(spool, &(struct fact){(char[]){FACT_SEGMENT}, number});
 }
 
 struct error *spool_init(struct spool *spool, const struct spool_options *options)

@@ -79,12 +79,6 @@ static inline void spool_row(struct spool *spool, uint32_t stream, const uint64_
     trace_writer_add(spool->writer, stream, values);
 }
 
-/* Whether a segment may come to be read without those before it. */
-static inline bool spool_parts_segments(const struct spool *spool)
-{
-    return spool->options.flight_ns || spool->options.rotate_ns || spool->options.rotate_bytes;
-}
-
 /* 0 if the id is from another generation. */
 static inline uint32_t spool_recall(const struct spool *spool, struct trace_id id)
 {

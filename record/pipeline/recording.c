@@ -215,6 +215,8 @@ struct error *recording_advance(struct recording *recording, uint64_t drained_to
     *need = spool_need(recording->spool, drained_to_ns, sites_memory(&recording->sites));
     if (*need == SPOOL_NEEDS_NOTHING || *need > SPOOL_NEEDS_FILE)
         return NULL;
+    if (*need != SPOOL_NEEDS_FLUSH && recording->before_segment_end)
+        recording->before_segment_end(recording->context, *need == SPOOL_NEEDS_FILE);
     recording_settle(recording, drained_to_ns, *need != SPOOL_NEEDS_FLUSH);
     return spool_advance(recording->spool, *need, drained_to_ns);
 }

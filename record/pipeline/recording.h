@@ -43,6 +43,8 @@ struct recording {
     const char *process_names; /* patterns joined by commas or colons; NULL for all */
     uint64_t left_out_ns;      /* of CPU time, through those two */
 
+    /* Optional. Ahead of the checkpoint that ends a segment but not the run. It may add samples. */
+    void (*before_segment_end)(void *context, bool ends_file);
     /* Optional. Amounts that add up are written here, as a chunk or a segment is about to end. */
     void (*checkpoint)(void *context, bool ends_segment);
     /* Optional. The process's last thread has ended, a moment ago. */

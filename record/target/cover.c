@@ -179,18 +179,17 @@ struct error *cover_target(struct session *session)
     }
 }
 
-static bool is_timer(const struct probe *probe)
+static bool has_period(const struct probe *probe)
 {
     const struct perf_event_attr *attr = probe->attrs.items;
-    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-    return probe->role == PROBE_SAMPLES && (is_clock || attr->freq);
+    return probe->role == PROBE_SAMPLES && (attr->freq || attr->sample_period > 1);
 }
 
-struct error *cover_move_timers(struct session *session)
+struct error *cover_move_periods(struct session *session)
 {
     session->recording.tasks.ignores_strangers = true;
     ARRAY_EACH (probe, &session->probes.probes) {
-        if ((*probe)->is_cpu_wide || !is_timer(*probe))
+        if ((*probe)->is_cpu_wide || !has_period(*probe))
             continue;
         probe_close(*probe);
         TRY(probe_set_open(&session->probes, *probe, (struct probe_place){-1}));
@@ -200,7 +199,7 @@ struct error *cover_move_timers(struct session *session)
 
 struct error *cover_leave_threads(struct session *session)
 {
-    TRY(cover_move_timers(session));
+    TRY(cover_move_periods(session));
     ARRAY_EACH (each, &session->probes.probes) {
         struct probe *probe = *each;
         if (probe->role == PROBE_TASKS && !probe->is_cpu_wide) {

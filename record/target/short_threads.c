@@ -1,7 +1,7 @@
 /*
- * A new thread's timer starts with a whole period, so on average each thread ends with half a
- * period unsampled, and one shorter than a period is never seen. Where that adds up and whole-CPU
- * events are allowed, sampling moves to those, which run on from thread to thread.
+ * A new thread's timer or counter starts with a whole period, so on average each thread ends with
+ * half a period unsampled, and one shorter than a period is never seen. Where that adds up and
+ * whole-CPU events are allowed, sampling moves to those, which run on from thread to thread.
  */
 #include "record/target/cover.h"
 
@@ -17,8 +17,11 @@ struct short_threads {
 
 static bool is_wanted(UNUSED const void *state, const struct session *session)
 {
+    bool has_period = session->plan.frequency;
+    ARRAY_EACH (event, &session->plan.sampled)
+        has_period |= event->attr.sample_period > 1;
     return session->options->scope != SCOPE_SYSTEM && !session->options->own_threads_only &&
-           session->plan.frequency;
+           has_period;
 }
 
 static struct error *tick(void *state, struct session *session, UNUSED uint64_t now_ns)
@@ -38,7 +41,7 @@ static struct error *tick(void *state, struct session *session, UNUSED uint64_t 
     spool_note(&session->spool, "cpu-wide",
                "The target makes many short-lived threads, so its samples were picked from "
                "whole-CPU events.");
-    return cover_move_timers(session);
+    return cover_move_periods(session);
 }
 
 static const struct collector short_threads_collector = {sizeof(struct short_threads),

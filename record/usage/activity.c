@@ -27,6 +27,37 @@ static void read_reaped_io(uint64_t *amounts)
     }
 }
 
+static int compare_serials(const void *first, const void *second)
+{
+    return COMPARE((*(struct process *const *)first)->serial,
+                   (*(struct process *const *)second)->serial);
+}
+
+/*
+ * A process's figures include its ended threads and the children that it has waited for. Parents go
+ * first, so that a child which ends meanwhile is missed until the next time, and not counted twice.
+ */
+static void read_totals(const struct activity *activity, const struct session *session,
+                        uint64_t *totals)
+{
+    if (session->launch.has_ended) {
+        read_reaped_io(totals);
+        for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
+            totals[i] -= activity->reaped_io[i];
+    }
+    AUTO_ARRAY ARRAY(const struct process *) processes = {0};
+    ARRAY_EACH (slot, &session->recording.tasks.processes.slots)
+        if (((const struct process *)slot->task)->live_threads)
+            ARRAY_PUSH(&processes, slot->task);
+    ARRAY_SORT(&processes, compare_serials);
+    ARRAY_EACH (process, &processes) {
+        uint64_t own[IO_USAGE_AMOUNTS] = {0};
+        parse_io(proc_read("/proc/%u/io", (*process)->pid), own);
+        for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
+            totals[i] += own[i];
+    }
+}
+
 static struct thread_activity *find(const struct activity *activity, const struct thread *thread)
 {
     uint32_t position = thread ? map_get(&activity->positions, thread->serial) : 0;
@@ -44,8 +75,10 @@ static void read_thread(struct activity *activity, struct thread_activity *seen,
     bool has_io =
         activity->has_io && (run || !counts) &&
         parse_io(proc_read("/proc/%u/task/%u/io", seen->glance.pid, seen->glance.tid), io);
-    for (size_t i = 0; has_io && i < IO_USAGE_AMOUNTS; i++)
-        seen->owed_io[i] += counts * minus_or_zero(io[i], seen->io[i]);
+    for (size_t i = 0; has_io && counts && i < IO_USAGE_AMOUNTS; i++) {
+        seen->owed_io[i] += minus_or_zero(io[i], seen->io[i]);
+        activity->io_so_far[i] += minus_or_zero(io[i], seen->io[i]);
+    }
     if (has_io)
         memcpy(seen->io, io, sizeof io);
     seen->counters = now;
@@ -115,6 +148,9 @@ void activity_follow(struct activity *activity, struct session *session)
 void activity_read(struct activity *activity, struct session *session)
 {
     activity_follow(activity, session);
+    uint64_t totals[IO_USAGE_AMOUNTS] = {0};
+    if (activity->follows_totals) /* first, so that they hold nothing that a thread will get */
+        read_totals(activity, session, totals);
     ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {
         struct thread *thread = slot->task;
         struct thread_activity *seen = find(activity, thread);
@@ -124,6 +160,11 @@ void activity_read(struct activity *activity, struct session *session)
         seen = seen ? seen : meet(activity, thread);
         read_thread(activity, seen, is_let_in || !thread->process->code.current.count);
         seen->trace_thread = recording_thread(&session->recording, thread);
+    }
+    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++) {
+        uint64_t missed = MAX((int64_t)(totals[i] - activity->io_so_far[i]), 0);
+        activity->missed_io[i] += missed;
+        activity->io_so_far[i] += missed;
     }
 }
 
@@ -139,6 +180,12 @@ void activity_begin(struct activity *activity, struct session *session)
         if (readings_want(session, thread) || thread->process->origin == TRACE_ORIGIN_LAUNCH)
             meet(activity, thread);
     }
+    activity->follows_totals = activity->has_io && session->options->scope != SCOPE_SYSTEM &&
+                               !session->recording.process_names &&
+                               !session->recording.needs_regions;
+    memset(activity->io_so_far, 0, sizeof activity->io_so_far);
+    if (activity->follows_totals)
+        read_totals(activity, session, activity->io_so_far);
 }
 
 /* The counters lag, so what does not fit in the time that has passed stays owed. */
@@ -153,13 +200,22 @@ static void write_thread(struct activity *activity, struct spool *spool,
         spool_record(spool, TRACE_RUN_STATUS,
                      (uint64_t[]){seen->trace_thread, run, ready, span - run - ready});
     uint64_t row[IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS] = {seen->trace_thread};
-    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++) {
+    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
         amounts |= row[IO_USAGE_FIRST_AMOUNT + i] = TAKE_LEAVING(seen->owed_io[i], 0);
-        activity->io_so_far[i] += row[IO_USAGE_FIRST_AMOUNT + i];
-    }
     if (activity->has_io && (amounts || seen->glance.pid == seen->glance.tid))
         spool_record(spool, TRACE_IO_USAGE, row);
-    activity->last_trace_thread = TAKE_LEAVING(seen->trace_thread, 0);
+    spool_remember(spool, &activity->last_trace_thread, TAKE_LEAVING(seen->trace_thread, 0));
+}
+
+static void write_missed_io(struct activity *activity, struct spool *spool)
+{
+    uint64_t row[IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS] = {
+        activity->has_other_processes ? 0 : spool_recall(spool, activity->last_trace_thread)};
+    uint64_t amounts = 0;
+    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
+        amounts |= row[IO_USAGE_FIRST_AMOUNT + i] = TAKE_LEAVING(activity->missed_io[i], 0);
+    if (amounts)
+        spool_record(spool, TRACE_IO_USAGE, row);
 }
 
 void activity_write(struct activity *activity, struct session *session)
@@ -175,20 +231,7 @@ void activity_write(struct activity *activity, struct session *session)
         map_put(&activity->positions, seen->serial, kept);
     }
     activity->threads.count = kept;
-}
-
-void activity_write_remainder(struct activity *activity, struct session *session)
-{
-    uint64_t row[IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS] = {
-        activity->has_other_processes ? 0 : activity->last_trace_thread};
-    uint64_t reaped[IO_USAGE_AMOUNTS] = {0}, amounts = 0;
-    read_reaped_io(reaped);
-    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++) {
-        int64_t missed = (int64_t)(reaped[i] - activity->reaped_io[i] - activity->io_so_far[i]);
-        amounts |= row[IO_USAGE_FIRST_AMOUNT + i] = MAX(missed, 0);
-    }
-    if (activity->has_io && amounts)
-        spool_record(&session->spool, TRACE_IO_USAGE, row);
+    write_missed_io(activity, &session->spool);
 }
 
 void activity_deinit(struct activity *activity)

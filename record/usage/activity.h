@@ -24,9 +24,13 @@ struct activity {
     struct map positions; /* by serial, from 1 */
     size_t spare_descriptors;
     uint64_t ended_count;
-    uint64_t io_so_far[IO_USAGE_AMOUNTS], reaped_io[IO_USAGE_AMOUNTS];
-    uint64_t first_process;     /* its serial */
-    uint32_t last_trace_thread; /* that was written */
+    /* The processes' own totals hold the I/O that readings of threads miss. */
+    bool follows_totals;
+    uint64_t io_so_far[IO_USAGE_AMOUNTS]; /* of those totals: before measuring, or accounted for */
+    uint64_t missed_io[IO_USAGE_AMOUNTS]; /* owed */
+    uint64_t reaped_io[IO_USAGE_AMOUNTS]; /* calrec's, when measuring began */
+    uint64_t first_process;               /* its serial */
+    struct trace_id last_trace_thread;    /* that was written */
     bool has_other_processes;
 };
 
@@ -36,6 +40,4 @@ void activity_begin(struct activity *activity, struct session *session);
 void activity_follow(struct activity *activity, struct session *session);
 void activity_read(struct activity *activity, struct session *session);
 void activity_write(struct activity *activity, struct session *session);
-/* For a launched program that was measured from start to end: the I/O that readings missed. */
-void activity_write_remainder(struct activity *activity, struct session *session);
 void activity_deinit(struct activity *activity);

@@ -12,7 +12,7 @@ enum {
 };
 
 struct system_usage {
-    bool is_wanted, wants_syscalls, was_ever_off;
+    bool is_wanted, wants_syscalls;
     struct reading_timer timer;
     struct activity activity;
     struct syscalls syscalls;
@@ -81,7 +81,6 @@ static void switched(void *state, struct session *session, UNUSED uint64_t now_n
         activity_begin(&usage->activity, session);
     if (session->probes.is_on)
         return;
-    usage->was_ever_off = true;
     drain_rings(&session->drain);
     settle(usage, session, true, UINT64_MAX);
     activity_deinit(&usage->activity);
@@ -115,10 +114,6 @@ static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
 {
     struct system_usage *usage = state;
     settle(usage, session, true, UINT64_MAX);
-    if (session->options->scope == SCOPE_LAUNCH && session->launch.has_ended &&
-        !usage->was_ever_off && !session->recording.process_names &&
-        !session->recording.needs_regions)
-        activity_write_remainder(&usage->activity, session);
     activity_deinit(&usage->activity);
 }
 

@@ -363,13 +363,18 @@ static void explain_gaps(struct cstack *cstack, struct session *session)
                    gap_ms);
 }
 
+static void before_segment_end(void *state, UNUSED struct session *session, UNUSED bool ends_file)
+{
+    struct cstack *cstack = state;
+    if (cstack->is_on && !cstack->is_snapshot)
+        look_at_all(cstack, true);
+}
+
 static void checkpoint(void *state, struct session *session, bool ends_segment)
 {
     struct cstack *cstack = state;
     follow_tasks(cstack);
     if (cstack->is_on && !cstack->is_snapshot) {
-        if (ends_segment)
-            look_at_all(cstack, false);
         deadlocks_write(&cstack->watches, false);
         wall_rows_settle_all(&cstack->rows, ends_segment);
     }
@@ -398,6 +403,7 @@ static const struct collector cstack_collector = {
     .tick = tick,
     .switched = switched,
     .finish = finish,
+    .before_segment_end = before_segment_end,
     .checkpoint = checkpoint,
     .deinit = deinit,
 };

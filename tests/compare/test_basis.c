@@ -176,3 +176,51 @@ Test(compare, a_side_without_samples)
     cr_assert_eq(run("calrep diff --fail-above 50 idle.clt busy.clt").status, 1);
     run_ok("calrep diff -o out.svg idle.clt idle.clt; calrep trend idle.clt busy.clt");
 }
+
+/* Segments `first` to `last` of a run of `count`, each a second in which `work` ran. */
+static void save_segments(const char *name, uint64_t run, int first, int last, int count)
+{
+    struct synthetic *trace = synthetic_create(run);
+    trace->now_ns = (first - 1) * NS_PER_SECOND;
+    synthetic_fact(trace, "label.requests", "10");
+    for (int segment = first; segment <= last; segment++) {
+        synthetic_fact(trace, FACT_SEGMENT, keep(text_format("%d", segment)));
+        synthetic_samples(trace, "main;work", 1000);
+        synthetic_total(trace, TOTAL_REAL_NS, NS_PER_SECOND);
+    }
+    if (last == count)
+        synthetic_fact(trace, FACT_ENDING, "exit status 0");
+    synthetic_save(trace, name);
+}
+
+Test(compare, the_pieces_of_a_run_are_a_whole_or_windows)
+{
+    save_segments("whole", 1, 1, 4, 4);
+    save_segments("12", 2, 1, 2, 4);
+    for (int segment = 1; segment <= 4; segment++)
+        save_segments(keep(text_format("%d", segment)), 2, segment, segment, 4);
+    static const struct {
+        const char *base, *basis;
+        double runs, cost;
+    } cases[] = {
+        {"4,2,3,1", "absolute", 1, 4},
+        {"1,2,3,4,12", "absolute", 1, 4},
+        {"3,4", "per_second", 2, 1},
+        {"12", "per_second", 1, 1},
+        {"--per requests 1,2,3,4", "per_label", 1, 0.4},
+        {"--time 1.2-1.7 1,2,3", "absolute", 1, 0.5},
+    };
+    for (size_t i = 0; i < LENGTH_OF(cases); i++) {
+        json_t *report =
+            run_json("calrep diff --format json --fail-above 5 %s whole", cases[i].base);
+        json_t *facts = json_object_get(report, "run");
+        assert_text(text_at(facts, "basis"), cases[i].basis);
+        cr_assert_eq(number_at(json_object_get(facts, "base"), "runs"), cases[i].runs, "%s",
+                     cases[i].base);
+        assert_near(number_at(first_row(report, "totals"), "base"), cases[i].cost);
+    }
+    assert_contains(run("calrep diff 1,12 whole").err, "or overlaps it");
+    assert_refused("calrep diff --per requests 3,4 whole", "only a part of its run");
+    json_t *trend = run_json("calrep trend --format json 1 2 3 4 whole");
+    cr_assert_eq(json_array_size(rows_of(trend, "steps")), 0);
+}

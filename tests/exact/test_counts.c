@@ -1,6 +1,7 @@
 /* Known numbers of calls, in programs that must behave as they do alone. */
 #include "common/elf/elf_file.h"
 #include "tests/exact/counted.h"
+#include "tests/support/recorded.h"
 
 static const char *const COUNTING[] = {"fcount", "cgprof"};
 
@@ -205,4 +206,32 @@ Test(exact_counts, functions_that_fill_a_segment_are_listed_once_in_each_file)
 
     run_ok("calrec -m fcount --rotate 1s -o part.clt ./crowd 1.5");
     cr_assert_geq(listed_functions("$(ls part*.clt | tail -1)"), once);
+    cr_assert_str_empty(run_ok("calrep merge -o all.clt part*.clt 2>&1"));
+    assert_contains(run("calrep fcount all.clt part.000001.clt").err, "count twice");
+    assert_contains(run("calrec -m fcount --flight-recorder 0.4 -o last.clt ./crowd 1").err,
+                    "last.clt");
+    cr_assert_eq(listed_functions("last.clt"), once);
+    assert_contains(run("calrec -m fcount --max-size 50K ./crowd 0").err, "has passed --max-size");
+}
+
+Test(exact_counts, a_debugger_is_not_led_to_one_of_its_own_descriptors)
+{
+    need_program("gdb");
+    build_program("lives", "exact/lives.c", "");
+    struct outcome outcome =
+        run("calrec -m fcount --module-include lives timeout -s KILL 60 gdb -nx -batch "
+            "-ex 'set debuginfod enabled off' -ex 'catch syscall exit_group' -ex run -ex 'info "
+            "sharedlibrary' --args ./lives seven");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    cr_assert_null(strstr(outcome.out, "/proc/self/"), "%s", outcome.out);
+    assert_calls(run_json("calrep fcount --format json"), "counted", 7);
+
+    need_root();
+    const char *libraries = run_ok(
+        SHELL_HELP
+        "calrec -m fcount --module-include lives bash -c 'echo $$ >pid; mv pid ready; await done' &"
+        "await ready; trap 'touch done; wait' EXIT; timeout -s KILL 60 gdb -nx -batch -p $(cat "
+        "ready) -ex 'info sharedlibrary'");
+    assert_contains(libraries, "libc.so");
+    cr_assert_null(strstr(libraries, "/proc/"), "%s", libraries);
 }

@@ -103,6 +103,17 @@ Test(targets, short_threads_get_their_share)
         1);
 }
 
+Test(targets, faults_of_short_threads_are_sampled_or_accounted_for)
+{
+    run_ok("calrec -m traps -o t.clt --own-threads-only ./app faulting-threads 500");
+    assert_between(recorded_figure("uncovered_faults"), 5000, 17000);
+    need_root();
+    run_ok("calrec -m traps -o t.clt ./app faulting-threads 1500");
+    json_t *row = find_row(run_json("calrep traps --format json t.clt"), "functions", "function",
+                           "touch_few_pages");
+    assert_between(number_at(row, "traps"), 45000 / 3, 45000 * 1.3);
+}
+
 Test(targets, short_threads_that_cannot_be_sampled_are_accounted_for)
 {
     run_ok("calrec -o t.clt --own-threads-only ./app short-threads 500");

@@ -275,7 +275,12 @@ Test(fprof, a_name_is_no_expression)
         cr_assert_str_eq(run_ok("calrep export --focus '%s'", names[i]),
                          (char *)keep(text_format("%s;leaf %zu\n", names[i], i + 1)));
     cr_assert_str_eq(run_ok("calrep export --focus 'r[u]nn(er|ing)' | wc -l"), "1\n");
-    assert_contains(run("calrep export --focus 'mem(cpy'").err, "cannot use 'mem(cpy'");
+    cr_assert_str_eq(run_ok("calrep export --focus 'runner|nothing()' | wc -l"), "1\n");
+    cr_assert_str_eq(run_ok("calrep export --focus 'V::operator|' | wc -l"), "1\n");
+    static const char *const invalid[] = {"mem(cpy", "*leaf*", "leaf[z-a]"};
+    for (size_t i = 0; i < LENGTH_OF(invalid); i++)
+        assert_contains(run("calrep export --focus '%s'", invalid[i]).err, "cannot use");
+    assert_contains(run("calrep diff --focus nothing calrec.clt calrec.clt").err, "leave none");
 }
 
 Test(fprof, an_excluded_module_is_one_frame_and_still_chooses_samples)

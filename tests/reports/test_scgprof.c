@@ -63,6 +63,14 @@ Test(scgprof, arcs_of_different_stacks_make_no_cycle)
     cr_assert_eq(json_array_size(table_of(scgprof(""), "cycles")), 0);
 }
 
+Test(scgprof, an_excluded_module_makes_no_cycle)
+{
+    struct synthetic *trace = synthetic_create(1);
+    synthetic_samples(trace, "libc.so.6`start;main;solve;libc.so.6`memcpy", 10);
+    synthetic_save(trace, "calrec.clt");
+    cr_assert_eq(json_array_size(table_of(scgprof("--module-exclude libc"), "cycles")), 0);
+}
+
 Test(scgprof, flags_a_route_at_any_depth)
 {
     save_graph_trace();

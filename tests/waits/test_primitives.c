@@ -230,3 +230,9 @@ Test(waits_primitives, connections_to_one_unix_service_add_up)
     cr_assert_not_null(row);
     cr_assert_gt(number_at(row, "wait_seconds"), 0.5);
 }
+
+Test(waits_primitives, a_path_through_an_excluded_module_keeps_its_primitive)
+{
+    run_ok("calrec -m cstack sh -c 'sleep 0.5 | cat'");
+    assert_contains(run_ok("calrep cstack --table call_paths --module-exclude libc"), "{ pipe");
+}

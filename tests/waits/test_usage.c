@@ -20,6 +20,28 @@ Test(waits_usage, run_status_and_io_need_no_privilege)
     assert_between(number_at(io, "writes"), 100, 103);
 }
 
+static double mib_read(const char *traces)
+{
+    json_t *rows = rows_of(run_json(REPORT " %s", traces), "io");
+    double bytes = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        bytes += number_at(json_array_get(rows, i), "read_bytes");
+    return bytes / MIB;
+}
+
+#define READS_10_MIB "dd if=/dev/zero of=/dev/null bs=1M count=10 status=none; "
+
+Test(waits_usage, the_io_of_short_children_counts_when_it_happens)
+{
+    run_ok("calrec --system-usage=io --flight-recorder 1s -o last.clt bash -c '" READS_10_MIB
+               READS_10_MIB "sleep 2.5; " READS_10_MIB "true'");
+    assert_between(mib_read("last.clt"), 5, 11);
+    run_ok("calrec --system-usage=io --delay 1 -o late.clt bash -c '" READS_10_MIB
+           "sleep 2; " READS_10_MIB "true'");
+    assert_between(mib_read("late.clt"), 10, 20.5);
+    assert_contains(run_ok("calrep usage --time 0-0.1 late.clt"), "cannot follow --time");
+}
+
 Test(waits_usage, system_calls_are_counted_and_timed)
 {
     need_root();

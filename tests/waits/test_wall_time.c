@@ -196,6 +196,10 @@ Test(waits_time, a_window_inside_a_long_wait_has_its_own_length)
     assert_between(number_at(states, "seconds"), 0.19, 0.21);
     const char *folded = run_ok("calrep export --format folded --event blocked --time 1.2-1.4");
     assert_between(strtod(strrchr(folded, ' '), NULL), 18, 22);
+    cr_assert_null(strstr(run_ok("calrep cstack --time 1.2-1.4 2>&1"), "leave none"));
+    json_t *totals = rows_of(
+        run_json("calrep diff --format json --time 1.2-1.4 calrec.clt calrec.clt"), "totals");
+    assert_between(number_at(json_array_get(totals, 0), "base"), 0.19, 0.21);
 }
 
 Test(waits_time, looks_and_cpu_samples_have_a_rate_each)

@@ -1,5 +1,6 @@
 #include "analyze/compare/gather/runs.h"
 
+#include "analyze/model/wall_row.h"
 #include "common/containers/sorted.h"
 #include "common/text/text.h"
 #include "format/streams/cstack.h"
@@ -143,7 +144,9 @@ static void keep_samples(struct runs *runs, const struct trace_batch *batch, uin
     for (size_t row = 0; row < batch->rows; row++) {
         if (row + LOOK_AHEAD < batch->rows)
             __builtin_prefetch(&stacks[columns[TRACE_SAMPLE_STACK][row + LOOK_AHEAD]]);
-        uint64_t time = columns[TRACE_SAMPLE_TIME][row];
+        uint64_t time = columns[TRACE_SAMPLE_TIME][row], weight = columns[TRACE_SAMPLE_WEIGHT][row];
+        if (is_wall_time && is_filtered)
+            wall_row_cut(profile, &time, &weight);
         uint32_t thread = columns[TRACE_SAMPLE_THREAD][row],
                  stack = columns[TRACE_SAMPLE_STACK][row];
         if (is_filtered && !profile_keeps(profile, time, thread, stack))
@@ -153,8 +156,7 @@ static void keep_samples(struct runs *runs, const struct trace_batch *batch, uin
         ARRAY_PUSH(&runs->kept_times, time);
         ARRAY_PUSH(&runs->kept, {.thread = profile_thread_of(profile, thread),
                                  stack,
-                                 .amount = amount_of_sample(columns[TRACE_SAMPLE_WEIGHT][row],
-                                                            period, is_systems)});
+                                 .amount = amount_of_sample(weight, period, is_systems)});
     }
 }
 
@@ -210,7 +212,32 @@ static void take_totals(const struct runs *runs, struct compared_run *run,
     }
 }
 
-static bool is_window(const struct runs *runs, const struct compared_run *run)
+static void take_facts(const struct runs *runs, struct compared_run *run,
+                       const struct trace_batch *batch)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        const char *key = profile_text(runs->profile, batch->columns[0][row]);
+        const char *value = profile_text(runs->profile, batch->columns[1][row]);
+        /* An import does not know how its target ended. */
+        run->has_ending |= text_equal(key, FACT_ENDING) ||
+                           (text_equal(key, FACT_SCOPE) && text_equal(value, "import"));
+        if (text_equal(key, FACT_SEGMENT))
+            ARRAY_PUSH(&run->segments, strtoul(value, NULL, 10));
+    }
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+    return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
+}
+
+bool run_lacks_segments(const struct compared_run *run)
+{
+    return run->segments.count && (!run->has_ending || run->segments.items[0] > 1 ||
+                                   ARRAY_LAST(&run->segments) > run->segments.count);
+}
+
+bool run_is_window_by_nature(const struct runs *runs, const struct compared_run *run)
 {
     const char *scope = run_fact(runs, run, FACT_SCOPE), *ending = run_fact(runs, run, FACT_ENDING);
     if (scope && (text_equal(scope, "attach") || text_equal(scope, "system")))
@@ -220,6 +247,11 @@ static bool is_window(const struct runs *runs, const struct compared_run *run)
            runs->profile->traces.items[run->trace].health.cut_short;
 }
 
+static bool is_window(const struct runs *runs, const struct compared_run *run)
+{
+    return run_is_window_by_nature(runs, run) || run_lacks_segments(run);
+}
+
 static double seconds_of(const struct runs *runs, const struct compared_run *run)
 {
     const struct filter_options *filter = &runs->profile->options.filter;
@@ -227,8 +259,13 @@ static double seconds_of(const struct runs *runs, const struct compared_run *run
     uint64_t length_ns = run->real_ns ? run->real_ns : sampled_ns;
     if (!filter->from_ns && !filter->to_ns)
         return (double)length_ns / 1e9;
-    uint64_t end_ns = MIN(MAX(length_ns, run->last_ns), filter->to_ns ? filter->to_ns : UINT64_MAX);
-    return (double)minus_or_zero(end_ns, filter->from_ns) / 1e9;
+    bool is_later_piece = run->segments.count && run->segments.items[0] > 1;
+    if (is_later_piece && !run->samples)
+        return 0;
+    uint64_t start_ns = is_later_piece ? run->first_ns : 0;
+    uint64_t end_ns =
+        MIN(MAX(start_ns + length_ns, run->last_ns), filter->to_ns ? filter->to_ns : UINT64_MAX);
+    return (double)minus_or_zero(end_ns, MAX(start_ns, filter->from_ns)) / 1e9;
 }
 
 /* By block, and then by stack, so that those who walk the stacks go through memory in order. */
@@ -260,6 +297,7 @@ static void close_run(struct runs *runs, struct compared_run *run)
 {
     run->was_closed = true;
     run->is_open = false;
+    ARRAY_SORT(&run->segments, compare_numbers);
     run->is_window = is_window(runs, run);
     run->seconds = seconds_of(runs, run);
     ARRAY_EACH (part, &run->parts)
@@ -296,6 +334,8 @@ void runs_take_batch(struct runs *runs, const struct trace_batch *batch)
         take_samples(runs, run, batch);
     else if (trace_batch_is(tables, batch, TRACE_TOTALS))
         take_totals(runs, run, batch);
+    else if (trace_batch_is(tables, batch, TRACE_FACTS))
+        take_facts(runs, run, batch);
 }
 
 /* An event that was sampled but never fired has a cost too: 0. */
@@ -314,17 +354,17 @@ static void add_silent_parts(struct runs *runs)
 
 void runs_finish(struct runs *runs)
 {
-    ARRAY_EACH (run, &runs->list) {
+    ARRAY_EACH (run, &runs->list)
         if (run->is_open)
             close_run(runs, run);
-        /* Only the last file of a rotated run tells how that ended. */
-        run->is_window = is_window(runs, run);
-    }
     add_silent_parts(runs);
 }
 
+/* The blocks of two pieces differ in length, so none remain. */
 static void join_part(struct run_part *part, const struct run_part *piece)
 {
+    if (!piece->cells.count)
+        return;
     amount_add(&part->total, &piece->total);
     size_t first = part->whole_blocks ? 0 : part->cells.count;
     ARRAY_APPEND(&part->cells, piece->cells.items, piece->cells.count);
@@ -348,7 +388,11 @@ void runs_join(const struct runs *runs, struct compared_run *run, struct compare
     run->real_ns += piece->real_ns;
     run->first_ns = MIN(run->first_ns, piece->first_ns);
     run->last_ns = MAX(run->last_ns, piece->last_ns);
-    run->seconds = seconds_of(runs, run);
+    run->seconds += piece->seconds;
+    run->has_ending |= piece->has_ending;
+    ARRAY_APPEND(&run->segments, piece->segments.items, piece->segments.count);
+    ARRAY_SORT(&run->segments, compare_numbers);
+    run->is_window = is_window(runs, run);
     ARRAY_PUSH(&run->later_traces, piece->trace);
     run_deinit(piece);
 }
@@ -361,6 +405,7 @@ void run_deinit(struct compared_run *run)
     }
     free(run->parts.items);
     free(run->later_traces.items);
+    free(run->segments.items);
 }
 
 void runs_deinit(struct runs *runs)

@@ -37,6 +37,8 @@ struct compared_run {
     bool is_window;               /* onto a longer life, rather than a program's whole work */
     ARRAY(struct run_part) parts;
     u32_array later_traces; /* see runs_join */
+    u32_array segments; /* in order, once it is closed; none if the trace does not number them */
+    bool has_ending;
 
     uint64_t real_ns, first_ns, last_ns;
     bool was_closed, is_open;
@@ -60,12 +62,16 @@ struct runs {
 void runs_take_batch(struct runs *runs, const struct trace_batch *batch);
 /* After loading. */
 void runs_finish(struct runs *runs);
-/* After that: adds what another file holds of the same run, and frees that. No blocks remain. */
+/* After that: adds what another file holds of the same run, and frees that. */
 void runs_join(const struct runs *runs, struct compared_run *run, struct compared_run *piece);
 void runs_deinit(struct runs *runs);
 /* For one that is taken off the list. */
 void run_deinit(struct compared_run *run);
 
+/* It began after its target, or ended before. */
+bool run_is_window_by_nature(const struct runs *runs, const struct compared_run *run);
+/* Rotation or the flight recorder has left a part of the run elsewhere. */
+bool run_lacks_segments(const struct compared_run *run);
 /* NULL if the run did not sample that. */
 struct run_part *run_part_of(const struct compared_run *run, const struct series *series);
 /* The series that parts have: all, or those that --event names. The caller frees the items. */

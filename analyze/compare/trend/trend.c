@@ -2,6 +2,7 @@
 #include "analyze/compare/gather/trace_list.h"
 #include "analyze/compare/show/preface.h"
 #include "analyze/compare/trend/archive.h"
+#include "analyze/reports/header.h"
 #include "common/text/parse.h"
 
 enum {
@@ -77,6 +78,7 @@ static struct error *load(struct analysis *analysis, struct trend *trend, struct
     if (trend->traces.paths.count) {
         TRY(analysis_load(analysis, trend->traces.paths.items, trend->traces.paths.count));
         runs_finish(&archive->runs);
+        header_check_filters(analysis->profile);
     }
     if (archive->runs.list.count < 2)
         return error_new(ERROR_USAGE,

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#define AGENT_NAME "calrec-agent"
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
@@ -18,6 +19,7 @@ enum {
 /* The loader has these from glibc 2.35 on. */
 extern const ptrdiff_t __rseq_offset __attribute__((weak)) EXPORTED;
 extern const unsigned __rseq_size __attribute__((weak)) EXPORTED;
+extern struct r_debug _r_debug __attribute__((weak)) EXPORTED;
 
 struct agent agent;
 
@@ -53,8 +55,26 @@ static bool join(void)
     return true;
 }
 
+/*
+ * The loader knows the agent by a descriptor's path. A debugger would open that, find one of its
+ * own pipes or the program's, and hang. It sees the agent only from version 2 of this list on.
+ */
+static void rename_self(void)
+{
+    struct link_space {
+        struct r_debug is;
+        const struct link_space *next;
+    } const *space = (const void *)&_r_debug;
+    __asm__("" : "+r"(space)); /* the object is larger than its declaration */
+    for (; space && space->is.r_version >= 2; space = space->next)
+        for (struct link_map *map = space->is.r_map; map; map = map->l_next)
+            if (map->l_ld == _DYNAMIC && strlen(map->l_name) >= strlen(AGENT_NAME))
+                text_put(map->l_name, AGENT_NAME);
+}
+
 EXPORTED unsigned la_version(unsigned version)
 {
+    rename_self();
     if (!environment_take_variables() || !join())
         return 0;
     bool knows_cpu = &__rseq_size && __rseq_size;

@@ -49,11 +49,14 @@ bool environment_take_variables(void)
     char **end = agent.environment + count;
     if (count < 2)
         return false;
-    const char *file = text_after(end[-2], AGENT_LOADER_VARIABLE AGENT_LOADER_PATH);
+    const char *file = text_after(end[-2], AGENT_LOADER_VARIABLE "/proc/");
     const char *keys = text_after(end[-1], AGENT_KEYS_VARIABLE);
     if (!file || !keys || strlen(keys) != sizeof agent.keys)
         return false;
-    SYSTEM(close, text_to_number(file));
+    const char *descriptor = file + strlen(file);
+    while (descriptor[-1] != '/')
+        descriptor--;
+    SYSTEM(close, text_to_number(descriptor));
     memcpy(&agent.keys, keys, sizeof agent.keys);
     read_auxiliary_vector((const ElfW(auxv_t) *)(end + 1));
     remove_last_two(end);
@@ -114,15 +117,26 @@ static int ask_to_go_along(const struct exec *exec, struct agent_request *reques
     return image;
 }
 
+/* Not by "self": a debugger that has started the program opens this path too. */
+static void put_loader_variable(char *text, int image)
+{
+    char pid[NUMBER_TEXT_BYTES] = "self";
+    long size = SYSTEM(readlinkat, AT_FDCWD, "/proc/self", pid, sizeof pid - 1);
+    if (size > 0)
+        pid[size] = '\0';
+    text = text_put(text_put(text, AGENT_LOADER_VARIABLE "/proc/"), pid);
+    text_put_number(text_put(text, "/fd/"), image);
+}
+
 static void exec_with_agent(const struct exec *exec, struct variables added)
 {
     struct agent_request request = {.kind = REQUEST_EXEC, .user = SYSTEM(getuid), SYSTEM(getgid)};
     AUTO_DESCRIPTOR int image = ask_to_go_along(exec, &request);
     if (image < 0)
         return;
-    char loader[sizeof AGENT_LOADER_VARIABLE AGENT_LOADER_PATH + NUMBER_TEXT_BYTES];
+    char loader[sizeof AGENT_LOADER_VARIABLE AGENT_LOADER_PATH + 2 * NUMBER_TEXT_BYTES];
     char keys[sizeof AGENT_KEYS_VARIABLE + sizeof agent.keys] = {0};
-    text_put_number(text_put(loader, AGENT_LOADER_VARIABLE AGENT_LOADER_PATH), image);
+    put_loader_variable(loader, image);
     memcpy(text_put(keys, AGENT_KEYS_VARIABLE), &agent.keys, sizeof agent.keys);
     added.items[added.count++] = loader;
     added.items[added.count++] = keys;

@@ -11,7 +11,8 @@
 #define STUBS_NAME "calrec-stubs-"
 
 enum {
-    MAX_GAPS = 20, /* that are named */
+    MAX_GAPS = 20,       /* that are named */
+    MEMORY_FRACTION = 4, /* of the machine's, for copies of files */
     USUAL_HOOKS = 1 << HOOK_SIGACTION | 1 << HOOK_EXECVE | 1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
     RESTORE_HOOKS = 1 << HOOK_MPROTECT | 1 << HOOK_PRCTL |
                     (ELF_HOST_MACHINE == EM_AARCH64 ? 1 << HOOK_PTHREAD_CREATE : 0),
@@ -85,7 +86,14 @@ static uint32_t add_module(struct exact_service *service, struct elf_file *file,
     return service->modules.count;
 }
 
-/* 0 if the file is of no use. */
+/* A build and its tests can run ever new programs. */
+static bool has_copied_enough(const struct exact_service *service)
+{
+    return service->copied_bytes / getpagesize() >
+           (uint64_t)sysconf(_SC_PHYS_PAGES) / MEMORY_FRACTION;
+}
+
+/* 0 if the file is of no use, or there is no room for it. */
 static uint32_t find_module(struct exact_service *service, int fd, const char *name)
 {
     struct stat status;
@@ -95,13 +103,15 @@ static uint32_t find_module(struct exact_service *service, int fd, const char *n
                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
     uint64_t key = hash_bytes(identity, sizeof identity);
     uint32_t number = map_get(&service->module_of_file, key);
-    if (number)
+    if (number || has_copied_enough(service))
         return number;
     struct elf_file *file = exact_snapshot(fd);
     if (!file || file->header.e_machine != ELF_HOST_MACHINE) {
         elf_file_close(file);
         return 0;
     }
+    ARRAY_EACH (segment, &file->segments)
+        service->copied_bytes += MIN(segment->p_filesz, (uint64_t)status.st_size);
     number = add_module(service, file, real_path(fd, name), name);
     map_put(&service->module_of_file, key, number);
     return number;
@@ -132,7 +142,11 @@ static void answer_plan(struct exact_service *service, const struct agent_reques
     uint32_t number = find_module(service, file, name);
     const struct exact_module *module = exact_service_module(service, number);
     if (!module || module->plan->loading.dynamic != request->dynamic) {
-        note_gap(service, "%s is not counted: its file cannot be read, or has been replaced", name);
+        note_gap(
+            service, "%s is not counted: %s", name,
+            !module && has_copied_enough(service)
+                ? "the run's programs fill a quarter of the machine's memory; count fewer at a time"
+                : "its file cannot be read, or has been replaced");
         return;
     }
     reply->module = number;

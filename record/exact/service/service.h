@@ -31,6 +31,7 @@ struct exact_service {
     bool is_running;
     struct map module_of_file; /* these are the thread's own while it runs */
     uint32_t site_count;
+    uint64_t copied_bytes; /* of the modules' files */
     uint64_t programs_entered, programs_refused;
 
     pthread_mutex_t lock;                 /* for the rest */

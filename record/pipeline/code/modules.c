@@ -185,8 +185,17 @@ void module_release(struct module *module)
         module->users--;
 }
 
+static void destroy_unwanted(void *context)
+{
+    struct modules *modules = context;
+    while (modules->unwanted.count)
+        module_destroy(modules->unwanted.items[--modules->unwanted.count]);
+}
+
 void modules_collect(struct modules *modules, uint64_t now_ns)
 {
+    if (background_is_busy(&modules->closing))
+        return;
     size_t kept = 0;
     ARRAY_EACH (each, &modules->all) {
         struct module *module = *each;
@@ -195,10 +204,12 @@ void modules_collect(struct modules *modules, uint64_t now_ns)
         if (module->users || now_ns - module->unused_since_ns < KEEP_UNUSED_SECONDS * NS_PER_SECOND)
             modules->all.items[kept++] = module;
         else
-            module_destroy(module);
+            ARRAY_PUSH(&modules->unwanted, module);
     }
     if (kept == modules->all.count)
         return;
+    /* The last to unmap a deleted file waits for the disk to free it. */
+    background_start(&modules->closing, modules->is_live, destroy_unwanted, modules);
     modules->all.count = kept;
     map_clear(&modules->by_key);
     for (size_t i = 0; i < kept; i++)
@@ -229,6 +240,8 @@ void modules_limit_pages(struct modules *modules, uint64_t now_ns)
 
 void modules_deinit(struct modules *modules)
 {
+    background_wait(&modules->closing);
+    ARRAY_FREE(&modules->unwanted);
     ARRAY_EACH (module, &modules->all)
         module_destroy(*module);
     ARRAY_FREE(&modules->all);

@@ -1,6 +1,7 @@
 /* The files that the target has mapped. Each is opened on arrival, and shared by all processes. */
 #pragma once
 
+#include "common/background.h"
 #include "common/elf/symbols/elf_symbols.h"
 #include "record/kernel/decode.h"
 #include "record/output/spool.h"
@@ -45,7 +46,9 @@ struct modules {
     uint64_t jit_maps_since_ns;
 
     ARRAY(struct module *) all;
-    struct map by_key; /* positions in `all`, from 1 */
+    struct map by_key;               /* positions in `all`, from 1 */
+    ARRAY(struct module *) unwanted; /* those that `closing` is to destroy */
+    struct background closing;
     uint64_t serial;
     uint64_t next_page_check_ns;
     uint64_t other_file_bytes; /* what stayed resident when their pages were last released */

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -152,6 +153,25 @@ static void short_threads(long count)
     first(count / 5);
 }
 
+KEEP void *touch_few_pages(void *unused)
+{
+    const size_t page = sysconf(_SC_PAGESIZE);
+    volatile char *pages =
+        mmap(NULL, 30 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; i < 30; i++)
+        pages[i * page] = 1;
+    munmap((void *)pages, 30 * page);
+    return unused;
+}
+
+static void faulting_threads(long count)
+{
+    for (long i = 0; i < count; i++) {
+        pthread_join(start(touch_few_pages, 0), NULL);
+        usleep(200);
+    }
+}
+
 static void *load_and_spin(const char *path, long ms)
 {
     void *library = dlopen(path, RTLD_NOW), *entry = dlsym(library, "entry");
@@ -267,6 +287,7 @@ int main(int argc, char **argv)
         {"idle-threads", idle_threads},
         {"churn", churn},
         {"short-threads", short_threads},
+        {"faulting-threads", faulting_threads},
         {"reload", reload},
         {"flood", flood},
         {"undumpable", undumpable},

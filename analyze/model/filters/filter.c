@@ -1,7 +1,7 @@
-#include "analyze/model/filter.h"
+#include "analyze/model/filters/filter.h"
 
+#include "analyze/model/filters/pattern.h"
 #include "analyze/model/functions.h"
-#include "analyze/model/pattern.h"
 #include "common/text/name_list.h"
 #include "common/text/text.h"
 

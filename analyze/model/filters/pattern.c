@@ -2,21 +2,43 @@
  * Names are full of special characters: "[truncated]" as an expression matches nearly everything.
  * The text alone decides which it is, or a trace that lacks the name would be filtered by that.
  */
-#include "analyze/model/pattern.h"
+#include "analyze/model/filters/pattern.h"
 
 #include "common/text/text.h"
 
+#include <ctype.h>
+
+static bool has_alternatives(const char *text)
+{
+    for (const char *bar = text; (bar = strchr(bar, '|')); bar += strspn(bar, "|")) {
+        size_t before = strlen("operator");
+        if (bar < text + before || !text_starts_with(bar - before, "operator") ||
+            isalnum((unsigned char)bar[1]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_range(const char *text)
+{
+    for (const char *open = text; (open = strchr(open, '[')); open++)
+        if (isalnum((unsigned char)open[1]) && open[2] == '-')
+            return true;
+    return false;
+}
+
+/* It may still be an invalid one, as "*name*" is. */
 static bool is_plainly_an_expression(const char *text)
 {
-    return *text == '^' || text_ends_with(text, "$") || strchr(text, '\\') || strstr(text, ".*");
+    return strspn(text, "^*+?") || text_ends_with(text, "$") || strchr(text, '\\') ||
+           strstr(text, ".*") || has_alternatives(text) || has_range(text);
 }
 
 /* What calrep, C++, Rust and Go put in names, and an expression has no use for. */
 static bool has_marks_of_a_name(const char *text)
 {
     static const char *const marks[] = {
-        "()",    "[]",    "operator|(", "operator||", "operator|=", " [clone ",
-        "[abi:", "[...]", "[go.shape",  "<[",         "&[",         " mut [",
+        "()", "[]", "operator|", " [clone ", "[abi:", "[...]", "[go.shape", "<[", "&[", " mut [",
     };
     for (size_t i = 0; i < LENGTH_OF(marks); i++)
         if (strstr(text, marks[i]))
