@@ -19,7 +19,9 @@ enum {
 /* The loader has these from glibc 2.35 on. */
 extern const ptrdiff_t __rseq_offset __attribute__((weak)) EXPORTED;
 extern const unsigned __rseq_size __attribute__((weak)) EXPORTED;
-extern struct r_debug _r_debug __attribute__((weak)) EXPORTED;
+
+/* Any loader has this, but the one that the agent is linked with is empty. */
+#pragma weak _r_debug
 
 struct agent agent;
 
