@@ -98,10 +98,8 @@ enum {
 #define FACT_CPU_COUNT "cpu_count"
 #define FACT_KERNEL_SAMPLED "kernel_sampled" /* yes or no */
 #define FACT_SNAPSHOT_BYTES "snapshot_bytes"
-#define FACT_ENDING "ending" /* in words: "exit status 0", "signal 9", "detached" */
-#define FACT_SEGMENT                                                                               \
-    "segment" /* its number in the run, from 1: it shows which parts a file has                    \
-               */
+#define FACT_ENDING "ending"       /* in words: "exit status 0", "signal 9", "detached" */
+#define FACT_SEGMENT "segment"     /* its number in the run, from 1 */
 #define FACT_LABEL_PREFIX "label." /* then the user's key */
 #define FACT_NOTE_PREFIX "note."   /* then a topic: a sentence that reports show */
 #define FACT_COPIED_IN_PART FACT_NOTE_PREFIX "copied_in_part"

@@ -47,7 +47,7 @@ static const struct argp_option option_table[] = {
     {"process", KEY_PROCESS, "PATTERN,...", 0, "Keep only processes with a matching name"},
     {"include-idle", KEY_IDLE, 0, 0, "Keep the samples of idle CPUs"},
     {"own-threads-only", KEY_OWN_THREADS, 0, 0,
-     "Never use whole-CPU timers, even if threads are too short-lived for their own"},
+     "Never use whole-CPU events, even if threads are too short-lived for their own"},
     {"import", KEY_IMPORT, "FILE", 0, "Convert a perf.data file instead"},
 
     {0, 0, 0, 0, "When to measure (a TIME is in seconds, or like 200ms, 10m, 2h):", 3},

@@ -76,8 +76,7 @@ static void dump_flight(struct session *session)
 {
     AUTO_FREE char *path = NULL;
     drain_rings(&session->drain);
-    session->recording.before_segment_end(session, true);
-    recording_settle(&session->recording, session->drain.drained_to_ns, true);
+    recording_prepare(&session->recording, session->drain.drained_to_ns, SPOOL_NEEDS_FILE);
     if (!warnings_take(session->warnings, spool_dump(&session->spool, monotonic_ns(), &path)))
         ARRAY_PUSH(&session->dumps, TAKE(path));
 }

@@ -37,6 +37,11 @@ static void drop_repeats(struct runs *runs, const family *pieces)
     qsort_r(by_size.items, by_size.count, sizeof *by_size.items, compare_sizes, runs->list.items);
     ARRAY_EACH (position, &by_size) {
         struct compared_run *piece = &runs->list.items[*position];
+        for (size_t i = 1; i < piece->segments.count; i++)
+            if (piece->segments.items[i] == piece->segments.items[i - 1])
+                warnings_add(runs->profile->warnings,
+                             "%s holds a part of a run twice; merge its traces again, each once",
+                             run_path(runs, piece));
         uint32_t owner = claim(&owners, piece, *position);
         if (!owner)
             continue;
@@ -82,20 +87,33 @@ static void join(struct runs *runs, const family *pieces, bool joins_all)
     }
 }
 
+/* Counts are read file by file, so those of several runs in one cannot be shared out. */
+static bool shares_a_file(const struct runs *runs, const family *pieces,
+                          const uint32_t *runs_of_trace)
+{
+    ARRAY_EACH (position, pieces)
+        if (runs->list.items[*position].run && runs_of_trace[runs->list.items[*position].trace] > 1)
+            return true;
+    return false;
+}
+
 void pieces_settle(struct comparison *comparison)
 {
     struct runs *runs = &comparison->runs;
     AUTO(map_deinit) struct map positions = {0};
+    AUTO_FREE uint32_t *runs_of_trace = NEW_N(uint32_t, runs->profile->traces.count);
     AUTO_ARRAY ARRAY(family) families = {0};
     ARRAY_EACH (run, &runs->list) {
         family *pieces = MAP_ITEM(&positions, map_pair(comparison_side(comparison, run), run->run),
                                   &families, {0});
         ARRAY_PUSH(pieces, run - runs->list.items);
+        runs_of_trace[run->trace]++;
     }
     ARRAY_EACH (pieces, &families) {
         drop_repeats(runs, pieces);
         /* A label speaks of the whole run. */
-        join(runs, pieces, comparison->options.basis.per || make_a_whole(runs, pieces));
+        if (!shares_a_file(runs, pieces, runs_of_trace))
+            join(runs, pieces, comparison->options.basis.per || make_a_whole(runs, pieces));
         free(pieces->items);
     }
     size_t kept = 0;

@@ -220,7 +220,7 @@ static void add_fault_coverage(const struct profile *profile, struct document *d
         set_count(document, "uncovered_faults", missing);
         document_add_heading(document, "Missed",
                              "%s of %s minor faults are covered by no sample, as in threads with "
-                             "fewer than %s; record as root, or with -s 1",
+                             "fewer than %s; calrec -s 1 takes them all",
                              GROUPED(missing), GROUPED(faults), GROUPED(series->period));
     }
 }

@@ -21,9 +21,9 @@ struct harvest {
 };
 
 void harvest_deinit(struct harvest *harvest);
-/* These two drain, and so are not for a checkpoint. */
+/* It drains, and so is not for a checkpoint. */
 void harvest_list_functions(struct harvest *harvest);
-/* Unless `keeps`, the gain is dropped: measuring was paused. */
+/* So does this. Unless `keeps`, the gain is dropped: measuring was paused. */
 void harvest_counts(struct harvest *harvest, bool keeps);
 /* For a new file. */
 void harvest_list_afresh(struct harvest *harvest);

@@ -174,7 +174,10 @@ static struct error *save_flight(struct spool *spool, struct destination *destin
                                  uint64_t now_ns)
 {
     flight_forget(&spool->flight, now_ns, spool->options.flight_ns);
-    return flight_save(&spool->flight, destination);
+    struct error *error = flight_save(&spool->flight, destination);
+    if (destination->is_stream) /* it is one trace, which must not get a segment twice */
+        flight_deinit(&spool->flight);
+    return error;
 }
 
 struct error *spool_dump(struct spool *spool, uint64_t now_ns, char **path)

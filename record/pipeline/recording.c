@@ -191,7 +191,7 @@ static void write_counts(struct recording *recording)
     recording->written_counts = recording->counts;
 }
 
-void recording_settle(struct recording *recording, uint64_t drained_to_ns, bool ends_segment)
+static void settle(struct recording *recording, uint64_t drained_to_ns, bool ends_segment)
 {
     collect(recording, drained_to_ns);
     for (size_t i = 0; ends_segment && i < recording->tasks.processes.slots.count; i++) {
@@ -205,6 +205,13 @@ void recording_settle(struct recording *recording, uint64_t drained_to_ns, bool 
     write_counts(recording);
 }
 
+void recording_prepare(struct recording *recording, uint64_t drained_to_ns, enum spool_need need)
+{
+    if (need != SPOOL_NEEDS_FLUSH && recording->before_segment_end)
+        recording->before_segment_end(recording->context, need == SPOOL_NEEDS_FILE);
+    settle(recording, drained_to_ns, need != SPOOL_NEEDS_FLUSH);
+}
+
 struct error *recording_advance(struct recording *recording, uint64_t drained_to_ns,
                                 enum spool_need *need)
 {
@@ -215,14 +222,12 @@ struct error *recording_advance(struct recording *recording, uint64_t drained_to
     *need = spool_need(recording->spool, drained_to_ns, sites_memory(&recording->sites));
     if (*need == SPOOL_NEEDS_NOTHING || *need > SPOOL_NEEDS_FILE)
         return NULL;
-    if (*need != SPOOL_NEEDS_FLUSH && recording->before_segment_end)
-        recording->before_segment_end(recording->context, *need == SPOOL_NEEDS_FILE);
-    recording_settle(recording, drained_to_ns, *need != SPOOL_NEEDS_FLUSH);
+    recording_prepare(recording, drained_to_ns, *need);
     return spool_advance(recording->spool, *need, drained_to_ns);
 }
 
 struct error *recording_finish(struct recording *recording, uint64_t now_ns)
 {
-    recording_settle(recording, UINT64_MAX, true);
+    settle(recording, UINT64_MAX, true);
     return spool_finish(recording->spool, now_ns);
 }

@@ -69,8 +69,8 @@ void recording_add_throttling(struct recording *recording, uint64_t *since_ns, u
  */
 MUST_USE struct error *recording_advance(struct recording *recording, uint64_t drained_to_ns,
                                          enum spool_need *need);
-/* Writes all that is owed before a segment ends. recording_advance and recording_finish call it. */
-void recording_settle(struct recording *recording, uint64_t drained_to_ns, bool ends_segment);
+/* Writes all that is owed before the spool meets that need. recording_advance calls it. */
+void recording_prepare(struct recording *recording, uint64_t drained_to_ns, enum spool_need need);
 MUST_USE struct error *recording_finish(struct recording *recording, uint64_t now_ns);
 
 /* For rows that are made elsewhere: numbers in the trace, and its time. */

@@ -179,17 +179,18 @@ struct error *cover_target(struct session *session)
     }
 }
 
-static bool has_period(const struct probe *probe)
+/* Counts in a sample would come to include the CPU's other processes. */
+bool cover_can_move(const struct perf_event_attr *attr)
 {
-    const struct perf_event_attr *attr = probe->attrs.items;
-    return probe->role == PROBE_SAMPLES && (attr->freq || attr->sample_period > 1);
+    return (attr->freq || attr->sample_period > 1) && !(attr->sample_type & PERF_SAMPLE_READ);
 }
 
 struct error *cover_move_periods(struct session *session)
 {
     session->recording.tasks.ignores_strangers = true;
     ARRAY_EACH (probe, &session->probes.probes) {
-        if ((*probe)->is_cpu_wide || !has_period(*probe))
+        if ((*probe)->is_cpu_wide || (*probe)->role != PROBE_SAMPLES ||
+            !cover_can_move((*probe)->attrs.items))
             continue;
         probe_close(*probe);
         TRY(probe_set_open(&session->probes, *probe, (struct probe_place){-1}));

@@ -17,9 +17,9 @@ struct short_threads {
 
 static bool is_wanted(UNUSED const void *state, const struct session *session)
 {
-    bool has_period = session->plan.frequency;
+    bool has_period = false;
     ARRAY_EACH (event, &session->plan.sampled)
-        has_period |= event->attr.sample_period > 1;
+        has_period |= cover_can_move(&event->attr);
     return session->options->scope != SCOPE_SYSTEM && !session->options->own_threads_only &&
            has_period;
 }

@@ -3,61 +3,6 @@
 #include "common/clock.h"
 #include "common/proc.h"
 
-static bool parse_io(char *text, uint64_t *amounts)
-{
-    static const char *const keys[IO_USAGE_AMOUNTS] = {"rchar", "wchar",      "syscr",
-                                                       "syscw", "read_bytes", "write_bytes"};
-    AUTO_FREE char *owned = text;
-    for (size_t i = 0; owned && i < IO_USAGE_AMOUNTS; i++)
-        amounts[i] = proc_number(owned, keys[i]);
-    return owned;
-}
-
-/* The kernel adds a child's I/O to the parent that waits for it, beside that of its own threads. */
-static void read_reaped_io(uint64_t *amounts)
-{
-    AUTO_ARRAY u32_array tids = {0};
-    proc_list(&tids, "/proc/self/task");
-    parse_io(proc_read("/proc/self/io"), amounts);
-    ARRAY_EACH (tid, &tids) {
-        uint64_t own[IO_USAGE_AMOUNTS] = {0};
-        parse_io(proc_read("/proc/self/task/%u/io", *tid), own);
-        for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
-            amounts[i] -= own[i]; /* our own reading makes it wrap, by the same amount each time */
-    }
-}
-
-static int compare_serials(const void *first, const void *second)
-{
-    return COMPARE((*(struct process *const *)first)->serial,
-                   (*(struct process *const *)second)->serial);
-}
-
-/*
- * A process's figures include its ended threads and the children that it has waited for. Parents go
- * first, so that a child which ends meanwhile is missed until the next time, and not counted twice.
- */
-static void read_totals(const struct activity *activity, const struct session *session,
-                        uint64_t *totals)
-{
-    if (session->launch.has_ended) {
-        read_reaped_io(totals);
-        for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
-            totals[i] -= activity->reaped_io[i];
-    }
-    AUTO_ARRAY ARRAY(const struct process *) processes = {0};
-    ARRAY_EACH (slot, &session->recording.tasks.processes.slots)
-        if (((const struct process *)slot->task)->live_threads)
-            ARRAY_PUSH(&processes, slot->task);
-    ARRAY_SORT(&processes, compare_serials);
-    ARRAY_EACH (process, &processes) {
-        uint64_t own[IO_USAGE_AMOUNTS] = {0};
-        parse_io(proc_read("/proc/%u/io", (*process)->pid), own);
-        for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++)
-            totals[i] += own[i];
-    }
-}
-
 static struct thread_activity *find(const struct activity *activity, const struct thread *thread)
 {
     uint32_t position = thread ? map_get(&activity->positions, thread->serial) : 0;
@@ -74,10 +19,10 @@ static void read_thread(struct activity *activity, struct thread_activity *seen,
     uint64_t ready = minus_or_zero(now.ready_ns, seen->counters.ready_ns);
     bool has_io =
         activity->has_io && (run || !counts) &&
-        parse_io(proc_read("/proc/%u/task/%u/io", seen->glance.pid, seen->glance.tid), io);
+        io_parse(proc_read("/proc/%u/task/%u/io", seen->glance.pid, seen->glance.tid), io);
     for (size_t i = 0; has_io && counts && i < IO_USAGE_AMOUNTS; i++) {
         seen->owed_io[i] += minus_or_zero(io[i], seen->io[i]);
-        activity->io_so_far[i] += minus_or_zero(io[i], seen->io[i]);
+        activity->io_so_far.of[i] += minus_or_zero(io[i], seen->io[i]);
     }
     if (has_io)
         memcpy(seen->io, io, sizeof io);
@@ -98,7 +43,9 @@ static struct thread_activity *meet(struct activity *activity, const struct thre
         thread->serial, thread->start_ns,
         glance_at(thread->process->pid, thread->tid, &activity->spare_descriptors), .run_share = 1};
     bool is_exec = thread_began_by_exec(thread);
-    const struct thread_activity *before = is_exec ? find(activity, thread->earlier) : NULL;
+    /* The counters go on through an exec, but of several threads any one may have made it. */
+    bool goes_on = is_exec && thread->earlier && thread->earlier->process->threads == 1;
+    const struct thread_activity *before = goes_on ? find(activity, thread->earlier) : NULL;
     if (before) {
         seen.counters = before->counters;
         memcpy(seen.io, before->io, sizeof seen.io);
@@ -143,14 +90,16 @@ void activity_follow(struct activity *activity, struct session *session)
     size_t first = readings_first_newly_ended(tasks, &activity->ended_count);
     for (size_t i = first; activity->on_since_ns && i < tasks->ended.count; i++)
         close_account(activity, session, tasks->ended.items[i]);
+    if (activity->follows_totals)
+        io_totals_follow(&activity->totals, session);
 }
 
 void activity_read(struct activity *activity, struct session *session)
 {
     activity_follow(activity, session);
-    uint64_t totals[IO_USAGE_AMOUNTS] = {0};
+    struct io_figures totals = {0};
     if (activity->follows_totals) /* first, so that they hold nothing that a thread will get */
-        read_totals(activity, session, totals);
+        totals = io_totals_read(&activity->totals, session);
     ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {
         struct thread *thread = slot->task;
         struct thread_activity *seen = find(activity, thread);
@@ -161,10 +110,10 @@ void activity_read(struct activity *activity, struct session *session)
         read_thread(activity, seen, is_let_in || !thread->process->code.current.count);
         seen->trace_thread = recording_thread(&session->recording, thread);
     }
-    for (size_t i = 0; i < IO_USAGE_AMOUNTS; i++) {
-        uint64_t missed = MAX((int64_t)(totals[i] - activity->io_so_far[i]), 0);
+    for (size_t i = 0; activity->follows_totals && i < IO_USAGE_AMOUNTS; i++) {
+        uint64_t missed = MAX((int64_t)(totals.of[i] - activity->io_so_far.of[i]), 0);
         activity->missed_io[i] += missed;
-        activity->io_so_far[i] += missed;
+        activity->io_so_far.of[i] += missed;
     }
 }
 
@@ -174,7 +123,6 @@ void activity_begin(struct activity *activity, struct session *session)
     activity_deinit(activity);
     activity->spare_descriptors = glance_spare_descriptors() / 4;
     activity->on_since_ns = monotonic_ns();
-    read_reaped_io(activity->reaped_io);
     ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {
         struct thread *thread = slot->task;
         if (readings_want(session, thread) || thread->process->origin == TRACE_ORIGIN_LAUNCH)
@@ -183,9 +131,13 @@ void activity_begin(struct activity *activity, struct session *session)
     activity->follows_totals = activity->has_io && session->options->scope != SCOPE_SYSTEM &&
                                !session->recording.process_names &&
                                !session->recording.needs_regions;
-    memset(activity->io_so_far, 0, sizeof activity->io_so_far);
-    if (activity->follows_totals)
-        read_totals(activity, session, activity->io_so_far);
+    if (!activity->follows_totals ||
+        io_totals_begin(&activity->totals, session, &activity->io_so_far))
+        return;
+    activity->follows_totals = false;
+    spool_note(&session->spool, "io",
+               "I/O after a thread's last reading is left out: the target had an ended child when "
+               "measuring began, whose figures only root may read.");
 }
 
 /* The counters lag, so what does not fit in the time that has passed stays owed. */
@@ -240,5 +192,7 @@ void activity_deinit(struct activity *activity)
         glance_close(&seen->glance);
     ARRAY_FREE(&activity->threads);
     map_deinit(&activity->positions);
+    io_totals_deinit(&activity->totals);
+    activity->follows_totals = false;
     activity->on_since_ns = 0;
 }

@@ -1,9 +1,9 @@
 /* Each process's run status and I/O, summed from readings of its threads. */
 #pragma once
 
-#include "format/streams/usage.h"
 #include "record/readings/glance.h"
 #include "record/readings/readings.h"
+#include "record/usage/io_totals.h"
 
 struct thread_activity {
     uint64_t serial, read_ns;
@@ -24,11 +24,10 @@ struct activity {
     struct map positions; /* by serial, from 1 */
     size_t spare_descriptors;
     uint64_t ended_count;
-    /* The processes' own totals hold the I/O that readings of threads miss. */
     bool follows_totals;
-    uint64_t io_so_far[IO_USAGE_AMOUNTS]; /* of those totals: before measuring, or accounted for */
-    uint64_t missed_io[IO_USAGE_AMOUNTS]; /* owed */
-    uint64_t reaped_io[IO_USAGE_AMOUNTS]; /* calrec's, when measuring began */
+    struct io_totals totals;
+    struct io_figures io_so_far;          /* of those: before measuring, or accounted for */
+    uint64_t missed_io[IO_USAGE_AMOUNTS]; /* by readings of threads; owed */
     uint64_t first_process;               /* its serial */
     struct trace_id last_trace_thread;    /* that was written */
     bool has_other_processes;

@@ -211,6 +211,9 @@ Test(exact_counts, functions_that_fill_a_segment_are_listed_once_in_each_file)
     assert_contains(run("calrec -m fcount --flight-recorder 0.4 -o last.clt ./crowd 1").err,
                     "last.clt");
     cr_assert_eq(listed_functions("last.clt"), once);
+    run_ok("calrec -m fcount --flight-recorder 60 -o - ./crowd 2 >streamed.clt & sleep 1.2; kill "
+           "-USR2 $!; wait $!");
+    assert_calls(run_json("calrep fcount --format json --focus '^main$' streamed.clt"), "main", 1);
     assert_contains(run("calrec -m fcount --max-size 50K ./crowd 0").err, "has passed --max-size");
 }
 

@@ -111,7 +111,7 @@ Test(targets, faults_of_short_threads_are_sampled_or_accounted_for)
     run_ok("calrec -m traps -o t.clt ./app faulting-threads 1500");
     json_t *row = find_row(run_json("calrep traps --format json t.clt"), "functions", "function",
                            "touch_few_pages");
-    assert_between(number_at(row, "traps"), 45000 / 3, 45000 * 1.3);
+    assert_between(number_at(row, "traps"), 15000, 58000);
 }
 
 Test(targets, short_threads_that_cannot_be_sampled_are_accounted_for)

@@ -276,6 +276,7 @@ Test(fprof, a_name_is_no_expression)
                          (char *)keep(text_format("%s;leaf %zu\n", names[i], i + 1)));
     cr_assert_str_eq(run_ok("calrep export --focus 'r[u]nn(er|ing)' | wc -l"), "1\n");
     cr_assert_str_eq(run_ok("calrep export --focus 'runner|nothing()' | wc -l"), "1\n");
+    cr_assert_str_eq(run_ok("calrep export --focus 'my_operator|_x|runner' | wc -l"), "1\n");
     cr_assert_str_eq(run_ok("calrep export --focus 'V::operator|' | wc -l"), "1\n");
     static const char *const invalid[] = {"mem(cpy", "*leaf*", "leaf[z-a]"};
     for (size_t i = 0; i < LENGTH_OF(invalid); i++)

@@ -42,6 +42,28 @@ Test(waits_usage, the_io_of_short_children_counts_when_it_happens)
     assert_contains(run_ok("calrep usage --time 0-0.1 late.clt"), "cannot follow --time");
 }
 
+Test(waits_usage, io_is_the_targets_own_and_outlasts_an_orphan)
+{
+    run_ok("calrec --system-usage=io -m fcount -o counted.clt sh -c '" READS_10_MIB "true'");
+    assert_between(mib_read("counted.clt"), 10, 10.5);
+    run_ok("mkfifo done; calrec --system-usage=io -o orphan.clt bash -c '( (" READS_10_MIB
+           "sleep 1) >done & ); cat done; sleep 0.3; " READS_10_MIB "true'");
+    assert_between(mib_read("orphan.clt"), 19.5, 21);
+}
+
+Test(waits_usage, a_child_that_ended_earlier_brings_no_io)
+{
+    need_program("python3");
+    run_ok(
+        SHELL_HELP
+        "start python3 -c 'import os, time\n"
+        "if not os.fork(): os.read(os.open(\"/dev/zero\", 0), 50 << 20); os._exit(0)\n"
+        "os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT); open(\"ready\", \"w\")\n"
+        "while not os.path.exists(\"t.clt\"): time.sleep(0.01)\n"
+        "time.sleep(0.5); os.wait(); time.sleep(0.3)'; calrec --system-usage=io -o t.clt -p $app");
+    assert_between(mib_read("t.clt"), 0, 5);
+}
+
 Test(waits_usage, system_calls_are_counted_and_timed)
 {
     need_root();

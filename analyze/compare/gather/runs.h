@@ -68,7 +68,7 @@ void runs_deinit(struct runs *runs);
 /* For one that is taken off the list. */
 void run_deinit(struct compared_run *run);
 
-/* It began after its target, or ended before. */
+/* calrec attached to its target, or left it running. */
 bool run_is_window_by_nature(const struct runs *runs, const struct compared_run *run);
 /* Rotation or the flight recorder has left a part of the run elsewhere. */
 bool run_lacks_segments(const struct compared_run *run);

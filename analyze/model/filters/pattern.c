@@ -8,14 +8,23 @@
 
 #include <ctype.h>
 
+static bool is_in_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static bool is_bar_of_operator(const char *text, const char *bar)
+{
+    size_t size = strlen("operator"), before = bar - text;
+    return before >= size && text_starts_with(bar - size, "operator") &&
+           (before == size || !is_in_word(*(bar - size - 1))) && !is_in_word(bar[1]);
+}
+
 static bool has_alternatives(const char *text)
 {
-    for (const char *bar = text; (bar = strchr(bar, '|')); bar += strspn(bar, "|")) {
-        size_t before = strlen("operator");
-        if (bar < text + before || !text_starts_with(bar - before, "operator") ||
-            isalnum((unsigned char)bar[1]))
+    for (const char *bar = text; (bar = strchr(bar, '|')); bar += strspn(bar, "|"))
+        if (!is_bar_of_operator(text, bar))
             return true;
-    }
     return false;
 }
 
