@@ -111,7 +111,9 @@ void activity_read(struct activity *activity, struct session *session)
         seen->trace_thread = recording_thread(&session->recording, thread);
     }
     for (size_t i = 0; activity->follows_totals && i < IO_USAGE_AMOUNTS; i++) {
-        uint64_t missed = MAX((int64_t)(totals.of[i] - activity->io_so_far.of[i]), 0);
+        /* What seemed missed may since have been read from a thread that was then too new. */
+        int64_t missed = MAX((int64_t)(totals.of[i] - activity->io_so_far.of[i]),
+                             -(int64_t)activity->missed_io[i]);
         activity->missed_io[i] += missed;
         activity->io_so_far.of[i] += missed;
     }
