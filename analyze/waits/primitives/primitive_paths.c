@@ -11,19 +11,25 @@ enum {
 struct party {
     uint32_t stack, state;
     uint64_t ns;
-    struct sums threads;
+    uint32_t last_share; /* a position in `shares`, from 1 */
+};
+
+/* Few parties are shown, so only those have their shares summed by thread. */
+struct share {
+    uint32_t thread, previous;
+    uint64_t ns;
 };
 
 struct parties {
     ARRAY(struct party) all;
+    ARRAY(struct share) shares;
     struct map positions;
 };
 
 static void parties_deinit(struct parties *parties)
 {
-    ARRAY_EACH (party, &parties->all)
-        sums_deinit(&party->threads);
     free(parties->all.items);
+    free(parties->shares.items);
     map_deinit(&parties->positions);
 }
 
@@ -32,9 +38,21 @@ static void join_party(const struct primitives *primitives, struct parties *part
 {
     uint32_t path = waits_path(primitives->waits, primitives->view->profile, is.stack);
     struct party *party = MAP_ITEM(&parties->positions, map_pair(path, is.state), &parties->all,
-                                   {is.stack, is.state, .threads = {1}});
+                                   {is.stack, is.state});
     party->ns += is.ns;
-    sums_add(&party->threads, thread, &is.ns);
+    ARRAY_PUSH(&parties->shares, {thread, party->last_share, is.ns});
+    party->last_share = parties->shares.count;
+}
+
+static struct sums threads_of(const struct parties *parties, const struct party *party)
+{
+    AUTO_ARRAY ARRAY(struct share) backwards = {0};
+    for (uint32_t at = party->last_share; at; at = ARRAY_LAST(&backwards).previous)
+        ARRAY_PUSH(&backwards, parties->shares.items[at - 1]);
+    struct sums threads = {1};
+    for (size_t i = backwards.count; i--;)
+        sums_add(&threads, backwards.items[i].thread, &backwards.items[i].ns);
+    return threads;
 }
 
 /* Which looks at a running holder had a sample beside them is chance, so those speak for all. */
@@ -76,26 +94,27 @@ static struct value threads_value(const struct view *view, struct table *table,
 }
 
 static void add_party_row(const struct primitives *primitives, struct table *table,
-                          const struct party *party, const char *role)
+                          const struct parties *parties, const struct party *party,
+                          const char *role)
 {
     const struct view *view = primitives->view;
-    uint32_t thread = sums_heaviest(&party->threads);
+    AUTO(sums_deinit) struct sums threads = threads_of(parties, party);
+    uint32_t thread = sums_heaviest(&threads);
     const struct profile_thread *first = &view->profile->threads.items[thread];
     const char *state = thread ? waits_state_name(party->state) : NULL;
     const char *const role_lines[] = {role,
                                       document_text(view->document, "(%s)", state ? state : "")};
     const char *why_none = thread ? "[not sampled meanwhile]"
                                   : "[none: the lock was changing hands, or has no single owner]";
-    TABLE_ROW(table, percent_value(party->ns, primitives->blocked_ns), seconds_value(party->ns),
-              text_value(role), text_value(state),
-              table_list_value(table, role_lines, state && text_equal(role, "holder") ? 2 : 1),
-              threads_value(view, table, &party->threads),
-              integer_value(thread ? sums_count(&party->threads) : 0),
-              thread ? integer_value(first->tid) : BLANK_VALUE,
-              text_value(thread ? first->name : NULL),
-              party->stack ? waits_path_value(view, table, party->stack, view->options->frame_depth)
-                           : table_list_value(table, &why_none, 1),
-              waits_path_value(view, table, party->stack, 0))
+    TABLE_ROW(
+        table, percent_value(party->ns, primitives->blocked_ns), seconds_value(party->ns),
+        text_value(role), text_value(state),
+        table_list_value(table, role_lines, state && text_equal(role, "holder") ? 2 : 1),
+        threads_value(view, table, &threads), integer_value(thread ? sums_count(&threads) : 0),
+        thread ? integer_value(first->tid) : BLANK_VALUE, text_value(thread ? first->name : NULL),
+        party->stack ? waits_path_value(view, table, party->stack, view->options->frame_depth)
+                     : table_list_value(table, &why_none, 1),
+        waits_path_value(view, table, party->stack, 0))
         ->flags = ROW_STARTS_GROUP;
 }
 
@@ -110,7 +129,7 @@ static void add_parties(const struct primitives *primitives, struct table *table
         if (!party->ns)
             break;
         if (!cut && cutoff_keeps(primitives->cutoff, shown++, percent, before)) {
-            add_party_row(primitives, table, party, role);
+            add_party_row(primitives, table, parties, party, role);
         } else {
             cut++;
             left_out += percent;
