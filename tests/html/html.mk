@@ -2,8 +2,8 @@
 
 BROWSER_PACKAGES = chromium fonts-liberation python3
 BENCH_PACKAGES += $(BROWSER_PACKAGES)
-LINT_PACKAGES += node-typescript eslint node-css-tree
 LINT_GOALS += lint-page
+PAGE_LINTERS := $(BUILD)/page-linters
 
 .PHONY: test-browser run-browser-tests lint-page
 
@@ -14,12 +14,18 @@ test-browser:
 run-browser-tests: all $(BUILD)/big_trace
 	BUILD=$(abspath $(BUILD)) python3 -B -m unittest discover -s tests/html $(if $(ONLY),-k '$(ONLY)')
 
-# Only Debian's own build of node looks in Debian's folder of modules unasked.
-lint-page: export NODE_PATH := /usr/share/nodejs
-lint-page:
-	tsc --project analyze/html
-	eslint --format unix analyze/html/script
-	eslint --format unix --config analyze/html/.eslintrc.json --rule 'max-lines-per-function: off' \
-	    analyze/export/flame/flame.js
-	eslint --format unix --config analyze/html/.eslintrc.json --env node tests/html/lint_styles.js
-	node tests/html/lint_styles.js $(PAGE_STYLES)
+$(PAGE_LINTERS)/installed: tests/html/linters/package-lock.json
+	@command -v npm >/dev/null || { echo "The page's linters need Node.js 26 or later, with npm." >&2; exit 1; }
+	@mkdir -p $(@D)
+	cp $< $(<D)/package.json $(@D)
+	cd $(@D) && npm ci --engine-strict --include=dev --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+# Node looks for what a file imports beside that file.
+$(PAGE_LINTERS)/eslint.config.js: tests/html/linters/eslint.config.js | $(PAGE_LINTERS)/installed
+	cp $< $@
+
+lint-page: $(PAGE_LINTERS)/installed $(PAGE_LINTERS)/eslint.config.js
+	$(PAGE_LINTERS)/node_modules/.bin/tsc --project analyze/html
+	$(PAGE_LINTERS)/node_modules/.bin/eslint --config $(PAGE_LINTERS)/eslint.config.js --max-warnings 0 \
+	    $(PAGE_SCRIPTS) $(PAGE_STYLES) analyze/export/flame/flame.js tests/html/linters/eslint.config.js

@@ -42,7 +42,7 @@ export function fragmentOf(view, first) {
   for (const key of /** @type {(keyof View)[]} */ (Object.keys(first))) {
     if (String(view[key]) !== String(first[key])) parts.set(key, String(view[key]));
   }
-  return "#" + parts.toString().replace(/%2C/g, ",");
+  return "#" + parts.toString().replaceAll("%2C", ",");
 }
 
 /**

@@ -18,6 +18,8 @@ const LONGEST_SEARCH = 50000;
 
 /** The tree's nodes that one path of functions leads to. */
 export class Group {
+  depth = 0;
+
   /**
    * @param {Unfolding} unfolding
    * @param {Group | undefined} parent
@@ -27,8 +29,7 @@ export class Group {
     this.unfolding = unfolding;
     this.parent = parent;
     this.fn = fn;
-    /** @type {number} */
-    this.depth = parent ? parent.depth + 1 : 0;
+    if (parent) this.depth = parent.depth + 1;
     this.isInlined = fn !== NONE;
     this.self = 0;
     this.total = 0;

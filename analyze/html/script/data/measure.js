@@ -31,7 +31,7 @@ export function emptyCosts(size) {
 function once(make) {
   /** @type {T | undefined} */
   let made;
-  return () => (made = made ?? make());
+  return () => (made ??= make());
 }
 
 /**

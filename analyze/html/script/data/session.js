@@ -20,8 +20,8 @@ export function matcherOf(search) {
   try {
     const pattern = new RegExp(source);
     return (name) => pattern.test(name);
-  } catch (unfinished) {
-    return () => false;
+  } catch {
+    return () => false; // The pattern is still being typed.
   }
 }
 
@@ -78,7 +78,7 @@ export class Session {
    */
   adjust(changes) {
     this.preview(changes);
-    this.pendingAddress = this.pendingAddress || setTimeout(() => this.replaceAddress(), ADDRESS_DELAY_MS);
+    this.pendingAddress ||= setTimeout(() => this.replaceAddress(), ADDRESS_DELAY_MS);
   }
 
   replaceAddress() {

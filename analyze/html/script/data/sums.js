@@ -3,8 +3,8 @@
 import { emptyCosts } from "./measure.js";
 
 /**
- * @typedef {import("./tree.js").Tree} Tree
- * @typedef {import("./measure.js").Costs} Costs
+ * @import { Tree } from "./tree.js"
+ * @import { Costs } from "./measure.js"
  */
 
 /**

@@ -8,7 +8,7 @@ import { button, byId, element, refill, withAttributes } from "../widgets/dom.js
 import { costParts, counted, percent, shortName } from "../widgets/wording.js";
 
 /**
- * @typedef {import("../data/session.js").Session} Session
+ * @import { Session } from "../data/session.js"
  * @typedef {{text: string, undo: Partial<import("../data/address.js").View>}} Limit
  */
 

@@ -4,7 +4,7 @@ import { NONE } from "../data/tree.js";
 import { dispatchKey, element } from "../widgets/dom.js";
 import { costColumns, Grid, textCell } from "../widgets/grid.js";
 
-/** @typedef {import("../data/groups.js").Group} Group */
+/** @import { Group } from "../data/groups.js" */
 
 /** Rows deeper than this slide left as the cursor goes down, to stay in sight. */
 const MOST_INDENTS = 22;
@@ -92,7 +92,7 @@ export class CallsTab {
         if (twin) pending.push([child, twin]);
       }
     }
-    this.cursor = this.cursor && root.follow(this.cursor.path);
+    this.cursor &&= root.follow(this.cursor.path);
   }
 
   /**

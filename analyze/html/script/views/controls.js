@@ -6,8 +6,8 @@ import { byId, dispatchKey, inputById } from "../widgets/dom.js";
 import { limitsOf } from "./bars.js";
 
 /**
- * @typedef {import("../data/session.js").Session} Session
- * @typedef {import("./tabs.js").Tabs} Tabs
+ * @import { Session } from "../data/session.js"
+ * @import { Tabs } from "./tabs.js"
  */
 
 /**
@@ -82,7 +82,7 @@ function profileKeys(session, tabs, timeline) {
  * @param {import("./timeline.js").Timeline} timeline
  */
 export function listenToControls(session, tabs, timeline) {
-  const help = /** @type {HTMLElement & {open: boolean, showModal(): void, close(): void}} */ (byId("help"));
+  const help = /** @type {HTMLDialogElement} */ (byId("help"));
   const switchTheme = () => session.adjust({ theme: session.isDark ? "light" : "dark" });
   byId("help-button").addEventListener("click", () => help.showModal());
   byId("help-close").addEventListener("click", () => help.close());

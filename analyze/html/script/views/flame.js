@@ -2,7 +2,7 @@ import { Chart } from "../widgets/chart.js";
 import { amountsTable } from "../widgets/wording.js";
 
 /**
- * @typedef {import("../data/groups.js").Group} Group
+ * @import { Group } from "../data/groups.js"
  * @typedef {import("../widgets/chart.js").Box<Group>} FlameBox
  */
 

@@ -6,7 +6,7 @@ import { element } from "../widgets/dom.js";
 import { duration } from "../widgets/wording.js";
 
 /**
- * @typedef {import("../data/session.js").Session} Session
+ * @import { Session } from "../data/session.js"
  * @typedef {{from: number, to: number}} Span In nanoseconds.
  * @typedef {import("../widgets/chart.js").Box<Span>} OrderBox
  */
@@ -52,7 +52,7 @@ function layOutOrder(session, width, levelCount) {
         const isInlined = Boolean(tree.isInlined[node]);
         open.length = depth;
         open.push({ left: x, right: x, depth, fn: tree.fn[node], isInlined, item: { from: time, to: time } });
-        (levels[depth] = levels[depth] ?? []).push(open[depth]);
+        (levels[depth] ??= []).push(open[depth]);
       }
       open[depth].right = x + 1;
       open[depth].item.to = time + step;

@@ -5,7 +5,7 @@ import { NONE } from "../data/tree.js";
 import { button, byId, element, refill, withAttributes, withBar } from "../widgets/dom.js";
 import { amountsAt, amountsTable, changeClass, costParts, grouped, shortName } from "../widgets/wording.js";
 
-/** @typedef {import("../widgets/colours.js").Colours} Colours */
+/** @import { Colours } from "../widgets/colours.js" */
 
 const PANEL_ROWS = 12;
 

@@ -4,7 +4,7 @@ import { NONE } from "../data/tree.js";
 import { button, element, withAttributes } from "../widgets/dom.js";
 import { ReportTable } from "../widgets/table.js";
 
-/** @typedef {import("../data/session.js").Session} Session */
+/** @import { Session } from "../data/session.js" */
 
 /** More than this get a list of contents. */
 const FEW_TABLES = 4;

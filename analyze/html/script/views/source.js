@@ -4,7 +4,7 @@ import { NONE } from "../data/tree.js";
 import { button, dispatchKey, element, refill, withAttributes } from "../widgets/dom.js";
 import { cellNumber, cellText, ReportTable } from "../widgets/table.js";
 
-/** @typedef {import("../data/payload.js").TableEntry} TableEntry */
+/** @import { TableEntry } from "../data/payload.js" */
 
 /**
  * A listing's first column is the cost.

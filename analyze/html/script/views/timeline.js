@@ -8,7 +8,7 @@ import { RowList } from "../widgets/list.js";
 import { counted, duration, shortName, wordedCost } from "../widgets/wording.js";
 import { drawRuler, drawTrack, markedNodes } from "./tracks.js";
 
-/** @typedef {import("../data/rows.js").Track} Track */
+/** @import { Track } from "../data/rows.js" */
 
 /** In pixels: how near an edge of the range a drag takes hold of it, and the shortest drag. */
 const GRIP = 4;

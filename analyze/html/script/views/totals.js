@@ -8,7 +8,7 @@ import { amountsAt } from "../widgets/wording.js";
 
 /**
  * @typedef {import("../widgets/wording.js").Amounts & {id: number}} Total
- * @typedef {import("../widgets/colours.js").Colours} Colours
+ * @import { Colours } from "../widgets/colours.js"
  */
 
 /**

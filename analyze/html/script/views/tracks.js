@@ -6,8 +6,8 @@ import { STATE_TINTS, TINT_COUNT } from "../widgets/colours.js";
 import { blankCanvas } from "../widgets/dom.js";
 
 /**
- * @typedef {import("../widgets/colours.js").Colours} Colours
- * @typedef {import("../data/rows.js").Track} Track
+ * @import { Colours } from "../widgets/colours.js"
+ * @import { Track } from "../data/rows.js"
  */
 
 /** Layer 0, at the bottom, is what the search found or the chosen function. The tints follow. */

@@ -5,8 +5,8 @@ import { RowList } from "./list.js";
 import { bareCost, changeClass, grouped, percent, signed } from "./wording.js";
 
 /**
- * @typedef {import("./wording.js").Amounts} Amounts
- * @typedef {import("../data/session.js").Session} Session
+ * @import { Amounts } from "./wording.js"
+ * @import { Session } from "../data/session.js"
  */
 /**
  * @template Item

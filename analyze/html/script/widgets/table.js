@@ -4,9 +4,7 @@ import { button, element, withAttributes, withBar } from "./dom.js";
 import { counted } from "./wording.js";
 
 /**
- * @typedef {import("../data/payload.js").TableEntry} TableEntry
- * @typedef {import("../data/payload.js").RowEntry} RowEntry
- * @typedef {import("../data/payload.js").CellEntry} CellEntry
+ * @import { CellEntry, TableEntry } from "../data/payload.js"
  * @typedef {(name: string) => (() => void) | undefined} Linker What a click on a function does.
  */
 
@@ -87,7 +85,7 @@ export class ReportTable {
     const compare = (a, b) =>
       isNumber ? cellNumber(a) - cellNumber(b) : cellText(a).localeCompare(cellText(b), "en", { numeric: true });
     const direction = order === "ascending" ? 1 : -1;
-    this.rows = [...this.rows].sort((a, b) => direction * compare(a.cells[position], b.cells[position]));
+    this.rows = this.rows.toSorted((a, b) => direction * compare(a.cells[position], b.cells[position]));
     this.fill();
   }
 

@@ -3,8 +3,8 @@
 import { element } from "./dom.js";
 
 /**
- * @typedef {import("../data/session.js").Session} Session
- * @typedef {import("../data/measure.js").Measure} Measure
+ * @import { Session } from "../data/session.js"
+ * @import { Measure } from "../data/measure.js"
  * @typedef {{self: number, total: number, secondSelf: number, secondTotal: number,
  *            real?: {self: number, total: number}}} Amounts `real` is not 0 for a change beyond noise.
  */
