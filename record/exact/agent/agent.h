@@ -52,6 +52,7 @@ struct agent {
         void (*handle)(int signal, siginfo_t *details, void *context);
         bool wants_details;
     } fault_handlers[SIGSEGV + 1];
+    uint64_t handler_return; /* where those return to the agent; 0 until one has had to */
 
     uint32_t module_count;
     struct agent_module modules[AGENT_MAX_MODULES];
@@ -81,6 +82,8 @@ void environment_make_room_for_tls(uint64_t size);
 void hooks_link(struct stub_links *links);
 
 bool faults_include(int signal);
+/* Whether this argument of dl_iterate_phdr is an unwinder's, which has come to the agent's frame. */
+bool faults_seeks_agent(uint64_t query);
 int faults_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,
                      int (*real)(int, const struct sigaction *, struct sigaction *));
 

@@ -13,7 +13,9 @@
 #endif
 
 enum {
-    FAULTS = 1 << SIGILL | 1 << SIGTRAP | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGSEGV
+    FAULTS = 1 << SIGILL | 1 << SIGTRAP | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGSEGV,
+    QUERY_WORDS = 3,    /* libgcc and libunwind put the address first, and LLVM's third */
+    QUERY_REACH = 1024, /* each keeps its query in the frame that makes the call */
 };
 
 /* NULL unless `pc` is that of a copy. */
@@ -31,6 +33,22 @@ static const struct moved_instruction *moved_at(uint64_t pc, const struct agent_
     return NULL;
 }
 
+static __attribute__((noinline)) void call_handler(int signal, siginfo_t *details, void *context)
+{
+    agent.handler_return = (uint64_t)__builtin_return_address(0);
+    agent.fault_handlers[signal].handle(signal, details, context); /* by a jump */
+}
+
+bool faults_seeks_agent(uint64_t query)
+{
+    if (!agent.handler_return || query - (uint64_t)__builtin_frame_address(0) > QUERY_REACH)
+        return false;
+    for (int i = 0; i < QUERY_WORDS; i++)
+        if (agent.handler_return - ((const uint64_t *)query)[i] <= 1)
+            return true;
+    return false;
+}
+
 /* False unless a moved instruction faulted. Not inlined, so that on_fault ends in a jump. */
 static __attribute__((noinline)) bool handle_moved(int signal, siginfo_t *details, void *context)
 {
@@ -43,7 +61,7 @@ static __attribute__((noinline)) bool handle_moved(int signal, siginfo_t *detail
     uint64_t original = PC_OF(interrupted) = module->start + moved->original;
     if (details->si_code > 0 && (uint64_t)details->si_addr == pc)
         details->si_addr = (void *)original;
-    agent.fault_handlers[signal].handle(signal, details, context);
+    call_handler(signal, details, context);
     /* The handler may try the instruction again, or skip to the next, which may have moved too. */
     uint64_t step = PC_OF(interrupted) - original;
     if (!step ||

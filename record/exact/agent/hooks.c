@@ -39,6 +39,17 @@ static int hook_sigaction(int signal, const struct sigaction *wanted, struct sig
                                   : real(signal, wanted, old);
 }
 
+/*
+ * dl_iterate_phdr lists the namespace of the code that it returns to, and the agent has one of its
+ * own. So the first call lists the agent, and the second, a jump, lists the program.
+ */
+static long hook_list_modules(long callback, long query, long c, long d, long e,
+                              library_function *real)
+{
+    long found = faults_seeks_agent(query) ? (int)real(callback, query, c, d, e) : 0;
+    return found ? found : real(callback, query, c, d, e);
+}
+
 static void stop_restoring(void)
 {
     __atomic_store_n(&agent.may_restore, false, __ATOMIC_SEQ_CST);
@@ -77,6 +88,7 @@ void hooks_link(struct stub_links *links)
     links->hooks[HOOK_EXECVEAT] = (uint64_t)hook_execveat;
     links->hooks[HOOK_FEXECVE] = (uint64_t)hook_fexecve;
     links->hooks[HOOK_SIGACTION] = (uint64_t)hook_sigaction;
+    links->hooks[HOOK_LIST_MODULES] = (uint64_t)hook_list_modules;
     links->hooks[HOOK_MPROTECT] = (uint64_t)hook_mprotect;
     links->hooks[HOOK_PRCTL] = (uint64_t)hook_prctl;
     links->hooks[HOOK_PTHREAD_CREATE] = (uint64_t)hook_pthread_create;

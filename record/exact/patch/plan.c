@@ -7,6 +7,7 @@ static const char *const HOOKED_NAMES[HOOK_COUNT] = {
     [HOOK_EXECVEAT] = "execveat",
     [HOOK_FEXECVE] = "fexecve",
     [HOOK_SIGACTION] = "sigaction",
+    [HOOK_LIST_MODULES] = "dl_iterate_phdr",
     [HOOK_MPROTECT] = "mprotect",
     [HOOK_PRCTL] = "prctl",
     [HOOK_PTHREAD_CREATE] = "pthread_create",

@@ -13,7 +13,7 @@
 enum {
     MAX_GAPS = 20,       /* that are named */
     MEMORY_FRACTION = 4, /* of the machine's, for copies of files */
-    USUAL_HOOKS = 1 << HOOK_SIGACTION | 1 << HOOK_EXECVE | 1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
+    USUAL_HOOKS = 1 << HOOK_SIGACTION | 1 << HOOK_LIST_MODULES | 1 << HOOK_EXECVE | 1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
     RESTORE_HOOKS = 1 << HOOK_MPROTECT | 1 << HOOK_PRCTL |
                     (ELF_HOST_MACHINE == EM_AARCH64 ? 1 << HOOK_PTHREAD_CREATE : 0),
 };

@@ -1,6 +1,7 @@
 // A function's first instruction faults. One handler throws, the other lets it try again.
 #include <csignal>
 #include <cstdio>
+#include <link.h>
 #include <sys/mman.h>
 
 static int *page;
@@ -20,6 +21,12 @@ static void repairs(int)
     mprotect(page, sizeof *page, PROT_READ);
 }
 
+static int print_module(dl_phdr_info *module, size_t, void *)
+{
+    std::puts(module->dlpi_name);
+    return 0;
+}
+
 int main()
 {
     struct sigaction action = {}, old;
@@ -37,4 +44,6 @@ int main()
     action.sa_handler = repairs;
     sigaction(SIGSEGV, &action, &old);
     std::printf("%d %d %d\n", old.sa_handler == throws, old.sa_flags & SA_SIGINFO, load(page));
+    // The unwinder is shown the agent; the program must not be.
+    dl_iterate_phdr(print_module, &old);
 }
