@@ -2,9 +2,11 @@
 #include "analyze/details/body.h"
 
 #include "analyze/symbols/files/sources.h"
+#include "common/text/text.h"
 
 enum {
-    MAX_SCANNED_BYTES = 1 << 20 /* of a function, for its first and last lines */
+    MAX_SCANNED_BYTES = 1 << 20, /* of a function, for its first and last lines */
+    MAX_HEADING_DISTANCE = 40,   /* in lines, above the first that has code */
 };
 
 /* A hit, by the function's own line and by the innermost inlined one. */
@@ -103,6 +105,31 @@ static void find_extent(const struct listing *listing, uint32_t file, uint64_t *
     }
 }
 
+/* `add` of ns::add<int>(int), and `parse` of parse.isra.0. */
+static char *written_name(const char *name)
+{
+    size_t end = strcspn(name, "(<.[ "), start = end;
+    while (start && name[start - 1] != ':')
+        start--;
+    return text_format("%.*s", (int)(end - start), name + start);
+}
+
+/* An optimized function has no code for its heading, its brace or its declarations. */
+static uint64_t heading_line(const struct listing *listing, const struct source_text *source,
+                             uint64_t first)
+{
+    AUTO_FREE char *name =
+        written_name(profile_text(listing->view->profile, listing->body->named.name));
+    size_t length = strlen(name);
+    for (uint64_t line = first; length && line && first - line <= MAX_HEADING_DISTANCE; line--) {
+        AUTO_FREE char *text = source_line(source, line);
+        for (const char *at = text; at && (at = strstr(at, name)); at++)
+            if ((at == text || strchr(" *&:", at[-1])) && at[length + strspn(at + length, " ")] == '(')
+                return line;
+    }
+    return first - (first > 1);
+}
+
 static const struct placed_hit *add_statement(const struct listing *listing,
                                               const struct placed_hit *first,
                                               const struct placed_hit *end)
@@ -136,7 +163,7 @@ static void add_file(const struct listing *listing, const struct placed_hit *hit
     if (context == CONTEXT_WHOLE_FUNCTION) {
         next = hit->own.line, last = end[-1].own.line;
         find_extent(listing, file, &next, &last);
-        next -= next > 1; /* the first instruction's line is often the brace below the heading */
+        next = heading_line(listing, source, next);
         last = MIN(last, length);
     }
     for (bool is_first = true; hit < end; is_first = false) {
