@@ -15,6 +15,10 @@ static char *cause_of(const struct debug_module *module)
     if (files->other_build && module->kind <= TRACE_MODULE_UNREAD)
         return text_format("%s is of another build (its %s differs)", files->other_build,
                            *files->build_id ? "build-id" : "content");
+    if (files->unchecked)
+        return text_format("%s cannot be checked, with no build-id (link with -Wl,--build-id) and "
+                           "no .gnu_debuglink",
+                           files->unchecked);
     if (!module_files_are_checked(files) && !files->opened.count)
         return text_copy("the trace has no build-id to check a file against");
     if (!files->opened.count || module->lacks == LACKS_CODE)
@@ -104,7 +108,7 @@ static bool merely_lacks_files(const struct debug_module *module)
 {
     return module->kind <= TRACE_MODULE_UNREAD && !(module->lacks & ~LACKS_A_FILE) &&
            module_files_are_checked(&module->files) && !module->files.other_build &&
-           !module->files.unreadable;
+           !module->files.unchecked && !module->files.unreadable;
 }
 
 static int compare_misses(const void *first, const void *second)

@@ -17,7 +17,7 @@ static void begin(void)
     need_program("perf");
     need_perf_events();
     setenv("HOME", scratch_path("."), 1);
-    build_program("nested", "counters/nested.c", "");
+    build_program("nested", "counters/nested.c", "-Wl,--build-id");
 }
 
 TestSuite(import, .init = begin);
@@ -66,7 +66,7 @@ Test(import, takes_no_name_from_another_build)
 {
     run_ok(PERF_RECORD "--call-graph dwarf -o cached.data ./nested");
     run_ok(PERF_RECORD "-N -B --call-graph dwarf -o bare.data ./nested; sleep 0.02");
-    build_program("other", "counters/nested.c", "-DRENAMED");
+    build_program("other", "counters/nested.c", "-DRENAMED -Wl,--build-id");
     run_ok("cp other copy; mv copy nested; calrec --import cached.data");
     assert_between(percent_in("main;outer;inner"), 80, 100);
     run_ok("rm -r .debug; calrec --import cached.data");

@@ -4,7 +4,7 @@
 Test(names, a_stripped_binary_is_named_from_its_debug_file_a_year_later)
 {
     need_perf_events();
-    run_ok(COPY_SYMBOL_PROGRAMS "gcc -O2 -g inlined.c other.c -o app && mkdir archive &&"
+    run_ok(COPY_SYMBOL_PROGRAMS "gcc -O2 -g -Wl,--build-id inlined.c other.c -o app && mkdir archive &&"
                                 "objcopy --only-keep-debug app archive/1.0.debug && strip app && "
                                 "calrec -o t.clt ./app 20000000 && rm app");
     cr_assert_gt(

@@ -213,7 +213,7 @@ Test(lines, a_cut_line_table_costs_only_the_lines)
 
 Test(lines, random_damage_is_survived)
 {
-    struct subject *subject = built_by("gcc -O2 -g " C_FILES);
+    struct subject *subject = built_by("gcc -O2 -g -Wl,--build-id " C_FILES);
     static uint8_t whole[1 << 17], damaged[sizeof whole];
     AUTO_FCLOSE FILE *file = fopen(scratch_path("app"), "r");
     size_t size = fread(whole, 1, sizeof whole, file), named = 0;

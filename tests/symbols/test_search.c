@@ -9,7 +9,7 @@
 /* Leaves app stripped, with its debug file as kept/debug and the whole binary as kept/whole. */
 static struct subject *stripped(const char *flags, enum trace_module_kind kind)
 {
-    run_ok(COPY_SYMBOL_PROGRAMS "gcc -O2 -g %s inlined.c other.c -o app", flags);
+    run_ok(COPY_SYMBOL_PROGRAMS "gcc -O2 -g -Wl,--build-id %s inlined.c other.c -o app", flags);
     struct subject *subject = subject_create("app", kind);
     run_ok("mkdir -p kept && cp app kept/whole && objcopy --only-keep-debug app kept/debug && "
            "strip app");
@@ -64,6 +64,14 @@ Test(search, another_build_is_never_used)
         assert_contains(subject->gap, "app is of another build");
         cr_assert(is_found(subject, "kept"));
     }
+}
+
+Test(search, a_debug_file_that_nothing_ties_to_the_binary_is_not_used)
+{
+    struct subject *subject = stripped("-Wl,--build-id=none", TRACE_MODULE_FILE);
+    run_ok("mv kept/debug app.debug");
+    cr_assert_not(is_found(subject, NULL));
+    assert_contains(subject->gap, "app.debug cannot be checked, with no build-id");
 }
 
 Test(search, file_offsets_of_a_module_that_was_not_read)

@@ -79,6 +79,7 @@ void module_files_deinit(struct module_files *files)
     free(files->path);
     free(files->build_id);
     free(files->other_build);
+    free(files->unchecked);
     free(files->unreadable);
 }
 
@@ -144,7 +145,9 @@ static void take_file(const struct quest *quest, struct elf_file *file, const ch
 {
     struct module_files *files = quest->files;
     if (!is_same_build(files, file)) {
-        keep_first(&files->other_build, path);
+        uint32_t crc;
+        bool was_checked = *files->build_id || has_code(file) || debug_link_of(files, &crc);
+        keep_first(was_checked ? &files->other_build : &files->unchecked, path);
         elf_file_close(file);
         return;
     }

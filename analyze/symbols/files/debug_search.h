@@ -26,6 +26,7 @@ struct module_files {
 
     const struct found_file *of[FILE_ROLES];
     char *other_build; /* the path of a namesake that was refused, or NULL */
+    char *unchecked;   /* that of a debug file that nothing ties to the binary, or NULL */
     char *unreadable;  /* why a file at a likely place could not be used, or NULL */
     ARRAY(struct found_file *) opened;
     unsigned steps_taken;
