@@ -9,19 +9,23 @@ PKG_CONFIG ?= pkg-config
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
             -Wundef -Wpointer-arith -Wwrite-strings -Wno-missing-field-initializers
 # STRICT=1 is the type check of CI. A user's newer compiler must not fail on a new warning.
-PROJECT_CFLAGS = -std=gnu17 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$(BUILD)/generated \
-                 $(WARNINGS) $(if $(STRICT),-Werror) $(LIBRARY_CFLAGS)
-PROJECT_LDFLAGS = -Wl,--as-needed
+PROJECT_CFLAGS = -std=gnu23 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$(BUILD)/generated \
+                 --embed-dir=$(BUILD) $(WARNINGS) $(if $(STRICT),-Werror) $(LIBRARY_CFLAGS)
+PROJECT_LDFLAGS = -Wl,--as-needed,--build-id
 
 SHARED_LIBS = -lpfm -lzstd -ldw -lelf -llzma -lz -lm -pthread
 CALREC_LIBS =
 CALREP_LIBS = -liberty -ljansson
 
-BUILD_PACKAGES = gcc make pkg-config libc6-dev libpfm4-dev libzstd-dev libdw-dev libelf-dev \
+# Debian keeps the tools of this version, under their plain names, in a folder of their own.
+LLVM := 22
+export PATH := /usr/lib/llvm-$(LLVM)/bin:$(PATH)
+
+BUILD_PACKAGES = make pkg-config libc6-dev libpfm4-dev libzstd-dev libdw-dev libelf-dev \
                  liblzma-dev zlib1g-dev libiberty-dev libcapstone-dev libjansson-dev
-TEST_PACKAGES  = libcriterion-dev g++ clang lld mold llvm gdb binutils elfutils linux-perf strace \
-                 sqlite3 xz-utils zstd python3 util-linux bsdutils procps
-LINT_PACKAGES  = clang-format clang-tidy shellcheck
+TEST_PACKAGES  = libcriterion-dev clang-$(LLVM) lld-$(LLVM) llvm-$(LLVM) mold gdb binutils elfutils \
+                 linux-perf strace sqlite3 xz-utils zstd python3 util-linux bsdutils procps
+LINT_PACKAGES  = clang-format-$(LLVM) clang-tidy-$(LLVM) shellcheck
 
 files_in = $(sort $(shell find $(1) -name '$(2)'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(SEPARATE_SOURCES),$(1)))
@@ -36,6 +40,14 @@ include $(call files_in,common format record analyze,*.mk)
 SHARED_OBJECTS += $(call objects_of,$(call files_in,common format,*.c))
 CALREC_OBJECTS += $(call objects_of,$(call files_in,record,*.c))
 CALREP_OBJECTS += $(call objects_of,$(call files_in,analyze,*.c))
+
+.PHONY: check-compiler
+check-compiler:
+	@printf '#if __GNUC__ < 16 && __clang_major__ < $(LLVM)\n#error\n#endif\n' | \
+	    $(CC) -E -x c - >/dev/null 2>&1 || { echo >&2 '$(CC) is not GCC 16, Clang $(LLVM) or later;' \
+	    'install one and name it, as in `make CC=gcc-16` or `make CC=clang-$(LLVM)`'; exit 1; }
+
+$(GENERATED): | check-compiler
 
 $(BUILD)/calrec: $(CALREC_OBJECTS) $(SHARED_OBJECTS)
 	$(CC) $(CFLAGS) $(PROJECT_LDFLAGS) $(LDFLAGS) -o $@ $^ $(CALREC_LIBS) $(SHARED_LIBS)

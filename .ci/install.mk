@@ -46,7 +46,7 @@ dist:
 	git archive --prefix calrec-$(VERSION)/ -o $(BUILD)/calrec-$(VERSION).tar.gz HEAD
 
 test-install:
-	$(call install_packages,$(BUILD_PACKAGES) git clang dpkg-dev man-db zsh)
+	$(call install_packages,$(BUILD_PACKAGES) git clang-$(LLVM) dpkg-dev man-db zsh)
 	tests/install/installs.sh
 
 # As root: the README's two commands, in a new Debian made by debootstrap.

@@ -8,7 +8,7 @@ SCRIPTS := .ci/run .ci/install-packages $(call files_in,$(SOURCE_FOLDERS) .ci do
 
 .PHONY: lint-c lint-scripts
 
-# LINT_GOALS: the linters of other languages. TIDY_FLAGS: what one file needs to be parsed.
+# LINT_GOALS: the linters of other languages.
 lint:
 	$(call install_packages,$(BUILD_PACKAGES) libcriterion-dev $(LINT_PACKAGES))
 	+@$(PARALLEL_MAKE) -s lint-c lint-scripts $(LINT_GOALS)
@@ -22,7 +22,7 @@ lint-scripts:
 
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy $(H_FILES) | $(GENERATED)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(PROJECT_CFLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- $(PROJECT_CFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 format:

@@ -2,11 +2,12 @@
 # suites named vm*, which boot those tools in an emulated machine (tests/support/vm.h).
 
 ARM64_CACHE ?= $(BUILD)/arm64-packages
-CROSS_CC    ?= aarch64-linux-gnu-gcc
+CROSS_CC    ?= clang --target=aarch64-linux-gnu
 
 AARCH64_BUILD := $(BUILD)/aarch64
 SYSROOT       := $(abspath $(ARM64_CACHE))/root
-CROSS_PACKAGES = gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+# Debian's cross GCC is too old for the tools. It gives them libgcc, and builds the tests' programs.
+CROSS_PACKAGES = clang-$(LLVM) gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 VM_PACKAGES   += qemu-system-arm cpio g++-aarch64-linux-gnu
 # VM_PROGRAMS: what the machine has in /bin, by its path in the build folder.
 VM_PROGRAMS   += calrec calrep

@@ -9,7 +9,7 @@
 
 const char *argp_program_version = "calrep " VERSION;
 
-_Noreturn void out_of_memory(void)
+[[noreturn]] void out_of_memory()
 {
     fputs("calrep: out of memory; report fewer traces, or a part of one with --time\n", stderr);
     _exit(CALREP_FAILED);
@@ -18,7 +18,7 @@ _Noreturn void out_of_memory(void)
 /* Jansson would drop a value in silence. */
 static void *allocate_for_json(size_t size)
 {
-    return memory_resize(NULL, size, 1);
+    return memory_resize(nullptr, size, 1);
 }
 
 static void print_reports(FILE *out)
@@ -44,19 +44,19 @@ static struct error *run(const struct report *report, struct analysis *analysis,
         ARRAY_PUSH(traces, "calrec.clt");
     if (!(report->flags & REPORT_LOADS_ITSELF))
         TRY(analysis_load(analysis, traces->items, traces->count));
-    AUTO(document_deinit) struct document document = {0};
+    AUTO(document_deinit) struct document document = {};
     /* A report that loads traces itself shows its own progress. */
-    struct ticker *ticker = analysis->profile ? ticker_start("building the report") : NULL;
+    struct ticker *ticker = analysis->profile ? ticker_start("building the report") : nullptr;
     struct error *error = analysis_build(analysis, report, &document);
     ticker_stop(ticker);
     TRY(error);
-    return report->flags & REPORT_WRITES_TRACE ? NULL : deliver(report, analysis, &document);
+    return report->flags & REPORT_WRITES_TRACE ? nullptr : deliver(report, analysis, &document);
 }
 
 /* argv[0] is the report's name. */
 static int parse_and_run(const struct report *report, int argc, char **argv)
 {
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     AUTO(report_options_deinit) struct report_options options;
     AUTO(analysis_deinit) struct analysis analysis;
     AUTO(command_line_deinit) struct command_line line;
@@ -66,7 +66,7 @@ static int parse_and_run(const struct report *report, int argc, char **argv)
     AUTO_FREE char *name = text_format("calrep %s", report->name);
     argv[0] = name;
     argp_err_exit_status = CALREP_FAILED;
-    if (argp_parse(&line.argp, argc, argv, 0, NULL, &line))
+    if (argp_parse(&line.argp, argc, argv, 0, nullptr, &line))
         out_of_memory(); /* on any other fault it exits */
 
     struct error *error = run(report, &analysis, &options);
@@ -105,6 +105,6 @@ int main(int argc, char **argv)
     const struct report *report;
     report_option(report_choose(argv[1 + asks_help], &report));
     if (asks_help)
-        return parse_and_run(report, 2, (char *[]){NULL, (char[]){"--help"}, NULL});
+        return parse_and_run(report, 2, (char *[]){nullptr, (char[]){"--help"}, nullptr});
     return parse_and_run(report, argc - 1, argv + 1);
 }

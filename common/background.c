@@ -4,7 +4,7 @@ static void *do_job(void *context)
 {
     const struct background *background = context;
     background->job(background->context);
-    return NULL;
+    return nullptr;
 }
 
 void background_start(struct background *background, bool is_worth_a_thread,
@@ -12,14 +12,14 @@ void background_start(struct background *background, bool is_worth_a_thread,
 {
     *background = (struct background){job, context};
     background->has_thread =
-        is_worth_a_thread && pthread_create(&background->thread, NULL, do_job, background) == 0;
+        is_worth_a_thread && pthread_create(&background->thread, nullptr, do_job, background) == 0;
     if (!background->has_thread)
         job(context);
 }
 
 bool background_is_busy(struct background *background)
 {
-    if (background->has_thread && pthread_tryjoin_np(background->thread, NULL) == 0)
+    if (background->has_thread && pthread_tryjoin_np(background->thread, nullptr) == 0)
         background->has_thread = false;
     return background->has_thread;
 }
@@ -27,6 +27,6 @@ bool background_is_busy(struct background *background)
 void background_wait(struct background *background)
 {
     if (background->has_thread)
-        pthread_join(background->thread, NULL);
+        pthread_join(background->thread, nullptr);
     background->has_thread = false;
 }

@@ -16,13 +16,13 @@ static inline struct timespec timespec_of_ns(uint64_t ns)
 
 static inline uint64_t clock_ns(clockid_t clock)
 {
-    struct timespec now = {0};
+    struct timespec now = {};
     clock_gettime(clock, &now);
     return timespec_ns(now);
 }
 
 /* The clock of every time in a live recording. */
-static inline uint64_t monotonic_ns(void)
+static inline uint64_t monotonic_ns()
 {
     return clock_ns(CLOCK_MONOTONIC);
 }

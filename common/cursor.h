@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "little-endian CPUs only");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "little-endian CPUs only");
 
 struct cursor {
     const uint8_t *at, *end;
@@ -31,12 +31,12 @@ static inline void cursor_fail(struct cursor *cursor)
     cursor->failed = true;
 }
 
-/* The next `size` bytes, or NULL. */
+/* The next `size` bytes, or nullptr. */
 static inline const void *cursor_bytes(struct cursor *cursor, uint64_t size)
 {
     if (size > cursor_left(cursor) || !cursor->at) {
         cursor_fail(cursor);
-        return NULL;
+        return nullptr;
     }
     cursor->at += size;
     return cursor->at - size;
@@ -45,8 +45,7 @@ static inline const void *cursor_bytes(struct cursor *cursor, uint64_t size)
 static inline const void *cursor_items(struct cursor *cursor, uint64_t count, size_t item_size)
 {
     uint64_t size;
-    return cursor_bytes(cursor,
-                        __builtin_mul_overflow(count, item_size, &size) ? UINT64_MAX : size);
+    return cursor_bytes(cursor, ckd_mul(&size, count, item_size) ? UINT64_MAX : size);
 }
 
 /* A cursor over the next `size` bytes. */

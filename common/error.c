@@ -46,7 +46,7 @@ struct error *error_os(int os_error, const char *format, ...)
 struct error *error_context(struct error *error, const char *format, ...)
 {
     if (!error)
-        return NULL;
+        return nullptr;
     AUTO_FREE char *context = TEXT_OF_ARGUMENTS(format);
     AUTO_FREE char *cause = error->message;
     error->message = text_format("%s: %s", context, cause);

@@ -1,6 +1,6 @@
 /*
- * The one error convention: a call that can fail returns a `struct error *`, NULL on success, and
- * the caller owns it. A message is one line: the object, the cause and, after "; ", the cure.
+ * The one error convention: a call that can fail returns a `struct error *`, nullptr on success,
+ * and the caller owns it. A message is one line: the object, the cause and, after "; ", the cure.
  * Only the command layer prints.
  */
 #pragma once
@@ -25,14 +25,15 @@ struct error {
     char *message;
 };
 
-#define ERROR_MAKER MUST_USE __attribute__((returns_nonnull))
+#define ERROR_MAKER [[nodiscard, gnu::returns_nonnull]]
 ERROR_MAKER PRINTF_LIKE(2) struct error *error_new(enum error_kind kind, const char *format, ...);
 /* "TEXT: strerror", with the usual cure for causes that have one, such as a full disk. */
 ERROR_MAKER PRINTF_LIKE(2) struct error *error_os(int os_error, const char *format, ...);
-/* Puts "TEXT: " before the message. Passes NULL through. */
-MUST_USE PRINTF_LIKE(2) struct error *error_context(struct error *error, const char *format, ...);
+/* Puts "TEXT: " before the message. Passes nullptr through. */
+[[nodiscard]] PRINTF_LIKE(2) struct error *error_context(struct error *error, const char *format,
+                                                         ...);
 /* Keeps the first of two outcomes that is an error. */
-MUST_USE struct error *error_first(struct error *first, struct error *second);
+[[nodiscard]] struct error *error_first(struct error *first, struct error *second);
 void error_free(struct error *error);
 
 #define TRY(call)                                                                                  \

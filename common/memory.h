@@ -1,4 +1,4 @@
-/* Allocation and scope-exit cleanup. No allocator here returns NULL. */
+/* Allocation and scope-exit cleanup. No allocator here returns nullptr. */
 #pragma once
 
 #include "common/base.h"
@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 /* Each program's main.c defines how it ends when memory runs out. */
-_Noreturn void out_of_memory(void);
+[[noreturn]] void out_of_memory();
 
-/* Passes on the result of a library's allocator, unless it is NULL. */
-__attribute__((returns_nonnull)) void *memory_checked(void *allocated);
-__attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
-__attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t size);
+/* Passes on the result of a library's allocator, unless it is nullptr. */
+[[gnu::returns_nonnull]] void *memory_checked(void *allocated);
+[[gnu::returns_nonnull]] void *memory_zeroed(size_t count, size_t size);
+[[gnu::returns_nonnull]] void *memory_resize(void *memory, size_t count, size_t size);
 
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
 #define NEW_N(type, count) ((type *)memory_zeroed(count, sizeof(type)))
@@ -41,11 +41,11 @@ static inline void fclose_at_exit(FILE **file)
 #define AUTO_FCLOSE AUTO(fclose_at_exit)
 
 /* Hands ownership on from a variable that has a cleanup. */
-#define TAKE(pointer) TAKE_LEAVING(pointer, NULL)
+#define TAKE(pointer) TAKE_LEAVING(pointer, nullptr)
 #define TAKE_FD(fd) TAKE_LEAVING(fd, -1)
 #define TAKE_LEAVING(variable, nothing)                                                            \
     ({                                                                                             \
-        __typeof__(variable) taken_ = (variable);                                                  \
+        typeof(variable) taken_ = (variable);                                                      \
         (variable) = (nothing);                                                                    \
         taken_;                                                                                    \
     })

@@ -13,12 +13,12 @@ char *proc_read(const char *format, ...)
     };
     AUTO_FREE char *path = TEXT_OF_ARGUMENTS(format);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    AUTO_ARRAY ARRAY(char) text = {0};
+    AUTO_ARRAY ARRAY(char) text = {};
     for (ssize_t got = 1; got; text.count += got) {
         ARRAY_RESERVE(&text, text.count + READ_BYTES + 1);
         got = fd < 0 ? -1 : read(fd, text.items + text.count, READ_BYTES);
         if (got < 0)
-            return NULL;
+            return nullptr;
     }
     text.items[text.count] = '\0';
     return TAKE(text.items);
@@ -33,7 +33,7 @@ void proc_list(u32_array *ids, const char *format, ...)
         return;
     for (struct dirent *entry; (entry = readdir(folder));)
         if (*entry->d_name >= '0' && *entry->d_name <= '9')
-            ARRAY_PUSH(ids, strtoul(entry->d_name, NULL, 10));
+            ARRAY_PUSH(ids, strtoul(entry->d_name, nullptr, 10));
     closedir(folder);
 }
 
@@ -54,13 +54,13 @@ const char *proc_field(const char *text, const char *key)
         if (*after == ':')
             return after + 1 + strspn(after + 1, " \t");
     }
-    return NULL;
+    return nullptr;
 }
 
 uint64_t proc_number(const char *text, const char *key)
 {
     const char *value = proc_field(text, key);
-    return value ? strtoull(value, NULL, 10) : 0;
+    return value ? strtoull(value, nullptr, 10) : 0;
 }
 
 uint64_t proc_last_number(const char *text, const char *key)
@@ -94,10 +94,10 @@ bool proc_stat_read(uint32_t pid, struct proc_stat *stat)
     };
     AUTO_FREE char *text = proc_read("/proc/%u/stat", pid);
     /* The name may itself hold brackets and spaces. */
-    char *name = text ? strchr(text, '(') : NULL, *at = name ? strrchr(name, ')') : NULL;
+    char *name = text ? strchr(text, '(') : nullptr, *at = name ? strrchr(name, ')') : nullptr;
     if (!at || strlen(at) < sizeof ") S")
         return false;
-    *stat = (struct proc_stat){0};
+    *stat = (struct proc_stat){};
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(at - name - 1), name + 1);
     uint64_t fields[START + 1];
     at += strlen(") S");

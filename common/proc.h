@@ -3,13 +3,13 @@
 
 #include "common/containers/array.h"
 
-/* The whole file at a path, as text; NULL if it cannot be read. The caller frees it. */
+/* The whole file at a path, as text; nullptr if it cannot be read. The caller frees it. */
 PRINTF_LIKE(1) char *proc_read(const char *format, ...);
 /* The numbered entries of a folder, such as a process's threads, in place of what `ids` held. */
 PRINTF_LIKE(2) void proc_list(u32_array *ids, const char *format, ...);
 /* Appends the children of one thread. */
 void proc_add_children(u32_array *pids, uint32_t pid, uint32_t tid);
-/* In "Key:   value" lines, as of /proc/PID/status: the text after the key, or NULL. */
+/* In "Key:   value" lines, as of /proc/PID/status: the text after the key, or nullptr. */
 const char *proc_field(const char *text, const char *key);
 /* 0 where the text or the key is missing. */
 uint64_t proc_number(const char *text, const char *key);

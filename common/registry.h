@@ -5,14 +5,14 @@
 #pragma once
 
 #define REGISTER(list, object)                                                                     \
-    static const __typeof__(object) *const registered_##object                                     \
-        __attribute__((used, section("registry_" #list))) = &(object)
+    static const typeof(object) *const registered_##object                                         \
+        [[gnu::used, gnu::section("registry_" #list)]] = &(object)
 
 /* Once in the file that walks the list. */
 #define REGISTRY_DECLARE(list, type)                                                               \
-    extern const type *const __start_registry_##list[] __attribute__((weak));                      \
-    extern const type *const __stop_registry_##list[] __attribute__((weak))
+    [[gnu::weak]] extern const type *const __start_registry_##list[];                              \
+    [[gnu::weak]] extern const type *const __stop_registry_##list[]
 
 /* `*entry` points at each registered object in turn. */
 #define REGISTRY_EACH(entry, list)                                                                 \
-    for (__auto_type entry = &__start_registry_##list[0]; entry != __stop_registry_##list; entry++)
+    for (auto entry = &__start_registry_##list[0]; entry != __stop_registry_##list; entry++)

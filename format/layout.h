@@ -41,7 +41,7 @@ extern const struct table_layout table_layouts[TRACE_TABLE_COUNT];
 
 const uint8_t *table_entry(const struct trace_tables *tables, enum trace_table table,
                            size_t number);
-MUST_USE struct error *table_check_size(enum trace_table table, size_t entries);
+[[nodiscard]] struct error *table_check_size(enum trace_table table, size_t entries);
 uint32_t table_add_entry(struct trace_tables *tables, enum trace_table table, const void *entry);
 
 enum {
@@ -68,8 +68,8 @@ static inline uint32_t table_find_stack(const struct trace_tables *tables, struc
     return map_get(&tables->index[TRACE_STACKS], map_pair(stack.caller, stack.frame));
 }
 
-__attribute__((always_inline)) static inline void table_prefetch_stack(
-    const struct trace_tables *tables, struct trace_stack stack)
+[[gnu::always_inline]] static inline void table_prefetch_stack(const struct trace_tables *tables,
+                                                               struct trace_stack stack)
 {
     __builtin_prefetch(&tables->stacks.items[stack.caller + 1]);
     map_prefetch(&tables->index[TRACE_STACKS], map_pair(stack.caller, stack.frame));

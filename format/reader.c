@@ -82,7 +82,7 @@ static bool is_at_end(struct reader *reader)
     return !cursor_left(&ahead);
 }
 
-static struct error *cut_short(void)
+static struct error *cut_short()
 {
     return error_new(ERROR_TRUNCATED, "its recorder is still running or was killed, or a copy "
                                       "was not finished");
@@ -109,7 +109,7 @@ static struct error *expand(struct reader *reader, const uint8_t *stored, size_t
         if (stored[i])
             return error_new(ERROR_CORRUPT, "a chunk has the wrong size");
     reader->payload.count = got;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_chunk(struct reader *reader, struct chunk_decoder *decoder)
@@ -132,7 +132,7 @@ static struct error *read_chunk(struct reader *reader, struct chunk_decoder *dec
     const struct trace_visitor *visitor = reader->merger.visitor;
     if (visitor->progress)
         visitor->progress(visitor->context, reader->health->bytes);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_header(struct reader *reader)
@@ -154,7 +154,7 @@ static struct error *read_header(struct reader *reader)
             version, TRACE_VERSION);
     reader->health->version = version;
     reader->health->segments++;
-    return NULL;
+    return nullptr;
 }
 
 /* Later chunks depend on the tables of the one that is lost, so reading resumes at a header. */
@@ -182,23 +182,24 @@ static struct error *read_segment(struct reader *reader, struct stack_decoder *s
     while (!error && !decoder.has_ended && !reader->merger.has_failed)
         error = read_chunk(reader, &decoder);
     if (!error)
-        return NULL;
+        return nullptr;
     if (error->kind != ERROR_CORRUPT && error->kind != ERROR_TRUNCATED)
         return error_context(error, "cannot read %s", reader->name);
     pass_over_fault(reader, error);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_segments(struct reader *reader, struct trace_tables *tables,
                                    const struct trace_visitor *visitor)
 {
     reader->merger = (struct merger){reader->name, tables, visitor};
-    AUTO(stack_decoder_deinit) struct stack_decoder stacks = {0};
-    struct error *error = NULL;
+    AUTO(stack_decoder_deinit) struct stack_decoder stacks = {};
+    struct error *error = nullptr;
     while (!error && !reader->merger.has_failed && !is_at_end(reader))
         error = read_segment(reader, &stacks);
     TRY(error_first(merger_finish(&reader->merger), error));
-    return reader->read_errno ? error_os(reader->read_errno, "cannot read %s", reader->name) : NULL;
+    return reader->read_errno ? error_os(reader->read_errno, "cannot read %s", reader->name)
+                              : nullptr;
 }
 
 /* Leaves the reader at the start again, where it will meet the same faults. */
@@ -216,9 +217,9 @@ static struct error *preview(struct reader *reader, struct trace_tables *tables,
     }
     reader->consumed = 0;
     reader->is_previewing = false;
-    *reader->health = (struct trace_health){0};
+    *reader->health = (struct trace_health){};
     error_free(TAKE(reader->first_fault));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *refuse_other_file(struct reader *reader)
@@ -245,14 +246,14 @@ static struct error *report_fault(const struct reader *reader, struct warnings *
                          what);
     warnings_add(warnings, "%s; using the part that is whole, %" PRIu64 " of %" PRIu64 " bytes",
                  what, health->bytes - health->unread_bytes, health->bytes);
-    return NULL;
+    return nullptr;
 }
 
 struct error *trace_read(const char *path, struct trace_tables *tables,
                          const struct trace_visitor *visitor, struct warnings *warnings,
                          struct trace_health *health)
 {
-    *health = (struct trace_health){0};
+    *health = (struct trace_health){};
     bool is_input = text_equal(path, "-");
     AUTO_CLOSE int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -269,7 +270,7 @@ struct error *trace_read(const char *path, struct trace_tables *tables,
     if (visitor->preview)
         TRY(preview(&reader, tables, visitor));
     TRY(read_segments(&reader, tables, visitor));
-    return reader.first_fault ? report_fault(&reader, warnings) : NULL;
+    return reader.first_fault ? report_fault(&reader, warnings) : nullptr;
 }
 
 bool trace_is_at(const char *path)

@@ -30,9 +30,9 @@ struct trace_health {
  * visitor. "-" is standard input. A trace that is cut short or damaged gives what is whole, with a
  * warning; it is an error only if nothing is.
  */
-MUST_USE struct error *trace_read(const char *path, struct trace_tables *tables,
-                                  const struct trace_visitor *visitor, struct warnings *warnings,
-                                  struct trace_health *health);
+[[nodiscard]] struct error *trace_read(const char *path, struct trace_tables *tables,
+                                       const struct trace_visitor *visitor,
+                                       struct warnings *warnings, struct trace_health *health);
 
 /* Whether the path is a regular file that starts as a trace does. */
 bool trace_is_at(const char *path);

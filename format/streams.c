@@ -30,7 +30,7 @@ struct error *trace_schema_parse(const char *columns, struct trace_schema *schem
         schema->columns[schema->count++] = (struct trace_column){at, colon - at, type};
         at = end;
         if (!*at)
-            return NULL;
+            return nullptr;
     }
 }
 
@@ -45,7 +45,7 @@ const uint64_t *trace_batch_column(const struct trace_batch *batch, const char *
     for (size_t i = 0; i < batch->schema.count; i++)
         if (starts_with_columns(batch->schema.columns[i].name, column))
             return batch->columns[i];
-    return NULL;
+    return nullptr;
 }
 
 uint32_t trace_add_records(struct trace_tables *tables, uint32_t run, struct trace_stream_type type)

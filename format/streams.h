@@ -36,7 +36,7 @@ struct trace_schema {
     } columns[TRACE_MAX_COLUMNS];
 };
 
-MUST_USE struct error *trace_schema_parse(const char *columns, struct trace_schema *schema);
+[[nodiscard]] struct error *trace_schema_parse(const char *columns, struct trace_schema *schema);
 
 /* Some rows of one stream, by column. Numbers in tables have been checked, and may be 0. */
 struct trace_batch {
@@ -46,7 +46,7 @@ struct trace_batch {
     const uint64_t *columns[TRACE_MAX_COLUMNS];
 };
 
-/* A column by name and type, as in "address:frame"; NULL if the stream has none. */
+/* A column by name and type, as in "address:frame"; nullptr if the stream has none. */
 const uint64_t *trace_batch_column(const struct trace_batch *batch, const char *column);
 
 /* `row` has room for TRACE_MAX_COLUMNS. */

@@ -2,9 +2,7 @@
 
 #define TABLE(array, entry) #array, offsetof(struct trace_tables, array), sizeof(struct entry)
 #define FIELD(entry, member, type)                                                                 \
-    {                                                                                              \
-        offsetof(struct entry, member), sizeof((struct entry *)0)->member, type                    \
-    }
+    {offsetof(struct entry, member), sizeof((struct entry *)0)->member, type}
 
 const struct table_layout table_layouts[TRACE_TABLE_COUNT] = {
     [TRACE_STRINGS] = {"strings"},
@@ -96,7 +94,7 @@ void trace_tables_deinit(struct trace_tables *tables)
         free(array_of(tables, table).items);
         map_deinit(&tables->index[table]);
     }
-    *tables = (struct trace_tables){0};
+    *tables = (struct trace_tables){};
 }
 
 size_t trace_table_count(const struct trace_tables *tables, enum trace_table table)
@@ -122,7 +120,7 @@ const uint8_t *table_entry(const struct trace_tables *tables, enum trace_table t
 struct error *table_check_size(enum trace_table table, size_t entries)
 {
     if (entries <= MAX_TABLE_ENTRIES)
-        return NULL;
+        return nullptr;
     return error_new(ERROR_LIMIT, "more than %d %s; report on fewer traces at a time",
                      MAX_TABLE_ENTRIES, table_layouts[table].name);
 }

@@ -134,7 +134,7 @@ static void put_stacks(struct trace_writer *writer, size_t first, size_t end)
         ARRAY_PUSH(&writer->column, stacks[i].caller ? i - stacks[i].caller : 0);
     put_column(writer, TRACE_TYPE_NUMBER);
 
-    AUTO_ARRAY u64_array unranked = {0};
+    AUTO_ARRAY u64_array unranked = {};
     ARRAY_EXTEND(&writer->callee_counts, writer->tables->frames.count);
     for (size_t i = first; i < end; i++) {
         if (i + PREFETCH_DISTANCE < end)
@@ -240,7 +240,7 @@ static struct error *compress_payload(struct trace_writer *writer)
             return error_new(ERROR_LIMIT, "cannot compress the trace: %s", ZSTD_getErrorName(left));
     }
     chunk->count = out.pos;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *send_chunk(struct trace_writer *writer)
@@ -327,7 +327,7 @@ void trace_writer_add_part(struct trace_writer *writer, const char *name, const 
 static struct error *copy_of_failure(const struct trace_writer *writer)
 {
     if (!writer->failure)
-        return NULL;
+        return nullptr;
     struct error *copy = error_new(writer->failure->kind, "%s", writer->failure->message);
     copy->os_error = writer->failure->os_error;
     return copy;

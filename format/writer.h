@@ -34,6 +34,6 @@ void trace_writer_add_batch(struct trace_writer *writer, const struct trace_batc
 void trace_writer_add_part(struct trace_writer *writer, const char *name, const void *bytes,
                            size_t size);
 
-MUST_USE struct error *trace_writer_flush(struct trace_writer *writer);
+[[nodiscard]] struct error *trace_writer_flush(struct trace_writer *writer);
 /* Flushes, and marks the segment as complete. */
-MUST_USE struct error *trace_writer_finish(struct trace_writer *writer);
+[[nodiscard]] struct error *trace_writer_finish(struct trace_writer *writer);

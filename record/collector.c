@@ -4,13 +4,13 @@ REGISTRY_DECLARE(collectors, struct collector);
 
 void collectors_init(struct collectors *collectors)
 {
-    *collectors = (struct collectors){0};
+    *collectors = (struct collectors){};
     REGISTRY_EACH (type, collectors) {
         ARRAY_PUSH(&collectors->all, {*type, memory_zeroed(1, (*type)->state_size)});
         if ((*type)->argp)
             ARRAY_PUSH(&collectors->parsers, {(*type)->argp});
     }
-    ARRAY_PUSH(&collectors->parsers, {0});
+    ARRAY_PUSH(&collectors->parsers, {});
 }
 
 void collectors_deinit(struct collectors *collectors)

@@ -50,8 +50,8 @@ static void write_target(struct session *session)
     static const char *const scopes[] = {"launch", "attach", "system"};
     const struct record_options *options = session->options;
     AUTO_FREE char *program =
-        options->scope == SCOPE_LAUNCH ? text_copy(options->program[0]) : NULL;
-    AUTO_FREE char *arguments = NULL;
+        options->scope == SCOPE_LAUNCH ? text_copy(options->program[0]) : nullptr;
+    AUTO_FREE char *arguments = nullptr;
     ARRAY_EACH (pid, &session->roots) {
         struct proc_stat stat;
         if (proc_stat_read(*pid, &stat))

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 /* The trace is good up to its last chunk, and the target does not depend on us. */
-void out_of_memory(void)
+void out_of_memory()
 {
     static const char message[] =
         "calrec: out of memory; the trace ends here and the target runs on. Raise `ulimit -v`\n";
@@ -17,7 +17,7 @@ void out_of_memory(void)
 }
 
 /* A file that we have mapped was cut short, as `cp` over it does. It then reads as zeros. */
-static void on_bus_error(int number, siginfo_t *fault, UNUSED void *context)
+static void on_bus_error(int number, siginfo_t *fault, void *)
 {
     size_t page = getpagesize();
     void *start = (void *)((uintptr_t)fault->si_addr & -page);
@@ -30,7 +30,7 @@ static void on_bus_error(int number, siginfo_t *fault, UNUSED void *context)
 }
 
 /* So that the trace cannot take a standard descriptor's number. The program finds them closed. */
-static void fill_standard_descriptors(void)
+static void fill_standard_descriptors()
 {
     int fd;
     while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
@@ -88,8 +88,8 @@ static int record(struct record_options *options, struct warnings *warnings)
 static int import(const struct record_options *options, struct warnings *warnings)
 {
     AUTO(spool_deinit) struct spool spool;
-    AUTO(recording_deinit) struct recording recording = {0};
-    struct import_summary summary = {0};
+    AUTO(recording_deinit) struct recording recording = {};
+    struct import_summary summary = {};
     struct error *error = spool_init(&spool, &options->spool);
     if (!error)
         error = import_run(options, &spool, &recording, warnings, &summary);
@@ -104,8 +104,8 @@ int main(int argc, char **argv)
 {
     fill_standard_descriptors();
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
-              NULL);
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+              nullptr);
+    AUTO(warnings_deinit) struct warnings warnings = {};
     AUTO(record_options_deinit) struct record_options options;
     if (report(record_options_parse(&options, argc, argv), &warnings))
         return EXIT_OWN_FAILURE;

@@ -78,7 +78,7 @@ static const struct argp_option option_table[] = {
     {"status", KEY_STATUS, 0, 0, "Show the status line even if the program prints to the terminal"},
     {"quiet", 'q', 0, 0, "Print only warnings and errors"},
     {"version", 'V', 0, 0, "Print the version"},
-    {0},
+    {},
 };
 
 static struct error *parse_pids(const char *text, u32_array *pids)
@@ -92,7 +92,8 @@ static struct error *parse_pids(const char *text, u32_array *pids)
         TRY(parse_integer("-p", word, 1, INT32_MAX, &pid));
         ARRAY_PUSH(pids, pid);
     }
-    return pids->count ? NULL : error_new(ERROR_USAGE, "-p: the list is empty; give a process id");
+    return pids->count ? nullptr
+                       : error_new(ERROR_USAGE, "-p: the list is empty; give a process id");
 }
 
 static struct error *parse_cpus(const char *text, u32_array *cpus)
@@ -103,7 +104,7 @@ static struct error *parse_cpus(const char *text, u32_array *cpus)
     if (!cpus->count)
         return error_new(ERROR_USAGE, "--cpu: '%s' is not a list of CPUs; write it like 0-3,8",
                          text);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *parse_signal(const char *option, const char *text, int *signal)
@@ -119,7 +120,7 @@ static struct error *parse_signal(const char *option, const char *text, int *sig
     for (size_t i = 0; i < LENGTH_OF(known); i++) {
         if (strcasecmp(name, known[i].name) == 0 || (!*end && number == known[i].number)) {
             *signal = known[i].number;
-            return NULL;
+            return nullptr;
         }
     }
     if (*end || number < SIGRTMIN || number > SIGRTMAX)
@@ -128,7 +129,7 @@ static struct error *parse_signal(const char *option, const char *text, int *sig
                          "PWR, or %d to %d",
                          option, text, SIGRTMIN, SIGRTMAX);
     *signal = (int)number;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *parse_file_limit(const char *option, const char *text, uint64_t *bytes)
@@ -137,7 +138,7 @@ static struct error *parse_file_limit(const char *option, const char *text, uint
     if (*bytes < SMALLEST_FILE_LIMIT)
         return error_new(ERROR_USAGE, "%s: %s is too small for a trace; give 32K or more", option,
                          text);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *parse_interval(const char *option, const char *text, uint64_t *ns)
@@ -145,7 +146,7 @@ static struct error *parse_interval(const char *option, const char *text, uint64
     TRY(parse_duration(option, text, ns));
     if (*ns < 100 * NS_PER_MS)
         return error_new(ERROR_USAGE, "%s: %s is too short; give 100ms or more", option, text);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *parse_rotation(const char *text, struct spool_options *spool)
@@ -165,7 +166,7 @@ static struct error *parse_label(const char *text, struct record_options *option
         return error_new(ERROR_USAGE, "--label: '%s' is not valid; write it like release=1.2",
                          text);
     ARRAY_PUSH(&options->labels, text);
-    return NULL;
+    return nullptr;
 }
 
 /* Options whose value needs no checking. */
@@ -294,7 +295,7 @@ static struct error *check_combination(const struct record_options *options)
     if (options->dump_signal && !spool->flight_ns)
         return error_new(ERROR_USAGE,
                          "--dump-signal is the flight recorder's; add --flight-recorder");
-    return NULL;
+    return nullptr;
 }
 
 /* A launched program has uses of its own for USR1 and USR2, so they are taken only on request. */
@@ -333,7 +334,7 @@ struct error *record_options_parse(struct record_options *options, int argc, cha
         options->collectors.parsers.items,
     };
     argp_err_exit_status = EXIT_OWN_FAILURE;
-    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, options) != 0)
+    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, nullptr, options) != 0)
         out_of_memory(); /* on any other fault it exits */
     options->plan.whole_system |= options->cpus.count || options->cgroup;
     options->scope = options->plan.whole_system ? SCOPE_SYSTEM

@@ -13,7 +13,7 @@ enum scope {
 
 struct record_options {
     char **command_line; /* main's argv */
-    char **program;      /* NULL if there is none; with -p or -a it only sets how long to record */
+    char **program; /* nullptr if there is none; with -p or -a it only sets how long to record */
     enum scope scope;
     u32_array pids, cpus;
     const char *cgroup, *process_names, *import_path;
@@ -33,7 +33,8 @@ struct record_options {
 };
 
 /* It prints and exits for --help, --version and an unknown option. */
-MUST_USE struct error *record_options_parse(struct record_options *options, int argc, char **argv);
+[[nodiscard]] struct error *record_options_parse(struct record_options *options, int argc,
+                                                 char **argv);
 void record_options_deinit(struct record_options *options);
 
 /* For an argp parser, a collector's too: prints an error, if there is one, and exits. */

@@ -78,7 +78,7 @@ static bool can_make(const struct planner *planner, const char *name)
 {
     struct plan_request request = *planner->request;
     request.measurements = name;
-    request.sampling_spec = request.counted_events = NULL;
+    request.sampling_spec = request.counted_events = nullptr;
     request.machine = planner->machine;
     const struct measurement *measurement = measurement_find(name);
     AUTO(plan_deinit)
@@ -86,7 +86,7 @@ static bool can_make(const struct planner *planner, const char *name)
         .kernel_allowed = planner->plan->kernel_allowed,
         .frequency = planner->plan->frequency,
     };
-    AUTO(warnings_deinit) struct warnings unheard = {0};
+    AUTO(warnings_deinit) struct warnings unheard = {};
     struct planner trial = {&plan, &request, &unheard, planner->machine,
                             .rate_cap = planner->rate_cap};
     return !measurement->samples ||
@@ -135,7 +135,7 @@ static struct error *unknown_measurement(const char *name)
 
 static struct error *unknown_set(const char *name)
 {
-    AUTO(name_array_free) name_array names = {0};
+    AUTO(name_array_free) name_array names = {};
     for (const struct event_set *set = event_sets; set->name; set++)
         name_array_add_once(&names, set->name);
     AUTO_FREE char *choices = name_array_join(&names, ", ");
@@ -155,20 +155,20 @@ static struct error *add_named_sets(struct planner *planner, const char *list)
                              "%s; the set kernel works everywhere",
                              set->name, what_is_lacking(planner));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* -e takes the place of these. */
 static struct error *add_usual_sets(struct planner *planner, const struct measurement *measurement)
 {
     if (planner->request->counted_events)
-        return NULL;
+        return nullptr;
     AUTO(name_array_free) name_array names = names_split(measurement->sets, " ");
     bool any = false;
     ARRAY_EACH (name, &names)
         any |= planner_add_set(planner, event_set_find(*name));
     if (any || !measurement->counts_only)
-        return NULL;
+        return nullptr;
     TRY(try_clock(planner, false)); /* the cause may be that no event at all is permitted */
     return refuse(planner, measurement, error_new(ERROR_MISSING, "no event can be counted"));
 }
@@ -207,7 +207,7 @@ static struct error *add_measurement(struct planner *planner, const char *text)
         else
             error_free(error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *make_plan(struct planner *planner)
@@ -237,10 +237,10 @@ static struct error *make_plan(struct planner *planner)
 struct error *plan_init(struct plan *plan, const struct plan_request *request,
                         struct warnings *warnings)
 {
-    *plan = (struct plan){0};
-    AUTO(machine_deinit) struct machine here = {0};
+    *plan = (struct plan){};
+    AUTO(machine_deinit) struct machine here = {};
     if (!request->machine)
-        machine_init(&here, "", NULL);
+        machine_init(&here, "", nullptr);
     struct planner planner = {plan, request, warnings, request->machine ? request->machine : &here};
     struct error *error = make_plan(&planner);
     sampling_spec_deinit(&planner.spec);

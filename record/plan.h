@@ -7,7 +7,7 @@ enum {
     DEFAULT_FREQUENCY = 997
 };
 
-/* As the user typed them; 0 or NULL where not given. */
+/* As the user typed them; 0 or nullptr where not given. */
 struct plan_request {
     const char *measurements;
     uint64_t frequency;
@@ -37,7 +37,7 @@ struct planned_event {
     ARRAY(struct perf_event_attr) companions;
     bool event_leads;           /* instead, and its samples carry the companions' counts */
     name_array companion_names; /* then */
-    char *pmu;          /* the core's PMU that counts it; NULL for the kernel's own events */
+    char *pmu;          /* the core's PMU that counts it; nullptr for the kernel's own events */
     const char *family; /* of that core */
     uint64_t variation; /* how far the period may stray either way */
 };
@@ -55,13 +55,13 @@ struct plan {
 };
 
 /* Refuses, with the reason and the cure, what this machine or this user cannot measure. */
-MUST_USE struct error *plan_init(struct plan *plan, const struct plan_request *request,
-                                 struct warnings *warnings);
+[[nodiscard]] struct error *plan_init(struct plan *plan, const struct plan_request *request,
+                                      struct warnings *warnings);
 void plan_deinit(struct plan *plan);
 bool plan_has(const struct plan *plan, const char *measurement);
 /* A random one, at most `variation` away. */
 uint64_t plan_vary_period(uint64_t period, uint64_t variation);
 
 /* Explains a failure of perf_event_open, with the sysctl or the capability that cures it. */
-MUST_USE struct error *plan_explain_refusal(const struct perf_event_attr *attr, const char *name,
-                                            bool whole_system, int os_error);
+[[nodiscard]] struct error *plan_explain_refusal(const struct perf_event_attr *attr,
+                                                 const char *name, bool whole_system, int os_error);

@@ -38,7 +38,7 @@ static void poll_until(struct pollfd *fds, size_t count, uint64_t time_ns)
 {
     struct timespec timeout =
         timespec_of_ns(MIN(minus_or_zero(time_ns, monotonic_ns()), NS_PER_SECOND));
-    if (ppoll(fds, count, &timeout, NULL) < 0)
+    if (ppoll(fds, count, &timeout, nullptr) < 0)
         for (size_t i = 0; i < count; i++)
             fds[i].revents = 0;
 }
@@ -74,7 +74,7 @@ static bool wait_for_work(struct session *session)
 
 static void dump_flight(struct session *session)
 {
-    AUTO_FREE char *path = NULL;
+    AUTO_FREE char *path = nullptr;
     drain_rings(&session->drain);
     recording_prepare(&session->recording, session->drain.drained_to_ns, SPOOL_NEEDS_FILE);
     if (!warnings_take(session->warnings, spool_dump(&session->spool, monotonic_ns(), &path)))
@@ -149,7 +149,7 @@ static struct error *advance_spool(struct session *session)
                      "on. Free some space, or use --rotate with --keep",
                      session->spool.destination.current_path);
     }
-    return NULL;
+    return nullptr;
 }
 
 /*
@@ -186,10 +186,10 @@ struct error *session_step(struct session *session)
     COLLECTORS_WITH (tick, each, &session->options->collectors)
         TRY(each->type->tick(each->state, session, now));
     if (session->ending)
-        return NULL;
+        return nullptr;
     TRY(advance_spool(session));
     session_wake_at(session, spool_next_due(&session->spool));
-    return NULL;
+    return nullptr;
 }
 
 static void write_ending(struct session *session)

@@ -48,11 +48,11 @@ void session_init(struct session *session, struct record_options *options,
 void session_deinit(struct session *session);
 
 /* Up to the moment that the target runs under measurement. */
-MUST_USE struct error *session_begin(struct session *session);
+[[nodiscard]] struct error *session_begin(struct session *session);
 /* Waits for something to do, and does it. Call it until `ending` is set. */
-MUST_USE struct error *session_step(struct session *session);
+[[nodiscard]] struct error *session_step(struct session *session);
 /* Lets go of the target and completes the trace. */
-MUST_USE struct error *session_end(struct session *session);
+[[nodiscard]] struct error *session_end(struct session *session);
 /* After an early end, goes on as the program's wrapper until the program ends. */
 void session_await_program(struct session *session);
 

@@ -77,7 +77,7 @@ static struct error *list_cpus(struct session *session)
             return error_new(ERROR_USAGE,
                              "--cpu: CPU %u is not online; choose from those that lscpu lists",
                              *wanted);
-    return NULL;
+    return nullptr;
 }
 
 /* How many CPUs the target could keep busy. */
@@ -101,7 +101,7 @@ static struct error *make_plan(struct session *session)
                      "sampling at %" PRIu64
                      " Hz, since calrec could not keep up with %zu CPUs at %d Hz; -F sets the rate",
                      request.default_frequency, reach_of(session), DEFAULT_FREQUENCY);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *make_rings(struct session *session)
@@ -126,7 +126,7 @@ static struct error *make_rings(struct session *session)
             "the locked-memory allowance leaves %u bytes of stack for each sample, so deep "
             "stacks will be truncated; raise `ulimit -l`",
             session->snapshot_bytes);
-    return NULL;
+    return nullptr;
 }
 
 void session_ask_for_stacks(const struct session *session, struct perf_event_attr *attr)
@@ -199,7 +199,7 @@ static struct error *add_probes(struct session *session)
     /* Declared now, so that a run without samples still says what it sampled. */
     for (size_t i = 0; i < session->plan.sampled.count; i++)
         recording_stream(&session->recording, &session->sampled[i].stream);
-    return NULL;
+    return nullptr;
 }
 
 /* Without a few, no mapped file could be opened, and every stack would be cut short. */
@@ -211,7 +211,7 @@ static struct error *check_spare_descriptors(const struct session *session)
         count++;
     for (size_t i = 0; i < count; i++)
         close(spare[i]);
-    return count < LENGTH_OF(spare) ? error_os(EMFILE, "cannot read the target's files") : NULL;
+    return count < LENGTH_OF(spare) ? error_os(EMFILE, "cannot read the target's files") : nullptr;
 }
 
 /* Exact counts go on where perf_event_open is refused, as it is in most containers. */
@@ -230,14 +230,14 @@ static struct error *prepare_events(struct session *session)
     TRY(add_probes(session));
     ARRAY_EACH (probe, &session->probes.probes)
         (*probe)->is_left_out = !session->probes.rings.cpu_count;
-    return NULL;
+    return nullptr;
 }
 
 /*
  * The recorder needs little CPU, but needs it before a ring fills. Anyone may ask for a short slice
  * (honoured from Linux 6.12), which gets a woken thread the CPU sooner; privilege adds priority.
  */
-static void ask_to_run_promptly(void)
+static void ask_to_run_promptly()
 {
     struct {
         uint32_t size, policy;

@@ -31,18 +31,18 @@ static const struct argp_option options[] = {
      "Leave out advice with a lower index, from 0 to 100 (default 10)"},
     {"rule-files", KEY_RULE_FILES, "FILE,...", 0,
      "Also run the Lua rules in these files; with `none` in the list, only those"},
-    {0},
+    {},
 };
 
-/* `names` ends in NULL, and "all" is a further choice. */
+/* `names` ends in nullptr, and "all" is a further choice. */
 static struct error *parse_set(const char *option, const char *text, const char *const *names,
                                unsigned *set)
 {
-    AUTO_ARRAY text_array choices = {0};
+    AUTO_ARRAY text_array choices = {};
     while (*names)
         ARRAY_PUSH(&choices, *names++);
     ARRAY_PUSH(&choices, "all");
-    ARRAY_PUSH(&choices, NULL);
+    ARRAY_PUSH(&choices, nullptr);
     return parse_choices(option, text, choices.items, set);
 }
 
@@ -86,7 +86,7 @@ static void wrap(struct document *document, const char *text, text_array *lines)
 static struct value prose_of(struct table *table, const struct advice *advice)
 {
     static const char *const leads[ADVICE_PARTS] = {"", "Evidence: ", "Try: ", "Next: ", "Why: "};
-    AUTO_ARRAY text_array lines = {0};
+    AUTO_ARRAY text_array lines = {};
     for (int part = 0; part < ADVICE_PARTS; part++) {
         if (!advice->parts[part])
             continue;
@@ -109,7 +109,7 @@ static void add_row(struct table *table, struct advice *advice, unsigned details
 {
     size_t row = table->rows.count;
     for (int part = 0; part < ADVICE_PARTS; part++)
-        advice->parts[part] = details >> part & 1 ? advice->parts[part] : NULL;
+        advice->parts[part] = details >> part & 1 ? advice->parts[part] : nullptr;
     TABLE_ROW(table, integer_value(advice->index), text_value(advice_class_names[advice->class]),
               text_value(advice->rule), prose_of(table, advice))
         ->flags = row ? ROW_STARTS_GROUP : 0;
@@ -121,7 +121,7 @@ static void add_row(struct table *table, struct advice *advice, unsigned details
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
 {
     const struct advise *advise = state;
-    AUTO_ARRAY advice_array all = {0};
+    AUTO_ARRAY advice_array all = {};
     TRY(advice_gather(analysis, document, &advise->files, &all));
     ARRAY_SORT(&all, compare_advice);
 
@@ -142,7 +142,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
                        all.count - table->rows.count, (int)advise->cutoff);
     else if (!all.count)
         table_add_note(table, "No rule has anything to say about this profile.");
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)
@@ -160,7 +160,7 @@ static const struct report advise_report = {
                 "  calrep advise --rule-files team.lua run.clt\n",
     .argp = &(const struct argp){options, parse_option},
     .state_size = sizeof(struct advise),
-    .parts = (const char *const[]){"fprof", "*", NULL},
+    .parts = (const char *const[]){"fprof", "*", nullptr},
     .build = build,
     .deinit = deinit,
 };

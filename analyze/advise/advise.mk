@@ -6,7 +6,6 @@ LIBRARY_CFLAGS += $(LUA_CFLAGS)
 CALREP_LIBS += $(shell $(PKG_CONFIG) --silence-errors --libs lua5.4)
 
 RULE_FILES := $(call files_in,analyze/advise,*.lua)
-$(BUILD)/obj/analyze/advise/engine.o: $(RULE_FILES)
 
 .PHONY: lint-rules
 lint-rules:

@@ -74,7 +74,7 @@ static int rows(lua_State *lua)
 {
     struct bridge *bridge = lua_touserdata(lua, lua_upvalueindex(1));
     const struct report *report = report_find(luaL_checkstring(lua, 1));
-    const char *key = luaL_checkstring(lua, 2), *filter = luaL_optstring(lua, 3, NULL);
+    const char *key = luaL_checkstring(lua, 2), *filter = luaL_optstring(lua, 3, nullptr);
     double minimum = filter ? luaL_checknumber(lua, 4) : 0;
     if (!analysis_state(bridge->analysis, report) || text_equal(report->name, "advise"))
         return luaL_argerror(lua, 1, "name fprof, scgprof or a measurement's report");

@@ -2,7 +2,6 @@
 
 #include "analyze/advise/bridge.h"
 #include "analyze/reports/header.h"
-#include "common/files/embed.h"
 #include "common/text/parse.h"
 #include "common/text/text.h"
 
@@ -11,15 +10,27 @@
 #define RULE_PREFIX "rule_"
 
 const char *const advice_part_names[] = {"description", "evidence",    "improvement",
-                                         "measurement", "explanation", NULL};
-const char *const advice_class_names[] = {"general", "cpu", "memory", "io", "system", NULL};
+                                         "measurement", "explanation", nullptr};
+const char *const advice_class_names[] = {"general", "cpu", "memory", "io", "system", nullptr};
 
-EMBED(run_source, "analyze/advise/run.lua");
-EMBED(code_rules, "analyze/advise/rules/code.lua");
-EMBED(system_rules, "analyze/advise/rules/system.lua");
-EMBED(thread_rules, "analyze/advise/rules/threads.lua");
-EMBED(hardware_rules, "analyze/advise/rules/hardware.lua");
-EMBED(trace_rules, "analyze/advise/rules/trace.lua");
+static const char run_source[] = {
+#embed "run.lua" suffix(, 0)
+};
+static const char code_rules[] = {
+#embed "rules/code.lua" suffix(, 0)
+};
+static const char system_rules[] = {
+#embed "rules/system.lua" suffix(, 0)
+};
+static const char thread_rules[] = {
+#embed "rules/threads.lua" suffix(, 0)
+};
+static const char hardware_rules[] = {
+#embed "rules/hardware.lua" suffix(, 0)
+};
+static const char trace_rules[] = {
+#embed "rules/trace.lua" suffix(, 0)
+};
 
 static const struct {
     const char *name, *source;
@@ -78,7 +89,7 @@ static struct error *define_rules(struct engine *engine, int status)
         lua_setfield(lua, RULES_BY_NAME, lua_tostring(lua, -3) + strlen(RULE_PREFIX));
         found++;
     }
-    return found ? NULL
+    return found ? nullptr
                  : error_new(ERROR_USAGE,
                              "it has no rule; write `function " RULE_PREFIX "NAME(run)`");
 }
@@ -109,7 +120,7 @@ static struct error *load_all_rules(struct engine *engine, const name_array *fil
                              lua_tostring(lua, -1));
         load_rules(engine, *file, status);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *text_field(struct engine *engine, const char *key)
@@ -117,7 +128,7 @@ static const char *text_field(struct engine *engine, const char *key)
     lua_State *lua = engine->sandbox.lua;
     const char *text = lua_getfield(lua, -1, key) == LUA_TSTRING
                            ? document_text(engine->document, "%s", lua_tostring(lua, -1))
-                           : NULL;
+                           : nullptr;
     lua_pop(lua, 1);
     return text;
 }
@@ -175,7 +186,7 @@ struct error *advice_gather(struct analysis *analysis, struct document *document
                             const name_array *files, advice_array *advice)
 {
     AUTO(bridge_deinit) struct bridge bridge = {analysis};
-    AUTO(name_array_free) name_array names = {0};
+    AUTO(name_array_free) name_array names = {};
     struct engine engine = {.warnings = analysis->warnings, .document = document};
     sandbox_init(&engine.sandbox);
     lua_State *lua = engine.sandbox.lua;

@@ -13,11 +13,11 @@ enum advice_part {
     ADVICE_PARTS,
 };
 
-/* Each ends in NULL. */
+/* Each ends in nullptr. */
 extern const char *const advice_part_names[];
 extern const char *const advice_class_names[];
 
-/* The texts live as long as the document; a part that is absent is NULL. */
+/* The texts live as long as the document; a part that is absent is nullptr. */
 struct advice {
     const char *rule;
     int index, class;
@@ -30,5 +30,5 @@ typedef ARRAY(struct advice) advice_array;
  * The built-in rules, unless "none" is among `files`, and then those of the files. A rule replaces
  * an earlier one of its name. A faulty one is a warning; a file that cannot be read is an error.
  */
-MUST_USE struct error *advice_gather(struct analysis *analysis, struct document *document,
-                                     const name_array *files, advice_array *advice);
+[[nodiscard]] struct error *advice_gather(struct analysis *analysis, struct document *document,
+                                          const name_array *files, advice_array *advice);

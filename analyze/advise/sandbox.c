@@ -11,16 +11,16 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
 {
     struct sandbox *sandbox = context;
     size_t others = sandbox->bytes - (block ? old_size : 0);
-    void *resized = NULL;
+    void *resized = nullptr;
     if (!size)
         free(block);
     else if (size > MAX_BYTES - others || !(resized = realloc(block, size)))
-        return NULL;
+        return nullptr;
     sandbox->bytes = others + size;
     return resized;
 }
 
-static int on_panic(UNUSED lua_State *lua)
+static int on_panic(lua_State *)
 {
     out_of_memory();
 }
@@ -54,7 +54,7 @@ void sandbox_deinit(struct sandbox *sandbox)
 }
 
 /* From now on it fires at every instruction, so that a rule cannot pcall its way past it. */
-static void on_overrun(lua_State *lua, UNUSED lua_Debug *where)
+static void on_overrun(lua_State *lua, lua_Debug *)
 {
     lua_sethook(lua, on_overrun, LUA_MASKCOUNT, 1);
     luaL_where(lua, 0);
@@ -65,7 +65,7 @@ struct error *sandbox_call(struct sandbox *sandbox, int arguments, int results)
 {
     lua_sethook(sandbox->lua, on_overrun, LUA_MASKCOUNT, MAX_INSTRUCTIONS);
     if (lua_pcall(sandbox->lua, arguments, results, 0) == LUA_OK)
-        return NULL;
+        return nullptr;
     const char *message = lua_tostring(sandbox->lua, -1);
     struct error *error =
         error_new(ERROR_USAGE, "%s", message ? message : "an error that is no text");

@@ -14,4 +14,4 @@ struct sandbox {
 void sandbox_init(struct sandbox *sandbox);
 void sandbox_deinit(struct sandbox *sandbox);
 /* lua_pcall with a fresh allowance of instructions. The error has the file and the line. */
-MUST_USE struct error *sandbox_call(struct sandbox *sandbox, int arguments, int results);
+[[nodiscard]] struct error *sandbox_call(struct sandbox *sandbox, int arguments, int results);

@@ -9,11 +9,10 @@ static struct error *add_all(struct trace_copy *copy, const text_array *paths)
         TRY(trace_copy_add(copy, paths->items[i]));
         progress_show(&progress, i + 1);
     }
-    return NULL;
+    return nullptr;
 }
 
-static struct error *build(struct analysis *analysis, UNUSED void *state,
-                           UNUSED struct document *document)
+static struct error *build(struct analysis *analysis, void *, struct document *)
 {
     if (!analysis->options->output || !analysis->arguments.count)
         return error_new(ERROR_USAGE, "merge needs traces, and a file for the result; write "

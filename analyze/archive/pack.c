@@ -10,7 +10,7 @@ struct pack_options {
 static struct error *take_batch(void *packer, const struct trace_batch *batch)
 {
     packer_take_batch(packer, batch);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_ahead(struct packer *packer, const char *path)
@@ -21,7 +21,7 @@ static struct error *read_ahead(struct packer *packer, const char *path)
                          "pack reads a trace twice, so %s cannot be a pipe; save it to a file",
                          path);
     return trace_read(path, packer->tables, &(struct trace_visitor){take_batch, .context = packer},
-                      packer->warnings, &(struct trace_health){0});
+                      packer->warnings, &(struct trace_health){});
 }
 
 /* Warns of the gaps, and counts those of programs and libraries. */
@@ -75,14 +75,14 @@ static struct error *pack(const struct analysis *analysis, const struct pack_opt
     return trace_copy_commit(&copy);
 }
 
-static struct error *build(struct analysis *analysis, void *state, UNUSED struct document *document)
+static struct error *build(struct analysis *analysis, void *state, struct document *)
 {
     const text_array *traces = &analysis->arguments;
     if (analysis->options->output)
         return pack(analysis, state, traces->items, traces->count, analysis->options->output);
     ARRAY_EACH (trace, traces)
         TRY(pack(analysis, state, trace, 1, *trace));
-    return NULL;
+    return nullptr;
 }
 
 enum {
@@ -91,14 +91,14 @@ enum {
 };
 
 static const struct argp_option option_list[] = {
-    {"source", KEY_SOURCE, NULL, 0,
+    {"source", KEY_SOURCE, nullptr, 0,
      "Also add the source files and the instructions of the functions that have samples"},
-    {"strict", KEY_STRICT, NULL, 0,
+    {"strict", KEY_STRICT, nullptr, 0,
      "Fail, and change nothing, if a program or library lacks a file"},
-    {0},
+    {},
 };
 
-static error_t parse_option(int key, UNUSED char *argument, struct argp_state *state)
+static error_t parse_option(int key, [[maybe_unused]] char *argument, struct argp_state *state)
 {
     struct pack_options *options = state->input;
     if (key != KEY_SOURCE && key != KEY_STRICT)

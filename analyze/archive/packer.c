@@ -104,7 +104,7 @@ static void write_statements(struct packer *packer, uint32_t frame, uint32_t mod
                              const struct disassembly *code)
 {
     const struct instruction *first = code->instructions.items;
-    struct source_location line = {0};
+    struct source_location line = {};
     for (size_t i = 0; first && i <= code->instructions.count; i++) {
         const struct instruction *next = &code->instructions.items[i];
         bool is_end = i == code->instructions.count;
@@ -156,7 +156,7 @@ static void write_producer(struct packer *packer, uint32_t frame, struct named_f
 
 static void write_lines(struct packer *packer, uint32_t frame, bool is_partial)
 {
-    AUTO_ARRAY source_locations held = {0};
+    AUTO_ARRAY source_locations held = {};
     const struct source_location *chain;
     size_t count = symbolizer_locations(packer->symbolizer, frame, &chain);
     if (carried_locations(&packer->held, frame, false, &held) ||

@@ -7,7 +7,7 @@ static struct error *write_bytes(void *context, const void *bytes, size_t size)
 {
     const struct output *output = context;
     return fwrite(bytes, 1, size, output->file) == size
-               ? NULL
+               ? nullptr
                : error_os(errno, "cannot write %s", output->name);
 }
 
@@ -20,7 +20,7 @@ struct error *trace_copy_open(struct trace_copy *copy, const char *path,
         return error_new(ERROR_USAGE, "a trace is not for a terminal; name a file with -o");
     copy->writer = trace_writer_create(tables, (struct trace_sink){write_bytes, &copy->output},
                                        TRACE_EFFORT_ARCHIVE);
-    return NULL;
+    return nullptr;
 }
 
 void trace_copy_deinit(struct trace_copy *copy)
@@ -46,7 +46,7 @@ static struct error *copy_batch(void *context, const struct trace_batch *batch)
         repeats_earlier_input(&copy->repeats, copy->inputs, copy->tables, batch))
         copy->repeating = reading->path;
     trace_writer_add_batch(copy->writer, batch);
-    return NULL;
+    return nullptr;
 }
 
 static void copy_part(void *context, const char *name, const void *bytes, size_t size)
@@ -79,26 +79,26 @@ struct error *trace_copy_add(struct trace_copy *copy, const char *path)
     struct trace_health health;
     copy->inputs++;
     TRY(trace_read(path, copy->tables,
-                   &(struct trace_visitor){copy_batch, copy_part, NULL, &reading}, copy->warnings,
-                   &health));
+                   &(struct trace_visitor){copy_batch, copy_part, nullptr, &reading},
+                   copy->warnings, &health));
     bool is_replaced = would_replace(copy, path);
     copy->replaces_input |= is_replaced;
     if (!health.cut_short && !health.damaged)
-        return NULL;
+        return nullptr;
     if (is_replaced)
         return error_new(ERROR_USAGE,
                          "%s is not whole, or is still being recorded, and replacing it would lose "
                          "the rest; name another file with -o",
                          path);
     note_missing_part(&reading, health.damaged);
-    return NULL;
+    return nullptr;
 }
 
 /* As when `calrep merge -o all.clt *.clt` is run a second time. */
 static struct error *check_repeats(const struct trace_copy *copy)
 {
     if (!copy->repeating)
-        return NULL;
+        return nullptr;
     if (copy->replaces_input)
         return error_new(
             ERROR_USAGE,
@@ -106,7 +106,7 @@ static struct error *check_repeats(const struct trace_copy *copy)
             "for good; leave one of the two out",
             copy->repeating, copy->output.name);
     warnings_add(copy->warnings, REPEATED_SAMPLES_WARNING, copy->repeating);
-    return NULL;
+    return nullptr;
 }
 
 /* The old file may be the only copy, so the new one reaches the disk before it takes its name. */

@@ -16,19 +16,19 @@ struct trace_copy {
 
     uint32_t inputs;
     struct repeats repeats;
-    const char *repeating; /* the path of the first input that repeats samples, or NULL */
+    const char *repeating; /* the path of the first input that repeats samples, or nullptr */
     bool replaces_input;
 };
 
 /* "-" is standard output. It needs deinit after a failure too, and must not move. */
-MUST_USE struct error *trace_copy_open(struct trace_copy *copy, const char *path,
-                                       struct trace_tables *tables, struct warnings *warnings);
+[[nodiscard]] struct error *trace_copy_open(struct trace_copy *copy, const char *path,
+                                            struct trace_tables *tables, struct warnings *warnings);
 void trace_copy_deinit(struct trace_copy *copy);
 
 /*
  * Of a trace that is cut short or damaged, what is whole is copied, with a note that says so. It is
  * refused if the copy would replace it. The path must outlive the copy.
  */
-MUST_USE struct error *trace_copy_add(struct trace_copy *copy, const char *path);
+[[nodiscard]] struct error *trace_copy_add(struct trace_copy *copy, const char *path);
 /* Samples that two inputs share count twice: a warning, or an error if an input would be lost. */
-MUST_USE struct error *trace_copy_commit(struct trace_copy *copy);
+[[nodiscard]] struct error *trace_copy_commit(struct trace_copy *copy);

@@ -31,7 +31,7 @@ void *analysis_state(const struct analysis *analysis, const struct report *repor
     ARRAY_EACH (member, &analysis->participants)
         if (report && member->report == report)
             return member->state;
-    return NULL;
+    return nullptr;
 }
 
 static void include_part(struct analysis *analysis, const char *name)
@@ -57,7 +57,7 @@ void analysis_include(struct analysis *analysis, const struct report *report)
     if (has_sections(report->flags) && !has_sections(analysis->flags))
         REGISTRY_EACH (section, sections)
             ARRAY_PUSH(&analysis->participants,
-                       {NULL, *section, NEW_N(char, (*section)->state_size + 1)});
+                       {nullptr, *section, NEW_N(char, (*section)->state_size + 1)});
     analysis->flags |= report->flags & (REPORT_GRAPH | REPORT_BY_THREAD | REPORT_LOADS_ITSELF);
     for (const char *const *part = report->parts; part && *part; part++)
         include_part(analysis, *part);
@@ -85,11 +85,11 @@ static struct error *show_batch(void *context, const struct trace_batch *batch)
     if (watch->sums_traces)
         warn_of_repeats(watch, batch);
     ARRAY_EACH (member, &analysis->participants) {
-        __auto_type take = member->report ? member->report->batch : member->section->batch;
+        auto take = member->report ? member->report->batch : member->section->batch;
         if (take)
             TRY(take(analysis, member->state, batch));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void show_progress(void *context, uint64_t bytes)
@@ -101,10 +101,10 @@ static struct error *start_participant(struct analysis *analysis, struct partici
 {
     const struct argp *argp = member->report ? member->report->argp : member->section->argp;
     if (argp && !member->has_options)
-        argp_parse(argp, 1, (char *[]){program_invocation_name, NULL}, ARGP_SILENT, NULL,
+        argp_parse(argp, 1, (char *[]){program_invocation_name, nullptr}, ARGP_SILENT, nullptr,
                    member->state);
     return member->report && member->report->start ? member->report->start(analysis, member->state)
-                                                   : NULL;
+                                                   : nullptr;
 }
 
 struct error *analysis_load(struct analysis *analysis, const char *const *paths, size_t count)
@@ -120,7 +120,7 @@ struct error *analysis_load(struct analysis *analysis, const char *const *paths,
                           count > 1 && !(analysis->flags & REPORT_LOADS_ITSELF)};
     struct error *error =
         profile_load(analysis->profile, paths, count,
-                     &(struct trace_visitor){show_batch, NULL, show_progress, &watch});
+                     &(struct trace_visitor){show_batch, nullptr, show_progress, &watch});
     progress_end(&watch.progress);
     repeats_deinit(&watch.repeats);
     return error;
@@ -167,7 +167,7 @@ struct error *analysis_build(struct analysis *analysis, const struct report *rep
     if (is_new && analysis->profile && !(report->flags & REPORT_NO_HEADER))
         header_add(analysis, document);
     return report->build ? report->build(analysis, analysis_state(analysis, report), document)
-                         : NULL;
+                         : nullptr;
 }
 
 /* How well a series answers to --event, or without it to the report's measurement. */
@@ -203,7 +203,7 @@ static enum fit fit_of(const struct series *series, const char *event, const cha
 
 static struct error *no_such_event(const struct profile *profile, const char *event)
 {
-    AUTO_FREE char *names = NULL;
+    AUTO_FREE char *names = nullptr;
     ARRAY_EACH (series, &profile->owned_series)
         if ((*series)->is_offered || (*series)->is_of_stream)
             text_append(&names, ", ", "%s (%s)", (*series)->is.event, (*series)->is.name);
@@ -217,7 +217,7 @@ struct error *analysis_choose_series(const struct analysis *analysis, const char
     const struct profile *profile = analysis->profile;
     const char *event = analysis->options->event;
     int best = 1;
-    *chosen = (series_array){0};
+    *chosen = (series_array){};
     ARRAY_EACH (entry, &profile->owned_series) {
         struct series *series = *entry;
         enum fit fit = fit_of(series, event, measurement);
@@ -230,7 +230,7 @@ struct error *analysis_choose_series(const struct analysis *analysis, const char
             ARRAY_PUSH(chosen, series);
     }
     if (chosen->count)
-        return NULL;
+        return nullptr;
     if (event)
         return no_such_event(profile, event);
     AUTO_FREE char *command = report_record_command(&(struct report){.measurement = measurement});

@@ -40,20 +40,20 @@ void analysis_deinit(struct analysis *analysis);
 /* Before loading. Brings in the report's parts and sections too. */
 void analysis_include(struct analysis *analysis, const struct report *report);
 /* The paths must outlive the analysis. Shows progress on a terminal. */
-MUST_USE struct error *analysis_load(struct analysis *analysis, const char *const *paths,
-                                     size_t count);
+[[nodiscard]] struct error *analysis_load(struct analysis *analysis, const char *const *paths,
+                                          size_t count);
 
-/* Whether the report is included, and the traces have its measurement. NULL is not. */
+/* Whether the report is included, and the traces have its measurement. nullptr is not. */
 bool analysis_can_build(const struct analysis *analysis, const struct report *report);
 /* Adds an included report's tables. A new document gets the run's header first. */
-MUST_USE struct error *analysis_build(struct analysis *analysis, const struct report *report,
-                                      struct document *document);
-/* NULL unless the report is included. */
+[[nodiscard]] struct error *analysis_build(struct analysis *analysis, const struct report *report,
+                                           struct document *document);
+/* nullptr unless the report is included. */
 void *analysis_state(const struct analysis *analysis, const struct report *report);
 
 /*
- * The series that --event names, else those of the measurement. With NULL, those of CPU time:
+ * The series that --event names, else those of the measurement. With nullptr, those of CPU time:
  * fprof's, else any. There is at least one, or an error. The caller frees the items.
  */
-MUST_USE struct error *analysis_choose_series(const struct analysis *analysis,
-                                              const char *measurement, series_array *chosen);
+[[nodiscard]] struct error *analysis_choose_series(const struct analysis *analysis,
+                                                   const char *measurement, series_array *chosen);

@@ -77,7 +77,7 @@ static void add_participants(struct command_line *line)
         const struct argp *argp = member->report ? member->report->argp : member->section->argp;
         member->has_options = argp && !would_clash(line, argp);
         if (member->has_options)
-            add_child(line, argp, member->state, NULL, 0);
+            add_child(line, argp, member->state, nullptr, 0);
     }
 }
 
@@ -100,9 +100,9 @@ void command_line_init(struct command_line *line, const struct report *report,
     if ((report->flags & REPORT_NO_TRACES) != REPORT_NO_TRACES)
         add_child(line, &symbol_argp, &options->profile.symbols, "Symbols:", GROUP_SYMBOLS);
     add_child(line, &output_argp, options, "Output:", GROUP_OUTPUT);
-    ARRAY_PUSH(&line->children, {0});
+    ARRAY_PUSH(&line->children, {});
     line->argp =
-        (struct argp){NULL, parse_words, report->arguments ? report->arguments : "[TRACE...]",
+        (struct argp){nullptr, parse_words, report->arguments ? report->arguments : "[TRACE...]",
                       line->doc, line->children.items};
 }
 

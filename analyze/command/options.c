@@ -66,7 +66,7 @@ bool report_options_want_table(const struct report_options *options, const char 
     return !options->format || !text_equal(options->format, "csv");
 }
 
-#define CHOICE(option, text, ...) choice(option, text, (const char *const[]){__VA_ARGS__, NULL})
+#define CHOICE(option, text, ...) choice(option, text, (const char *const[]){__VA_ARGS__, nullptr})
 
 static int choice(const char *option, const char *text, const char *const *choices)
 {
@@ -131,8 +131,8 @@ const struct argp output_argp = {
         {"color", KEY_COLOUR, "WHEN", OPTION_ARG_OPTIONAL,
          "auto (on a terminal, unless NO_COLOR is set), always or never"},
         {"width", KEY_WIDTH, "COLUMNS", 0, "Fit text to this width (default: the terminal's)"},
-        {"no-pager", KEY_NO_PAGER, NULL, 0, "Do not pass text through $PAGER on a terminal"},
-        {0},
+        {"no-pager", KEY_NO_PAGER, nullptr, 0, "Do not pass text through $PAGER on a terminal"},
+        {},
     },
     parse_output,
 };
@@ -157,7 +157,7 @@ static struct error *parse_time_range(const char *text, struct filter_options *f
     if (*to && filter->to_ns <= filter->from_ns)
         return error_new(ERROR_USAGE, "--time: '%s' is empty; give FROM-TO with TO the later",
                          text);
-    return NULL;
+    return nullptr;
 }
 
 static text_array *list_of(struct filter_options *filter, int key)
@@ -176,7 +176,7 @@ static text_array *list_of(struct filter_options *filter, int key)
     case KEY_MODULE_EXCLUDE:
         return &filter->module_exclude;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -228,8 +228,8 @@ const struct argp filter_argp = {
          "List no functions of these modules. Their samples still count in the totals"},
         {"inlines", KEY_INLINES, "BOOL", OPTION_ARG_OPTIONAL,
          "Treat inlined functions as functions of their own; needs debug information"},
-        {"no-inlines", KEY_NO_INLINES, NULL, 0, "Charge inlined code to the real function"},
-        {0},
+        {"no-inlines", KEY_NO_INLINES, nullptr, 0, "Charge inlined code to the real function"},
+        {},
     },
     parse_filter,
 };
@@ -288,7 +288,7 @@ const struct argp ranking_argp = {
         {"summary-cutoff", KEY_SUMMARY_CUTOFF, "CUTOFF", 0,
          "Rows of the summaries, as percent[,cum_percent[,min_count]]: those above percent, up to "
          "cum_percent, but at least min_count (default 0.1,100,5)"},
-        {0},
+        {},
     },
     parse_tables,
 };
@@ -306,7 +306,7 @@ const struct argp flat_argp = {
          "Functions with details (default 1,100,0)"},
         {"process-cutoff", KEY_PROCESS_CUTOFF, "CUTOFF", 0,
          "Processes and threads (default 2,100,5)"},
-        {0},
+        {},
     },
     parse_tables,
 };
@@ -318,7 +318,7 @@ const struct argp graph_argp = {
          "Frames shown of a call path or a bottom-up branch; 0 for all (default 12)"},
         {"graph-cutoff", KEY_GRAPH_CUTOFF, "CUTOFF", 0,
          "Entries of the call graph and branches of the trees (default 1,100,5)"},
-        {0},
+        {},
     },
     parse_tables,
 };

@@ -22,7 +22,7 @@ enum grouping {
 };
 
 struct report_options {
-    const char *output; /* NULL for standard output */
+    const char *output; /* nullptr for standard output */
     const char *format; /* once parsing is over, a full name */
     const char *tables;
     char *table_lists; /* those of all --table options, joined */

@@ -13,9 +13,9 @@ static int compare_reports(const void *a, const void *b)
                   (*(const struct report *const *)b)->name);
 }
 
-report_array report_list(void)
+report_array report_list()
 {
-    report_array reports = {0};
+    report_array reports = {};
     REGISTRY_EACH (report, reports)
         ARRAY_PUSH(&reports, *report);
     ARRAY_SORT(&reports, compare_reports);
@@ -28,7 +28,7 @@ const struct report *report_find(const char *name)
     REGISTRY_EACH (report, reports)
         if (strcasecmp((*report)->name, measurement ? measurement->name : name) == 0)
             return *report;
-    return NULL;
+    return nullptr;
 }
 
 /* Letters added, dropped, changed or swapped with a neighbour. */
@@ -56,7 +56,7 @@ static size_t edit_distance(const char *typed, const char *name)
 struct error *report_choose(const char *name, const struct report **report)
 {
     if ((*report = report_find(name)))
-        return NULL;
+        return nullptr;
     if (text_ends_with(name, ".clt"))
         return error_new(ERROR_USAGE, "name a report before the trace, as in `calrep fprof %s`",
                          name);

@@ -1,7 +1,7 @@
 /*
  * A report is one file with a `struct report` and the line REGISTER(reports, name_report). calrep
  * parses the options, calls `start`, reads the traces past `batch`, calls `build`, and writes the
- * document. Any of the functions may be NULL. analyze/reports/fprof.c is the plainest example.
+ * document. Any of the functions may be nullptr. analyze/reports/fprof.c is the plainest example.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum report_flag {
     REPORT_FLAT = 1 << 1 | REPORT_RANKED, /* the rest of fprof's, and the sections */
     REPORT_GRAPH = 1 << 2 | REPORT_FLAT,  /* scgprof's */
 
-    REPORT_LOADS_ITSELF = 1 << 3, /* analysis->profile is NULL; it gets analysis->arguments */
+    REPORT_LOADS_ITSELF = 1 << 3, /* analysis->profile is nullptr; it gets analysis->arguments */
     REPORT_UNFILTERED = 1 << 4,   /* no filter options */
     REPORT_NO_TRACES = 1 << 5 | REPORT_LOADS_ITSELF | REPORT_UNFILTERED, /* nor those of symbols */
     REPORT_BY_THREAD = 1 << 6,     /* its series always keep threads apart */
@@ -29,7 +29,7 @@ enum report_flag {
 /* A further value of --format. */
 struct report_format {
     const char *name;
-    const char *extension; /* "-o x.EXTENSION" chooses it, as "-o x.NAME" does; or NULL */
+    const char *extension; /* "-o x.EXTENSION" chooses it, as "-o x.NAME" does; or nullptr */
     bool is_binary;        /* refused on a terminal */
     /* The caller checks `out` for errors. A failure leaves an existing file as it was. */
     struct error *(*write)(struct analysis *analysis, void *state, const struct document *document,
@@ -37,13 +37,13 @@ struct report_format {
     bool lacks_notes; /* so they go to standard error */
 };
 
-/* Each list here ends in NULL or a zeroed item. */
+/* Each list here ends in nullptr or a zeroed item. */
 struct report {
     const char *name;
     const char *summary;     /* one line, with no full stop */
     const char *description; /* for --help */
     const char *examples;    /* for --help: lines, each with its newline */
-    const char *arguments;   /* as argp's args_doc; if NULL, traces or else calrec.clt */
+    const char *arguments;   /* as argp's args_doc; if nullptr, traces or else calrec.clt */
     unsigned flags;
 
     /* Without it the report is refused, with the calrec command: by default `calrec -m NAME`. */
@@ -87,11 +87,11 @@ struct section {
 typedef ARRAY(const struct report *) report_array;
 
 /* In order of name; the caller frees the items. */
-report_array report_list(void);
-/* By its name or its measurement's older one, in any letter case; NULL if there is none. */
+report_array report_list();
+/* By its name or its measurement's older one, in any letter case; nullptr if there is none. */
 const struct report *report_find(const char *name);
 /* The same, with an error that suggests the nearest name. */
-MUST_USE struct error *report_choose(const char *name, const struct report **report);
+[[nodiscard]] struct error *report_choose(const char *name, const struct report **report);
 /* The calrec command that records what it needs. The caller frees it. */
 char *report_record_command(const struct report *report);
 

@@ -26,11 +26,11 @@ static error_t parse_basis(int key, char *text, struct argp_state *state)
 
 const struct argp basis_argp = {
     (const struct argp_option[]){
-        {"normalize", KEY_NORMALIZE, NULL, 0, "Compare shares of each run's total, not costs"},
+        {"normalize", KEY_NORMALIZE, nullptr, 0, "Compare shares of each run's total, not costs"},
         {"per", KEY_PER, "KEY", 0,
          "Divide each run's costs by this numeric label of calrec --label, such as requests "
          "served"},
-        {0},
+        {},
     },
     parse_basis,
 };
@@ -69,7 +69,7 @@ static struct error *check_label(const struct runs *runs, const char *key)
                              "--per: the label %s=%s of %s is not a number above 0; name another",
                              key, value, run_path(runs, run));
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_wall_time(const struct series *series)
@@ -150,7 +150,7 @@ struct error *basis_choose(const struct basis_options *options, const struct run
         basis->kind = BASIS_PER_SECOND;
         basis->reason = "the traces are windows of different length";
     }
-    return NULL;
+    return nullptr;
 }
 
 double basis_factor(const struct basis *basis, const struct runs *runs,

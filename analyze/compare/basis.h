@@ -27,9 +27,10 @@ struct basis {
     bool without_kernel; /* because some runs could not sample it */
 };
 
-/* For one event's samples, or with NULL for counts. Fails on a run that lacks the label. */
-MUST_USE struct error *basis_choose(const struct basis_options *options, const struct runs *runs,
-                                    const struct series *series, struct basis *basis);
+/* For one event's samples, or with nullptr for counts. Fails on a run that lacks the label. */
+[[nodiscard]] struct error *basis_choose(const struct basis_options *options,
+                                         const struct runs *runs, const struct series *series,
+                                         struct basis *basis);
 /* What a run's amounts are multiplied by. `total` is their sum. */
 double basis_factor(const struct basis *basis, const struct runs *runs,
                     const struct compared_run *run, double total);

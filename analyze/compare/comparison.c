@@ -19,9 +19,8 @@ static struct noise assumed_noise(const struct comparison *comparison, const cha
 }
 
 double (*compared_inclusive_costs(const struct matching *matching,
-                                  const struct compared_event *event))[SIDES]
-{
-    double(*costs)[SIDES] = memory_zeroed(matching->nodes.count, sizeof *costs);
+                                  const struct compared_event *event)) [SIDES] {
+    double (*costs)[SIDES] = memory_zeroed(matching->nodes.count, sizeof *costs);
     for (size_t node = matching->nodes.count - 1; node; node--)
         for (enum side side = BASE; side < SIDES; side++) {
             costs[node][side] += compared_node(event, node)->cost[side];
@@ -34,9 +33,9 @@ static void survey_runs(const struct comparison *comparison, struct compared_eve
                         double chance)
 {
     struct conditions *conditions = &event->conditions;
-    struct side_runs sides[SIDES] = {0};
-    double variances[SIDES] = {0};
-    struct amount all = {0};
+    struct side_runs sides[SIDES] = {};
+    double variances[SIDES] = {};
+    struct amount all = {};
     ARRAY_EACH (run, &comparison->runs.list) {
         const struct run_part *part = run_part_of(run, event->series);
         if (!part)
@@ -88,7 +87,7 @@ static void judge_event(struct comparison *comparison, struct compared_event *ev
 /* Each side has a run that began after one of the other's. */
 static bool is_interleaved(const struct comparison *comparison)
 {
-    uint64_t first[SIDES] = {UINT64_MAX, UINT64_MAX}, last[SIDES] = {0};
+    uint64_t first[SIDES] = {UINT64_MAX, UINT64_MAX}, last[SIDES] = {};
     ARRAY_EACH (run, &comparison->runs.list) {
         enum side side = comparison_side(comparison, run);
         uint64_t start = run_start(&comparison->runs, run);
@@ -110,9 +109,9 @@ static void match_runs(struct comparison *comparison)
 
 bool comparison_has_on_both_sides(const struct comparison *comparison, const struct series *series)
 {
-    bool has[SIDES] = {0};
+    bool has[SIDES] = {};
     ARRAY_EACH (run, &comparison->runs.list)
-        has[comparison_side(comparison, run)] |= run_part_of(run, series) != NULL;
+        has[comparison_side(comparison, run)] |= run_part_of(run, series) != nullptr;
     return has[BASE] && has[NEW];
 }
 
@@ -133,7 +132,7 @@ struct error *comparison_judge(struct comparison *comparison, double chance)
                          &event->basis));
         judge_event(comparison, event, chance);
     }
-    return NULL;
+    return nullptr;
 }
 
 void comparison_deinit(struct comparison *comparison)

@@ -46,7 +46,7 @@ struct comparison {
  * both sides have. */
 void comparison_match(struct comparison *comparison, const series_array *wanted);
 /* `chance` is that of a false alarm in one event's tables. */
-MUST_USE struct error *comparison_judge(struct comparison *comparison, double chance);
+[[nodiscard]] struct error *comparison_judge(struct comparison *comparison, double chance);
 bool comparison_has_on_both_sides(const struct comparison *comparison, const struct series *series);
 void comparison_deinit(struct comparison *comparison);
 

@@ -41,7 +41,7 @@ static struct error *parse_confidence(const char *text, double *chance)
         return error_new(ERROR_USAGE, "--confidence: cannot use '%s'; give 50 to 99.9999 percent",
                          text);
     *chance = 1 - percent / 100;
-    return NULL;
+    return nullptr;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -80,11 +80,11 @@ static const struct argp diff_argp = {
         {"machine-noise", KEY_MACHINE_NOISE, "PERCENT", 0,
          "The standard deviation of the total between runs, where it is known (default for time: "
          "6)"},
-        {"all", KEY_ALL, NULL, 0, "List every row, also those within noise"},
-        {0},
+        {"all", KEY_ALL, nullptr, 0, "List every row, also those within noise"},
+        {},
     },
     parse_option,
-    .children = (const struct argp_child[]){{&basis_argp}, {0}},
+    .children = (const struct argp_child[]){{&basis_argp}, {}},
 };
 
 static struct error *list_side(struct diff *diff, enum side side, const char *const *words,
@@ -94,7 +94,7 @@ static struct error *list_side(struct diff *diff, enum side side, const char *co
         TRY(trace_list_add(&diff->traces, words[i]));
     diff->names[side] =
         count == 1 ? words[0] : document_text(document, "%s and %zu more", words[0], count - 1);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *list_traces(struct diff *diff, const text_array *words,
@@ -117,14 +117,13 @@ static struct error *list_traces(struct diff *diff, const text_array *words,
 static struct error *start(struct analysis *analysis, void *state)
 {
     ((struct diff *)state)->comparison.runs.profile = analysis->profile;
-    return NULL;
+    return nullptr;
 }
 
-static struct error *take_batch(UNUSED struct analysis *analysis, void *state,
-                                const struct trace_batch *batch)
+static struct error *take_batch(struct analysis *, void *state, const struct trace_batch *batch)
 {
     runs_take_batch(&((struct diff *)state)->comparison.runs, batch);
-    return NULL;
+    return nullptr;
 }
 
 /* What a side measured, in words. */
@@ -141,7 +140,7 @@ static const char *measured_by(const struct comparison *comparison, enum side si
                                  run->parts.items[i].series->is.event);
         return text;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *check_sides(const struct diff *diff, size_t comparable,
@@ -152,7 +151,7 @@ static struct error *check_sides(const struct diff *diff, size_t comparable,
         if (!(measured[side] = measured_by(&diff->comparison, side, document)))
             return error_new(ERROR_MISSING, "%s holds no run; record it again", diff->names[side]);
     if (comparable)
-        return NULL;
+        return nullptr;
     return error_new(ERROR_USAGE,
                      "%s has %s and %s has %s, and unlike events cannot be compared; record both "
                      "with the same -m, -s and -e",
@@ -202,7 +201,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     runs_finish(&comparison->runs);
     header_check_filters(analysis->profile);
     pieces_settle(comparison);
-    AUTO_ARRAY series_array wanted = {0};
+    AUTO_ARRAY series_array wanted = {};
     TRY(runs_wanted_series(analysis, &wanted));
     comparison_match(comparison, &wanted);
     if (!analysis->options->event)
@@ -215,7 +214,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     double chance = comparison->options.chance / (double)comparable;
     TRY(comparison_judge(comparison, chance));
 
-    struct diff_outcome outcome = {0};
+    struct diff_outcome outcome = {};
     preface_add(comparison, diff->names, document);
     add_events(diff, &wanted, &outcome, document);
     ARRAY_EACH (table, &diff->counts.tables)
@@ -225,18 +224,18 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
                          100 * (1 - comparison->options.chance));
     if (diff_outcome_conclude(&outcome, diff->fail_above, document))
         analysis->exit_status = CALREP_GATE_TRIPPED;
-    return NULL;
+    return nullptr;
 }
 
-static struct error *write_svg(UNUSED struct analysis *analysis, void *state,
-                               const struct document *document, FILE *out)
+static struct error *write_svg(struct analysis *, void *state, const struct document *document,
+                               FILE *out)
 {
     const struct comparison *comparison = diff_comparison(state);
     if (!comparison->events.count)
         return error_new(ERROR_MISSING, "a flame graph needs samples, and these traces have only "
                                         "counts; use another --format");
     flame_diff_write(&comparison->matching, comparison->events.items, document->title, out);
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)
@@ -262,7 +261,7 @@ static const struct report diff_report = {
     .state_size = sizeof(struct diff),
     .formats = (const struct report_format[]){{"svg", "svg", false, write_svg},
                                               {"html", "html", true, html_write_comparison},
-                                              {0}},
+                                              {}},
     .start = start,
     .batch = take_batch,
     .build = build,

@@ -31,8 +31,8 @@ static uint32_t claim(struct map *owners, const struct compared_run *piece, uint
 /* A copy would understate the runs' spread, or double a run. The larger pieces stay. */
 static void drop_repeats(struct runs *runs, const family *pieces)
 {
-    AUTO(map_deinit) struct map owners = {0};
-    AUTO_ARRAY family by_size = {0};
+    AUTO(map_deinit) struct map owners = {};
+    AUTO_ARRAY family by_size = {};
     ARRAY_APPEND(&by_size, pieces->items, pieces->count);
     qsort_r(by_size.items, by_size.count, sizeof *by_size.items, compare_sizes, runs->list.items);
     ARRAY_EACH (position, &by_size) {
@@ -49,7 +49,7 @@ static void drop_repeats(struct runs *runs, const family *pieces)
                      "a run in %s is a copy of one in %s, or overlaps it, and is left out",
                      run_path(runs, piece), run_path(runs, &runs->list.items[owner - 1]));
         run_deinit(piece);
-        *piece = (struct compared_run){0};
+        *piece = (struct compared_run){};
     }
 }
 
@@ -57,7 +57,7 @@ static void drop_repeats(struct runs *runs, const family *pieces)
 static bool make_a_whole(const struct runs *runs, const family *pieces)
 {
     uint32_t count = 0, highest = 0;
-    const struct compared_run *last = NULL;
+    const struct compared_run *last = nullptr;
     ARRAY_EACH (position, pieces) {
         const struct compared_run *piece = &runs->list.items[*position];
         count += piece->segments.count;
@@ -73,14 +73,14 @@ static void join(struct runs *runs, const family *pieces, bool joins_all)
     double longest = 0;
     ARRAY_EACH (position, pieces)
         longest = MAX(longest, runs->list.items[*position].seconds);
-    struct compared_run *before = NULL;
+    struct compared_run *before = nullptr;
     ARRAY_EACH (position, pieces) {
         struct compared_run *piece = &runs->list.items[*position];
         if (!piece->run)
             continue;
         if (before && (joins_all || MIN(before->seconds, piece->seconds) <= longest / 2)) {
             runs_join(runs, before, piece);
-            *piece = (struct compared_run){0};
+            *piece = (struct compared_run){};
         } else {
             before = piece;
         }
@@ -100,12 +100,12 @@ static bool shares_a_file(const struct runs *runs, const family *pieces,
 void pieces_settle(struct comparison *comparison)
 {
     struct runs *runs = &comparison->runs;
-    AUTO(map_deinit) struct map positions = {0};
+    AUTO(map_deinit) struct map positions = {};
     AUTO_FREE uint32_t *runs_of_trace = NEW_N(uint32_t, runs->profile->traces.count);
-    AUTO_ARRAY ARRAY(family) families = {0};
+    AUTO_ARRAY ARRAY(family) families = {};
     ARRAY_EACH (run, &runs->list) {
         family *pieces = MAP_ITEM(&positions, map_pair(comparison_side(comparison, run), run->run),
-                                  &families, {0});
+                                  &families, {});
         ARRAY_PUSH(pieces, run - runs->list.items);
         runs_of_trace[run->trace]++;
     }

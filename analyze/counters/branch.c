@@ -48,7 +48,7 @@ static struct error *start(struct analysis *analysis, void *state)
                              SUM_MISPREDICTED, stack_metrics, LENGTH_OF(stack_metrics)});
     branch->branches.width = SUM_COUNT;
     branch->blocks.width = 1;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *take_batch(struct analysis *analysis, void *state,
@@ -58,7 +58,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     const struct trace_tables *tables = &analysis->profile->tables;
     const uint64_t *const *columns = batch->columns;
     if (!trace_batch_is(tables, batch, TRACE_BRANCHES))
-        return NULL;
+        return nullptr;
     for (size_t row = 0; row < batch->rows; row++) {
         uint64_t outcome = columns[BRANCH_OUTCOME][row];
         uint64_t values[SUM_COUNT] = {1, 1, outcome == BRANCH_MISPREDICTED,
@@ -71,7 +71,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
         if (columns[BRANCH_BLOCK][row])
             sums_add(&branch->blocks, map_pair(columns[BRANCH_BLOCK][row], from), values);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct block_edge edge_at(const struct trace_tables *tables, uint32_t frame, int64_t change)
@@ -90,7 +90,7 @@ static int compare_edges(const void *first, const void *second)
 static edge_array running_blocks(const struct branch_report *branch,
                                  const struct trace_tables *tables)
 {
-    edge_array edges = {0};
+    edge_array edges = {};
     for (size_t i = 0; i < sums_count(&branch->blocks); i++) {
         uint64_t key = branch->blocks.keys.items[i];
         int64_t runs = (int64_t)(*sums_at(&branch->blocks, i) & UINT32_MAX);
@@ -142,8 +142,8 @@ static struct error *choose_event_series(struct analysis *analysis, series_array
     ARRAY_EACH (series, &analysis->profile->series)
         has_event |= text_equal((*series)->is.name, "branch");
     if (!has_event)
-        return NULL;
-    AUTO_ARRAY series_array recorded = {0};
+        return nullptr;
+    AUTO_ARRAY series_array recorded = {};
     TRY(analysis_choose_series(analysis, "branch", &recorded));
     ARRAY_EACH (series, &recorded) {
         if (text_equal((*series)->is.name, STREAM_BRANCH_STACKS))
@@ -152,7 +152,7 @@ static struct error *choose_event_series(struct analysis *analysis, series_array
         (*series)->is.metric_count = LENGTH_OF(event_metrics);
         ARRAY_PUSH(chosen, *series);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
@@ -165,20 +165,20 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
         document_add_note(document,
                           "These branch stacks do not tell which branches were mispredicted.");
     }
-    AUTO_ARRAY series_array chosen = {0};
+    AUTO_ARRAY series_array chosen = {};
     TRY(choose_event_series(analysis, &chosen));
     if (!chosen.count)
         ARRAY_PUSH(&chosen, taken);
-    TRY(view_each_series(analysis, &chosen, NULL, document, flat_build, NULL));
+    TRY(view_each_series(analysis, &chosen, nullptr, document, flat_build, nullptr));
     if (!taken->recorded_samples) {
         document_add_note(
             document, "No branch stacks were recorded, so there are no outcomes for each branch.");
-        return NULL;
+        return nullptr;
     }
     struct view view;
-    TRY(view_init(&view, analysis, taken, NULL, document));
+    TRY(view_init(&view, analysis, taken, nullptr, document));
     add_branches(&view, branch);
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)

@@ -37,7 +37,7 @@ struct statistics {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    static const char *const details[] = {"means", "statistics", "samples", NULL};
+    static const char *const details[] = {"means", "statistics", "samples", nullptr};
     struct cpu_report *cpu = state->input;
     if (key == ARGP_KEY_INIT) {
         cpu->aggregation = 1;
@@ -57,7 +57,7 @@ static const struct argp cpu_argp = {
         {"cpu-details", KEY_DETAILS, "WHAT", 0,
          "means (default) or statistics; add :samples for each interval's values"},
         {"cpu-aggregation", KEY_AGGREGATION, "N", 0, "Make one interval of N readings (default 1)"},
-        {0}},
+        {}},
     parse_option,
 };
 
@@ -72,7 +72,7 @@ static bool is_wanted(const struct profile *profile, const struct count_row *row
 {
     const struct filter_options *filter = &profile->options.filter;
     const char *usual_ns = profile_fact(profile, row->run, FACT_COUNT_INTERVAL);
-    return usual_ns && row->sum.span_ns >= strtod(usual_ns, NULL) / 2 &&
+    return usual_ns && row->sum.span_ns >= strtod(usual_ns, nullptr) / 2 &&
            row->time_ns > filter->from_ns && (!filter->to_ns || row->time_ns <= filter->to_ns);
 }
 
@@ -199,7 +199,7 @@ static derived_metric_array ratios_of(const struct counts *counts, uint32_t grou
                                       const struct event_set *set)
 {
     AUTO_ARRAY derived_metric_array all = counts_metrics_for(counts, group, set);
-    derived_metric_array ratios = {0};
+    derived_metric_array ratios = {};
     ARRAY_EACH (metric, &all)
         if (!((*metric)->flags & METRIC_IS_COUNT))
             ARRAY_PUSH(&ratios, *metric);
@@ -216,7 +216,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     find_intervals(cpu);
     AUTO_ARRAY event_set_array sets = counts_recorded_sets(analysis->profile, FACT_EVENT_SETS);
     if (!sets.count)
-        ARRAY_PUSH(&sets, NULL);
+        ARRAY_PUSH(&sets, nullptr);
     for (uint32_t group = 0; group < counts->groups.count; group++) {
         ARRAY_EACH (set, &sets) {
             AUTO_ARRAY derived_metric_array wanted = ratios_of(counts, group, *set);
@@ -231,7 +231,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
         document_add_note(document,
                           "There are too few intervals for a deviation; record for longer, or with "
                           "a shorter interval such as `calrec -m cpu -s 10ms`.");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *take_batch(struct analysis *analysis, void *state,

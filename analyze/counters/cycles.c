@@ -17,7 +17,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     struct profile *profile = analysis->profile;
     const uint64_t *const *columns = batch->columns;
     if (!trace_batch_is(&profile->tables, batch, TRACE_BRANCHES))
-        return NULL;
+        return nullptr;
     blocks->width = BLOCK_SUMS;
     for (size_t row = 0; row < batch->rows; row++) {
         uint32_t end = profile->tables.stacks.items[columns[BRANCH_FROM][row]].frame;
@@ -29,7 +29,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
         sums_at(blocks, block)[BLOCK_RUNS]++;
         sums_at(blocks, block)[BLOCK_CYCLES] += columns[BRANCH_CYCLES][row];
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_blocks(struct analysis *analysis, const struct sums *blocks,
@@ -66,25 +66,25 @@ static struct error *choose_series(const struct analysis *analysis, series_array
     ARRAY_EACH (series, &analysis->profile->series)
         is_own |= text_equal((*series)->is.measurement, "cycles");
     if (is_own || analysis->options->event)
-        return analysis_choose_series(analysis, is_own ? "cycles" : NULL, chosen);
+        return analysis_choose_series(analysis, is_own ? "cycles" : nullptr, chosen);
     ARRAY_EACH (series, &analysis->profile->series)
         if (strstr((*series)->is.event, "cycles") && !strstr((*series)->is.event, "stalled"))
             ARRAY_PUSH(chosen, *series);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
 {
-    AUTO_ARRAY series_array chosen = {0};
+    AUTO_ARRAY series_array chosen = {};
     TRY(choose_series(analysis, &chosen));
-    TRY(view_each_series(analysis, &chosen, NULL, document, flat_build, NULL));
+    TRY(view_each_series(analysis, &chosen, nullptr, document, flat_build, nullptr));
     if (sums_count(state))
         add_blocks(analysis, state, document);
     else
         document_add_note(
             document,
             "No branch stacks with cycle counts were recorded, so there are no cycles by block.");
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)

@@ -36,7 +36,7 @@ struct dcache_report {
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    static const char *const choices[] = {"true", "false", NULL};
+    static const char *const choices[] = {"true", "false", nullptr};
     if (key != KEY_BUCKETS)
         return ARGP_ERR_UNKNOWN;
     int choice = 0;
@@ -48,7 +48,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static const struct argp dcache_argp = {
     (const struct argp_option[]){{"latency-buckets", KEY_BUCKETS, "true|false", 0,
                                   "Show each level's share of the misses (default true)"},
-                                 {0}},
+                                 {}},
     parse_option,
 };
 
@@ -70,7 +70,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
 {
     const struct series *recorded = profile_series_of(analysis->profile, batch->stream);
     if (!recorded || !text_equal(recorded->is.measurement, "dcache"))
-        return NULL;
+        return nullptr;
     struct misses *misses = misses_of(state, recorded);
     const uint64_t *const *columns = batch->columns;
     const uint64_t *latencies = trace_batch_column(batch, SAMPLE_LATENCY);
@@ -94,7 +94,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
         if (latency)
             sums_accumulate(misses->by_latency[bucket], values, SUM_COUNT);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void choose_metrics(const struct dcache_report *dcache, struct misses *misses)
@@ -167,7 +167,7 @@ static const struct misses *hits_beside(const struct dcache_report *dcache,
     ARRAY_EACH (other, &dcache->events)
         if (text_equal((*other)->series->is.event, event))
             return *other;
-    return NULL;
+    return nullptr;
 }
 
 static void add_spreads(const struct view *view, const struct misses *misses,
@@ -209,13 +209,13 @@ static struct error *build_one(const struct view *view, void *context)
         add_spreads(view, *misses, hits_beside(dcache, *misses));
         data_objects_add_tables(&(*misses)->data, view, "cache_lines", "Cache Lines");
     }
-    return flat_build(view, NULL);
+    return flat_build(view, nullptr);
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
 {
-    AUTO_ARRAY series_array recorded = {0};
-    AUTO_ARRAY series_array chosen = {0};
+    AUTO_ARRAY series_array recorded = {};
+    AUTO_ARRAY series_array chosen = {};
     TRY(analysis_choose_series(analysis, "dcache", &recorded));
     ARRAY_EACH (series, &recorded) {
         if (text_equal((*series)->is.name, STREAM_DCACHE_HITS))
@@ -228,7 +228,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
         document_add_note(
             document,
             "No sampled access missed the first-level cache; `calrep fprof` shows those that hit.");
-    return view_each_series(analysis, &chosen, NULL, document, build_one, state);
+    return view_each_series(analysis, &chosen, nullptr, document, build_one, state);
 }
 
 static void deinit(void *state)

@@ -32,7 +32,7 @@ static struct error *parse_fields(struct info *info, const char *text)
         choices[i] = fields[i].key;
     TRY(parse_choices("--details", text, choices, &info->chosen_fields));
     info->chosen_fields |= 1; /* the name */
-    return NULL;
+    return nullptr;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -53,7 +53,7 @@ static const struct argp info_argp = {
         {"details", 'd', "FIELD,...", 0,
          "Of name, abbreviation, title, definition, umask, encoding and source, or all"},
         {"pmu", KEY_PMU, "MODEL", 0, "For another CPU, such as icx, zen4 or neoverse_v2"},
-        {0}},
+        {}},
     parse_option,
 };
 
@@ -77,7 +77,7 @@ void info_add_field(struct table *table, const char *label, const char *text)
 {
     for (; text && *text; label = "") {
         size_t size = strlen(text);
-        const char *space = size > TEXT_WIDTH ? memrchr(text, ' ', TEXT_WIDTH) : NULL;
+        const char *space = size > TEXT_WIDTH ? memrchr(text, ' ', TEXT_WIDTH) : nullptr;
         if (size > TEXT_WIDTH)
             size = space ? (size_t)(space - text) : strcspn(text, " ");
         TABLE_ROW(table, text_value(label),
@@ -112,8 +112,8 @@ static struct error *describe_counters(const struct info *info, const text_array
             continue;
         const char *texts[] = {event->name,  event->abbreviation, event->title, event->definition,
                                event->umask, event->encoding,     event->source};
-        struct table *entry = is_list ? NULL : info_add_entry(document, "counters", event->name);
-        table_add_row(table, NULL, 0);
+        struct table *entry = is_list ? nullptr : info_add_entry(document, "counters", event->name);
+        table_add_row(table, nullptr, 0);
         for (size_t i = 0, column = 0; i < LENGTH_OF(fields); i++) {
             if (!(chosen >> i & 1))
                 continue;
@@ -123,7 +123,7 @@ static struct error *describe_counters(const struct info *info, const text_array
         }
     }
     if (table->rows.count)
-        return NULL;
+        return nullptr;
     return error_new(ERROR_MISSING,
                      "no counter's name contains '%s'; `calrep info all` lists them, -r describes "
                      "reports, and --pmu chooses another CPU",
@@ -138,8 +138,8 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
         return error_new(ERROR_USAGE, "info needs a part of a name; try `calrep info cycles`, "
                                       "`calrep info all` or `calrep info -r dtlb`");
     AUTO(machine_deinit) struct machine machine;
-    machine_init(&machine, "", NULL);
-    AUTO(event_listing_deinit) struct event_listing listing = {0};
+    machine_init(&machine, "", nullptr);
+    AUTO(event_listing_deinit) struct event_listing listing = {};
     TRY(info->model ? event_listing_of_model(&listing, info->model)
                     : event_listing_of_machine(&listing, &machine));
     const struct family *family = info->model           ? family_named(info->model)

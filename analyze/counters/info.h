@@ -12,5 +12,6 @@ void info_add_field(struct table *table, const char *label, const char *text);
 struct table *info_add_entry(struct document *document, const char *key, const char *title);
 
 /* Describes the reports, measurements and event sets that match, for one family. */
-MUST_USE struct error *info_describe_reports(const text_array *words, const struct family *family,
-                                             struct document *document);
+[[nodiscard]] struct error *info_describe_reports(const text_array *words,
+                                                  const struct family *family,
+                                                  struct document *document);

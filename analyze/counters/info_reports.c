@@ -38,9 +38,9 @@ static void describe_set(const struct describer *describer, const char *owner,
 static char *sampled_events(const struct measurement *measurement, const struct family *family)
 {
     AUTO(name_array_free) name_array kinds = names_split(measurement->samples, " ?");
-    AUTO(name_array_free) name_array parts = {0};
+    AUTO(name_array_free) name_array parts = {};
     ARRAY_EACH (kind, &kinds) {
-        AUTO(name_array_free) name_array events = {0};
+        AUTO(name_array_free) name_array events = {};
         AUTO_ARRAY family_sampler_array ways = family_samplers(family, *kind);
         ARRAY_EACH (way, &ways)
             name_array_add_once(&events, way->event);
@@ -54,15 +54,15 @@ static char *sampled_events(const struct measurement *measurement, const struct 
 static void describe_report(const struct describer *describer, const char *name,
                             const struct measurement *measurement, const struct report *report)
 {
-    AUTO_FREE char *command = measurement ? text_format("calrec -m %s PROGRAM", name) : NULL;
-    AUTO_FREE char *events = measurement ? sampled_events(measurement, describer->family) : NULL;
+    AUTO_FREE char *command = measurement ? text_format("calrec -m %s PROGRAM", name) : nullptr;
+    AUTO_FREE char *events = measurement ? sampled_events(measurement, describer->family) : nullptr;
     const char *texts[] = {
         measurement ? measurement->title : report->summary,
         measurement ? measurement->description : report->description,
-        measurement && report ? report->summary : NULL,
+        measurement && report ? report->summary : nullptr,
         command,
-        events && *events ? events : NULL,
-        measurement ? measurement->older_name : NULL,
+        events && *events ? events : nullptr,
+        measurement ? measurement->older_name : nullptr,
     };
     struct table *entry = info_add_entry(describer->document, "reports", name);
     TABLE_ROW(describer->reports, text_value(name));
@@ -72,7 +72,7 @@ static void describe_report(const struct describer *describer, const char *name,
         info_add_field(entry, describer->reports->columns.items[i + 1].is.title, texts[i]);
     }
     AUTO(name_array_free)
-    name_array sets = names_split(measurement ? measurement->sets : NULL, " ");
+    name_array sets = names_split(measurement ? measurement->sets : nullptr, " ");
     ARRAY_EACH (set, &sets)
         describe_set(describer, name, event_set_find(*set));
 }
@@ -97,9 +97,9 @@ struct error *info_describe_reports(const text_array *words, const struct family
     AUTO_ARRAY report_array reports = report_list();
     ARRAY_EACH (report, &reports)
         if (!measurement_find((*report)->name) && info_matches(words, (*report)->name))
-            describe_report(&describer, (*report)->name, NULL, *report);
+            describe_report(&describer, (*report)->name, nullptr, *report);
 
-    AUTO(name_array_free) name_array shown_sets = {0};
+    AUTO(name_array_free) name_array shown_sets = {};
     for (size_t row = 0; row < describer.metrics->rows.count; row++)
         name_array_add_once(&shown_sets, table_get(describer.metrics, row, 1).text);
     for (const struct event_set *set = event_sets; set->name; set++)
@@ -107,7 +107,7 @@ struct error *info_describe_reports(const text_array *words, const struct family
             !name_array_has(&shown_sets, set->name))
             describe_set(&describer, "cpu", set);
     if (describer.reports->rows.count || describer.metrics->rows.count)
-        return NULL;
+        return nullptr;
     return error_new(
         ERROR_MISSING,
         "no report or event set has '%s' in its name; `calrep info -r all` describes them all",

@@ -17,23 +17,23 @@ struct dtlb_report {
 static struct error *build_one(const struct view *view, void *context)
 {
     const struct dtlb_report *dtlb = context;
-    TRY(flat_build(view, NULL));
+    TRY(flat_build(view, nullptr));
     if (dtlb && dtlb->series && dtlb->series->is.event == view->series->is.event)
         data_objects_add_tables(&dtlb->data, view, "pages", "Data Pages");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build_event(struct analysis *analysis, const char *measurement,
                                  bool are_misses, struct dtlb_report *dtlb,
                                  struct document *document)
 {
-    AUTO_ARRAY series_array chosen = {0};
+    AUTO_ARRAY series_array chosen = {};
     TRY(analysis_choose_series(analysis, measurement, &chosen));
     for (size_t i = 0; are_misses && i < chosen.count; i++) {
         chosen.items[i]->is.metrics = miss_metrics;
         chosen.items[i]->is.metric_count = LENGTH_OF(miss_metrics);
     }
-    return view_each_series(analysis, &chosen, NULL, document, build_one, dtlb);
+    return view_each_series(analysis, &chosen, nullptr, document, build_one, dtlb);
 }
 
 static struct error *take_dtlb_batch(struct analysis *analysis, void *state,
@@ -42,10 +42,10 @@ static struct error *take_dtlb_batch(struct analysis *analysis, void *state,
     struct dtlb_report *dtlb = state;
     const struct series *series = profile_series_of(analysis->profile, batch->stream);
     if (!series || !text_equal(series->is.measurement, "dtlb"))
-        return NULL;
+        return nullptr;
     struct data_columns data = data_columns_of(batch);
     if (!data.address || (dtlb->series && dtlb->series != series))
-        return NULL;
+        return nullptr;
     dtlb->series = series;
     dtlb->data.block_bits = DATA_PAGE_BITS;
     const uint64_t *const *columns = batch->columns;
@@ -54,7 +54,7 @@ static struct error *take_dtlb_batch(struct analysis *analysis, void *state,
                           columns[TRACE_SAMPLE_THREAD][row], columns[TRACE_SAMPLE_STACK][row]))
             data_objects_add(&dtlb->data, series, data, row,
                              (uint64_t[SUM_OWN]){1, columns[TRACE_SAMPLE_WEIGHT][row]});
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build_dtlb(struct analysis *analysis, void *state, struct document *document)
@@ -81,10 +81,9 @@ REGISTER(reports, dtlb_report);
 
 /* The flat profile of a measurement's samples. Misses get columns that say so. */
 #define EVENT_REPORT(id, are_misses, text)                                                         \
-    static struct error *build_##id(struct analysis *analysis, UNUSED void *state,                 \
-                                    struct document *document)                                     \
+    static struct error *build_##id(struct analysis *analysis, void *, struct document *document)  \
     {                                                                                              \
-        return build_event(analysis, #id, are_misses, NULL, document);                             \
+        return build_event(analysis, #id, are_misses, nullptr, document);                          \
     }                                                                                              \
     static const struct report id##_report = {.name = #id,                                         \
                                               .summary = (text),                                   \

@@ -45,7 +45,7 @@ struct counter_columns {
 
 static struct counter_columns counter_columns_of(const struct trace_batch *batch)
 {
-    struct counter_columns found = {0};
+    struct counter_columns found = {};
     for (; found.count < SAMPLE_MAX_COUNTERS; found.count++) {
         AUTO_FREE char *name = text_format(SAMPLE_COUNTER_NAME, found.count);
         AUTO_FREE char *value = text_format(SAMPLE_COUNTER_VALUE, found.count);
@@ -71,7 +71,7 @@ static struct error *add_count(struct pmu_trace *trace, struct listed_thread *th
         ARRAY_PUSH(&trace->counters, name);
     ARRAY_PUSH(&thread->counts, {value, column});
     ARRAY_LAST(&thread->samples).count_count++;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *take_batch(struct analysis *analysis, void *state,
@@ -81,10 +81,10 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     struct profile *profile = analysis->profile;
     const struct series *series = profile_series_of(profile, batch->stream);
     if (!series)
-        return NULL;
+        return nullptr;
     struct counter_columns counters = counter_columns_of(batch);
     if (!counters.count && !text_equal(series->is.measurement, "pmu_trace"))
-        return NULL;
+        return nullptr;
     const uint64_t *const *columns = batch->columns;
     ARRAY_EXTEND(&trace->threads, profile->threads.count);
     for (size_t row = 0; row < batch->rows; row++) {
@@ -101,7 +101,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
             if (counters.names[i][row])
                 TRY(add_count(trace, listed, counters.names[i][row], counters.values[i][row]));
     }
-    return NULL;
+    return nullptr;
 }
 
 static int compare_samples(const void *first, const void *second)
@@ -128,7 +128,8 @@ static struct table *add_thread_table(const struct pmu_trace *trace, const struc
                   {"event", "Event", .flags = COLUMN_DATA_ONLY});
     ARRAY_EACH (counter, &trace->counters) {
         const char *name = profile_text(profile, *counter);
-        AUTO_FREE char *initials = strlen(name) > LONGEST_TITLE ? event_abbreviation(name) : NULL;
+        AUTO_FREE char *initials =
+            strlen(name) > LONGEST_TITLE ? event_abbreviation(name) : nullptr;
         table_add_column(table, (struct column){name, initials ? initials : name, COLUMN_INTEGER});
         if (initials)
             table_add_note(table, "%s is %s.", initials, name);
@@ -188,11 +189,11 @@ static void add_samples(struct pmu_trace *trace, struct profile *profile, struct
     free(places.of_frame);
 }
 
-static struct error *add_summaries(const struct view *view, UNUSED void *context)
+static struct error *add_summaries(const struct view *view, void *)
 {
     flat_add_tasks(view);
     flat_add_functions(view);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
@@ -202,9 +203,9 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     bool is_own = false;
     ARRAY_EACH (series, &profile->series)
         is_own |= text_equal((*series)->is.measurement, "pmu_trace");
-    AUTO_ARRAY series_array chosen = {0};
-    TRY(analysis_choose_series(analysis, is_own ? "pmu_trace" : NULL, &chosen));
-    TRY(view_each_series(analysis, &chosen, NULL, document, add_summaries, NULL));
+    AUTO_ARRAY series_array chosen = {};
+    TRY(analysis_choose_series(analysis, is_own ? "pmu_trace" : nullptr, &chosen));
+    TRY(view_each_series(analysis, &chosen, nullptr, document, add_summaries, nullptr));
     if (text_equal(document->report, "pmu_trace"))
         document->main_table = "samples";
 
@@ -214,7 +215,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
         trace->counters.count
             ? "A sample's counts are those since the sample before it on the same CPU."
             : "The samples carry no counts: for a single program that takes Linux 6.12.");
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)

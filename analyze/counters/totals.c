@@ -85,7 +85,7 @@ static void add_metric_row(struct table *table, const struct derived_metric *met
         table->columns.items[table_find_column(table, "scaled")].is.flags = 0;
 }
 
-/* With NULL, all that the counted events allow. */
+/* With nullptr, all that the counted events allow. */
 static void add_set(const struct counts *counts, uint32_t group, const struct event_set *set,
                     struct document *document)
 {
@@ -116,7 +116,7 @@ static bool concerns_report(const struct profile *profile, const struct event_se
 static void add_missing_sets(const struct profile *profile, struct document *document)
 {
     AUTO_ARRAY event_set_array sets = counts_recorded_sets(profile, FACT_MISSING_SETS);
-    AUTO(name_array_free) name_array titles = {0};
+    AUTO(name_array_free) name_array titles = {};
     ARRAY_EACH (set, &sets) {
         if (!concerns_report(profile, *set, document->report))
             continue;
@@ -147,7 +147,7 @@ static void add_metrics(const struct counts *counts, struct document *document)
             if (concerns_report(profile, *set, document->report))
                 add_set(counts, group, *set, document);
         if (!sets.count)
-            add_set(counts, group, NULL, document);
+            add_set(counts, group, nullptr, document);
     }
     add_missing_sets(profile, document);
 }
@@ -167,7 +167,7 @@ static struct error *build_section(const struct view *view, void *state)
 {
     totals_add_counts(state, view->document);
     add_metrics(state, view->document);
-    return NULL;
+    return nullptr;
 }
 
 static const struct section totals_section = {
@@ -179,16 +179,15 @@ static const struct section totals_section = {
 };
 REGISTER(sections, totals_section);
 
-static struct error *build_ecount(UNUSED struct analysis *analysis, void *state,
-                                  struct document *document)
+static struct error *build_ecount(struct analysis *, void *state, struct document *document)
 {
     if (document_find_table(document, "counts"))
-        return NULL;
+        return nullptr;
     if (text_equal(document->report, "ecount"))
         document->main_table = "counts";
     totals_add_counts(state, document);
     add_metrics(state, document);
-    return NULL;
+    return nullptr;
 }
 
 static const struct report ecount_report = {

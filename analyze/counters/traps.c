@@ -32,7 +32,7 @@ static const struct argp traps_argp = {
     (const struct argp_option[]){{"traps-reported", KEY_REPORTED, "KIND,...", 0,
                                   "The kinds that get a column, by a part of their name; the first "
                                   "sets the order (default: all that happened)"},
-                                 {0}},
+                                 {}},
     parse_option,
 };
 
@@ -43,7 +43,7 @@ static struct error *start(struct analysis *analysis, void *state)
     traps->series = series_create(analysis->profile,
                                   (struct series_type){"traps", "traps", "traps", TRACE_UNIT_EVENTS,
                                                        SUM_OWN + MOST_KINDS, SUM_WEIGHT});
-    return NULL;
+    return nullptr;
 }
 
 static size_t kind_of(struct traps_report *traps, const char *event)
@@ -66,7 +66,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     const char *only = analysis->options->event;
     if (!recorded || !text_equal(recorded->is.measurement, "traps") ||
         (only && !strcasestr(recorded->is.event, only) && strcasecmp(only, "traps") != 0))
-        return NULL;
+        return nullptr;
     size_t sum = SUM_OWN + kind_of(traps, recorded->is.event);
     const uint64_t *const *columns = batch->columns;
     struct data_columns data = data_columns_of(batch);
@@ -77,7 +77,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
                        columns[TRACE_SAMPLE_THREAD][row], columns[TRACE_SAMPLE_STACK][row], values))
             data_objects_add(&traps->data, traps->series, data, row, values);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* "invalid-access (SIGSEGV)" has the key "invalid_access" and the title "Invalid\nAccess". */
@@ -107,7 +107,7 @@ static void add_column(struct traps_report *traps, size_t kind)
 
 static struct error *add_reported(struct traps_report *traps, const char *name)
 {
-    AUTO(name_array_free) name_array known = {0};
+    AUTO(name_array_free) name_array known = {};
     bool is_found = false;
     for (size_t kind = 0; kind < traps->kinds.count; kind++) {
         name_array_add_once(&known, traps->kinds.items[kind]);
@@ -117,7 +117,7 @@ static struct error *add_reported(struct traps_report *traps, const char *name)
         }
     }
     AUTO_FREE char *choices = name_array_join(&known, ", ");
-    return is_found ? NULL
+    return is_found ? nullptr
                     : error_new(ERROR_USAGE,
                                 "--traps-reported: the trace has no kind '%s'; choose from %s",
                                 name, choices);
@@ -140,22 +140,22 @@ static struct error *choose_metrics(struct traps_report *traps, const series_arr
         series->is.cost = traps->metrics[SUM_OWN].sum;
     for (size_t i = 0; !names.count && i < recorded->count; i++)
         add_column(traps, kind_of(traps, recorded->items[i]->is.event));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build_tables(const struct view *view, void *context)
 {
     data_objects_add_tables(&((struct traps_report *)context)->data, view, "pages", "Data Pages");
-    return flat_build(view, NULL);
+    return flat_build(view, nullptr);
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
 {
     struct traps_report *traps = state;
-    AUTO_ARRAY series_array recorded = {0};
+    AUTO_ARRAY series_array recorded = {};
     TRY(analysis_choose_series(analysis, "traps", &recorded));
     TRY(choose_metrics(traps, &recorded));
-    return view_each_series(analysis, &(series_array){&traps->series, 1}, NULL, document,
+    return view_each_series(analysis, &(series_array){&traps->series, 1}, nullptr, document,
                             build_tables, traps);
 }
 

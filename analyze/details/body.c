@@ -15,9 +15,9 @@ static int compare_functions(const void *first, const void *second)
 
 function_ranking bodies_rank_functions(const struct view *view)
 {
-    AUTO(sums_deinit) struct sums self = {0};
+    AUTO(sums_deinit) struct sums self = {};
     series_sum_by_function(view->series, false, &self);
-    function_ranking ranking = {0};
+    function_ranking ranking = {};
     for (size_t i = 0; i < sums_count(&self); i++) {
         uint32_t function = self.keys.items[i];
         if (function && !profile_function_module(view->profile, function)->is_excluded)
@@ -53,10 +53,10 @@ body_array bodies_of(const struct view *view, const struct ranked_function *func
 {
     struct profile *profile = view->profile;
     const struct sums *frames = series_by_leaf_frame(view->series);
-    body_array bodies = {0};
+    body_array bodies = {};
     ARRAY_RESERVE(&bodies, 1);
-    AUTO(map_deinit) struct map numbers = {0};
-    AUTO(map_deinit) struct map ranks = {0};
+    AUTO(map_deinit) struct map numbers = {};
+    AUTO(map_deinit) struct map ranks = {};
     for (size_t i = 0; i < count; i++)
         map_put(&ranks, functions[i].function, i + 1);
     for (size_t i = 0; count && i < sums_count(frames); i++) {
@@ -110,7 +110,7 @@ struct row *listing_add_row(const struct view *view, struct table *table, const 
                             const struct value *values, size_t count)
 {
     const struct series_type *type = &view->series->is;
-    struct row *row = table_add_row(table, NULL, 0);
+    struct row *row = table_add_row(table, nullptr, 0);
     size_t position = table->rows.count - 1;
     row->flags = sums ? 0 : ROW_FAINT;
     if (sums) {
@@ -126,7 +126,7 @@ struct row *listing_add_row(const struct view *view, struct table *table, const 
 
 void listing_add_remark(struct table *table, const char *text, unsigned flags)
 {
-    table_add_row(table, NULL, 0)->flags = ROW_DISPLAY_ONLY | flags;
+    table_add_row(table, nullptr, 0)->flags = ROW_DISPLAY_ONLY | flags;
     table_set(table, table->rows.count - 1, table->columns.count - 1, text_value(text));
 }
 
@@ -134,8 +134,8 @@ struct value listing_source(const struct view *view, uint32_t module, struct sou
 {
     const struct source_text *source =
         symbolizer_source(view->profile->symbolizer, module, at.file);
-    AUTO_FREE char *line = source ? source_line(source, at.line) : NULL;
-    return text_value(line ? document_text(view->document, "%s", line) : NULL);
+    AUTO_FREE char *line = source ? source_line(source, at.line) : nullptr;
+    return text_value(line ? document_text(view->document, "%s", line) : nullptr);
 }
 
 struct value listing_place(const struct view *view, struct source_location at)

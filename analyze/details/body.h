@@ -10,7 +10,7 @@ enum detail_level {
     DETAILS_ALL = 3, /* both, with the source between the instructions too */
 };
 
-#define CONTEXT_WHOLE_FUNCTION UINT32_MAX
+constexpr uint32_t CONTEXT_WHOLE_FUNCTION = UINT32_MAX;
 
 struct detail_options {
     enum detail_level level;
@@ -66,7 +66,7 @@ void bodies_add_hot_lines(const struct view *view, const struct body *bodies, si
 /* Starts with "percent" and the metrics. */
 struct table *listing_add_table(const struct view *view, const struct body *body, const char *key,
                                 const char *what);
-/* `sums` is NULL for a row of context. `values` are for the columns after the metrics. */
+/* `sums` is nullptr for a row of context. `values` are for the columns after the metrics. */
 struct row *listing_add_row(const struct view *view, struct table *table, const uint64_t *sums,
                             const struct value *values, size_t count);
 #define LISTING_ROW(view, table, sums, ...)                                                        \
@@ -82,7 +82,7 @@ struct value listing_place(const struct view *view, struct source_location at);
 
 static inline struct value listing_file(const struct view *view, struct source_location at)
 {
-    return text_value(at.file ? profile_text(view->profile, at.file) : NULL);
+    return text_value(at.file ? profile_text(view->profile, at.file) : nullptr);
 }
 
 static inline struct value listing_line(struct source_location at)

@@ -40,10 +40,10 @@ static struct error *build(const struct view *view, void *state)
     const struct detail_options *options = state;
     const struct cutoff *cutoff = &view->options->detail_cutoff;
     if (options->level == DETAILS_NONE)
-        return NULL;
+        return nullptr;
     if (!is_wanted(view)) {
         add_empty_tables(view);
-        return NULL;
+        return nullptr;
     }
     AUTO_ARRAY function_ranking ranking = bodies_rank_functions(view);
     size_t kept = 0;
@@ -63,7 +63,7 @@ static struct error *build(const struct view *view, void *state)
                        cutoff_note(cutoff, view->document, ranking.count - kept, left_percent));
     if (view->options->tables || text_equal(view->options->format, "json"))
         bodies_add_optimization(view, bodies.items, bodies.count);
-    return NULL;
+    return nullptr;
 }
 
 enum {
@@ -76,12 +76,12 @@ static const struct argp_option detail_option_list[] = {
      "What Function Details show: statement (default), instruction, all or none"},
     {"context-lines", KEY_CONTEXT_LINES, "N|all", 0,
      "Lines or instructions shown on each side of those with samples (default 2)"},
-    {0},
+    {},
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    static const char *const levels[] = {"none", "statement", "instruction", "all", NULL};
+    static const char *const levels[] = {"none", "statement", "instruction", "all", nullptr};
     struct detail_options *options = state->input;
     int level = 0;
     uint64_t context = CONTEXT_WHOLE_FUNCTION;

@@ -64,7 +64,7 @@ static uint64_t direct_target(const cs_insn *decoded, bool is_x86)
                    ? detail->x86.operands->imm
                    : 0;
     const cs_arm64 *arm = &detail->arm64;
-    const cs_arm64_op *last = arm->op_count ? &arm->operands[arm->op_count - 1] : NULL;
+    const cs_arm64_op *last = arm->op_count ? &arm->operands[arm->op_count - 1] : nullptr;
     return last && last->type == ARM64_OP_IMM ? last->imm : 0;
 }
 
@@ -80,7 +80,7 @@ struct decoder {
     void *library; /* never closed, so that it is loaded once */
     csh capstone;
     cs_insn *decoded;
-    __typeof__(cs_disasm_iter) *next;
+    typeof(cs_disasm_iter) *next;
     bool is_x86;
 };
 
@@ -138,7 +138,7 @@ static struct instruction decode(const struct decoder *decoder, struct cursor co
 struct disassembly disassemble(uint32_t machine, struct cursor code, uint64_t address,
                                struct warnings *warnings)
 {
-    struct disassembly disassembly = {0};
+    struct disassembly disassembly = {};
     struct decoder decoder;
     if (!cursor_left(&code) || (machine != EM_X86_64 && machine != EM_AARCH64) ||
         !decoder_init(&decoder, machine == EM_X86_64, warnings))

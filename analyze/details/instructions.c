@@ -80,7 +80,7 @@ void body_add_instructions(const struct view *view, const struct body *body,
                   {"address", "Address", COLUMN_ADDRESS},
                   {"instruction", "Instruction", .flags = COLUMN_CODE});
     AUTO_FREE bool *shown = choose_shown(&sums, code.instructions.count, options.context);
-    struct source_location before = {0};
+    struct source_location before = {};
     for (size_t i = 0; i < code.instructions.count; i++) {
         const struct instruction *instruction = &code.instructions.items[i];
         if (!shown[i])

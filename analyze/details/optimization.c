@@ -14,7 +14,7 @@ enum {
 };
 
 struct verdict {
-    const char *evidence; /* NULL where it is not known */
+    const char *evidence; /* nullptr where it is not known */
     bool is_optimized;
 };
 
@@ -22,9 +22,9 @@ struct verdict {
 static struct verdict judge_producer(struct document *document, const char *producer)
 {
     const char *switches =
-        producer && text_starts_with(producer, "GNU ") ? strstr(producer, " -") : NULL;
+        producer && text_starts_with(producer, "GNU ") ? strstr(producer, " -") : nullptr;
     if (!switches)
-        return (struct verdict){0};
+        return (struct verdict){};
     const char *level = " -O0";
     for (const char *at = switches; (at = strstr(at, " -O")); at++)
         level = at;
@@ -57,7 +57,7 @@ static struct verdict judge_code(const struct view *view, uint32_t frame, struct
     bool is_optimized = percent <= OPTIMIZED_STACK_PERCENT;
     if (count < MIN_INSTRUCTIONS ||
         (!is_optimized && (percent < UNOPTIMIZED_STACK_PERCENT || saves_registers)))
-        return (struct verdict){0};
+        return (struct verdict){};
     return (struct verdict){
         document_text(view->document, "%zu%% of its instructions use the stack", percent),
         is_optimized};

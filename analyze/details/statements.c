@@ -33,12 +33,12 @@ static int compare_hits(const void *first, const void *second)
 
 static placed_hits place_hits(const struct view *view, const struct body *body)
 {
-    placed_hits hits = {0};
+    placed_hits hits = {};
     ARRAY_EACH (hit, &body->hits) {
         const struct source_location *chain;
         size_t count = symbolizer_locations(view->profile->symbolizer, hit->frame, &chain);
         ARRAY_PUSH(&hits,
-                   {chain[count - 1], count > 1 ? *chain : (struct source_location){0}, hit->sums});
+                   {chain[count - 1], count > 1 ? *chain : (struct source_location){}, hit->sums});
     }
     ARRAY_SORT(&hits, compare_hits);
     return hits;
@@ -70,7 +70,7 @@ static struct row *add_line(const struct listing *listing, struct source_locatio
 {
     const struct view *view = listing->view;
     struct value source = listing_source(view, listing->body->named.module, at);
-    const char *inlined = is_inlined ? profile_text(view->profile, at.function) : NULL;
+    const char *inlined = is_inlined ? profile_text(view->profile, at.function) : nullptr;
     struct value shown = at.line ? source : text_value("(code of no one line)");
     if (is_inlined) {
         const char *text =
@@ -86,7 +86,7 @@ static struct row *add_line(const struct listing *listing, struct source_locatio
 static void add_context(const struct listing *listing, uint32_t file, uint64_t first, uint64_t last)
 {
     for (uint64_t line = first; line <= last; line++)
-        add_line(listing, (struct source_location){0, file, line}, NULL, false);
+        add_line(listing, (struct source_location){0, file, line}, nullptr, false);
 }
 
 /* Widens the range to all the lines that the function has in the file. */
@@ -124,7 +124,8 @@ static uint64_t heading_line(const struct listing *listing, const struct source_
     for (uint64_t line = first; length && line && first - line <= MAX_HEADING_DISTANCE; line--) {
         AUTO_FREE char *text = source_line(source, line);
         for (const char *at = text; at && (at = strstr(at, name)); at++)
-            if ((at == text || strchr(" *&:", at[-1])) && at[length + strspn(at + length, " ")] == '(')
+            if ((at == text || strchr(" *&:", at[-1])) &&
+                at[length + strspn(at + length, " ")] == '(')
                 return line;
     }
     return first - (first > 1);

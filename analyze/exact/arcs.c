@@ -3,9 +3,9 @@
 #include <math.h>
 
 /* A difference matters if it is this large in each of three ways. */
-#define MIN_PERCENT_OF_RUN 1.0
-#define MIN_PERCENT_OF_CALLEE 10.0
-#define MIN_STANDARD_ERRORS 3.0
+constexpr double MIN_PERCENT_OF_RUN = 1.0;
+constexpr double MIN_PERCENT_OF_CALLEE = 10.0;
+constexpr double MIN_STANDARD_ERRORS = 3.0;
 
 static void add_end_columns(struct table *table)
 {
@@ -105,7 +105,7 @@ void arcs_add_misleading(const struct view *view, const struct exact_counts *cou
             ->cost = gap * of_run;
         set_ends(table, view->profile, arcs.keys.items[i]);
     }
-    table_sort(table, NULL);
+    table_sort(table, nullptr);
     table->data_only = !table->rows.count;
     table_add_note(table,
                    "[Sharing these callees' time by call counts, as gprof does, would be wrong]");

@@ -7,7 +7,7 @@ struct cgprof {
     const struct exact_counts *counts;
     const struct call_graph *graph; /* while a series is built whose samples match the counts */
     bool has_counts;
-    const char *partial_path; /* of a trace whose counts stop before its samples, or NULL */
+    const char *partial_path; /* of a trace whose counts stop before its samples, or nullptr */
 };
 
 /* Adds columns before the names, and gives the position of the first. */
@@ -54,7 +54,7 @@ static void add_unsampled(const struct cgprof *cgprof, const struct view *view, 
         if (!exact_count_of(cgprof->counts, *function).calls ||
             sums_find(&cgprof->graph->total, *function))
             continue;
-        view_add_row(view, table, *function, nothing, NULL, 0);
+        view_add_row(view, table, *function, nothing, nullptr, 0);
         exact_set_names(table, view->profile, *function);
         for (size_t column = 0; column < table->columns.count; column++) {
             const struct column *is = &table->columns.items[column].is;
@@ -98,7 +98,7 @@ static void extend_graph(const struct cgprof *cgprof, const struct view *view, s
         uint64_t id = table->rows.items[row].id;
         bool is_own = table->rows.items[row].flags & ROW_STRONG;
         struct function_count callee = exact_count_of(counts, (uint32_t)id);
-        const uint64_t *arc = is_own ? NULL : sums_find(&counts->returning, id);
+        const uint64_t *arc = is_own ? nullptr : sums_find(&counts->returning, id);
         if (!is_own && !arc && !callee.obstacle)
             continue;
         struct value calls = calls_value(callee, arc ? arc[ARC_CALLS] : callee.calls);
@@ -130,12 +130,12 @@ static struct error *build_series(const struct view *view, void *context)
 {
     struct cgprof *cgprof = context;
     if (!cgprof->has_counts)
-        return graph_build(view, NULL);
+        return graph_build(view, nullptr);
     AUTO(graph_deinit) struct graph graph;
     graph_init(&graph, view);
     cgprof->graph = &graph.calls;
     struct error *error = graph_add_report(&graph);
-    cgprof->graph = NULL;
+    cgprof->graph = nullptr;
     arcs_add_misleading(view, cgprof->counts, &graph.calls);
     arcs_add_calls(view, cgprof->counts);
     return error;
@@ -151,7 +151,7 @@ static const char *own_sort_key(const char *key)
 
 static struct error *build(struct analysis *analysis, void *counts, struct document *document)
 {
-    AUTO_ARRAY series_array series = {0};
+    AUTO_ARRAY series_array series = {};
     TRY(analysis_choose_series(analysis, "cgprof", &series));
     exact_counts_resolve(counts, analysis->profile);
     struct cgprof cgprof = {counts, .has_counts = !profile_is_filtered(analysis->profile),
@@ -166,14 +166,14 @@ static struct error *build(struct analysis *analysis, void *counts, struct docum
                                     "cannot follow a filter by process, thread, time or stack.");
     struct view_extension extension = {
         extend, &cgprof,
-        (const char *const[]){"calls", "self_per_call", "inclusive_per_call", NULL}};
+        (const char *const[]){"calls", "self_per_call", "inclusive_per_call", nullptr}};
     struct report_options options = *analysis->options;
     struct analysis renamed = *analysis;
     options.sort_by = own_sort_key(options.sort_by);
     renamed.options = &options;
     TRY(view_each_series(&renamed, &series, &extension, document, build_series, &cgprof));
     exact_add_gaps(counts, analysis->profile, document);
-    return NULL;
+    return nullptr;
 }
 
 /* In a merge, the calls of a run without samples would make each call look cheaper. */
@@ -185,7 +185,7 @@ static struct error *take_batch(struct analysis *analysis, void *counts,
     const char *measurements = profile_fact(profile, run, FACT_MEASUREMENTS);
     return !measurements || strstr(measurements, "cgprof")
                ? exact_counts_take(analysis, counts, batch)
-               : NULL;
+               : nullptr;
 }
 
 static const struct report cgprof_report = {

@@ -36,7 +36,7 @@ struct error *exact_counts_take(struct analysis *analysis, void *state,
     bool is_list = trace_batch_is(tables, batch, TRACE_EXACT_FUNCTIONS);
     bool has_calls = trace_batch_is(tables, batch, TRACE_EXACT_CALLS);
     if (!is_list && !has_calls && !trace_batch_is(tables, batch, TRACE_EXACT_REACHED))
-        return NULL;
+        return nullptr;
     ARRAY_EXTEND(&counts->frames, tables->frames.count);
     for (size_t row = 0; row < batch->rows; row++) {
         struct function_count *count = &counts->frames.items[batch->columns[EXACT_FUNCTION][row]];
@@ -47,7 +47,7 @@ struct error *exact_counts_take(struct analysis *analysis, void *state,
         if (has_calls)
             take_calls(counts, batch, row);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void resolve_arcs(struct sums *by_function, const struct sums *by_frame,
@@ -101,5 +101,5 @@ struct error *exact_counts_prepare(struct exact_counts *counts, struct analysis 
                          "exact counts are sums over the whole run, so they cannot be split by "
                          "process, thread or time; choose with --module-include or --focus");
     exact_counts_resolve(counts, analysis->profile);
-    return NULL;
+    return nullptr;
 }

@@ -6,7 +6,7 @@
 
 struct function_count {
     uint64_t calls;
-    const char *obstacle; /* why it was not counted, in some run; NULL if it always was */
+    const char *obstacle; /* why it was not counted, in some run; nullptr if it always was */
     bool is_listed;       /* it lies in a module that was chosen for counting */
     bool is_reached;
 };
@@ -31,17 +31,18 @@ struct exact_counts {
 
 void exact_counts_deinit(void *state);
 /* A report's `batch`, where the state starts with a struct exact_counts. */
-MUST_USE struct error *exact_counts_take(struct analysis *analysis, void *state,
-                                         const struct trace_batch *batch);
+[[nodiscard]] struct error *exact_counts_take(struct analysis *analysis, void *state,
+                                              const struct trace_batch *batch);
 void exact_counts_resolve(struct exact_counts *counts, struct profile *profile);
 /* Resolves them for a report that has nothing else, or says why it cannot be made. */
-MUST_USE struct error *exact_counts_prepare(struct exact_counts *counts, struct analysis *analysis);
+[[nodiscard]] struct error *exact_counts_prepare(struct exact_counts *counts,
+                                                 struct analysis *analysis);
 
 static inline struct function_count exact_count_of(const struct exact_counts *counts,
                                                    uint32_t function)
 {
     return function < counts->functions.count ? counts->functions.items[function]
-                                              : (struct function_count){0};
+                                              : (struct function_count){};
 }
 
 static inline bool function_is_counted(struct function_count count)
@@ -60,6 +61,7 @@ void exact_add_sources(struct table *table, struct analysis *analysis);
 /* The share of functions counted, in the heading, and the table "not_counted". */
 void exact_add_gaps(const struct exact_counts *counts, const struct profile *profile,
                     struct document *document);
-/* The column that --sort-by names among `choices`, which end in NULL and start with the default. */
-MUST_USE struct error *exact_choose_order(const struct report_options *options,
-                                          const char *const *choices, const char **order_by);
+/* The column that --sort-by names among `choices`, which end in nullptr and start with the default.
+ */
+[[nodiscard]] struct error *exact_choose_order(const struct report_options *options,
+                                               const char *const *choices, const char **order_by);

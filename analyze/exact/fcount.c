@@ -68,13 +68,13 @@ static void add_functions(const struct exact_counts *counts, struct analysis *an
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
 {
     const char *order_by;
-    TRY(exact_choose_order(analysis->options, (const char *[]){"calls", "name", "address", NULL},
+    TRY(exact_choose_order(analysis->options, (const char *[]){"calls", "name", "address", nullptr},
                            &order_by));
     TRY(exact_counts_prepare(state, analysis));
     add_modules(state, analysis, document);
     add_functions(state, analysis, order_by, document);
     exact_add_gaps(state, analysis->profile, document);
-    return NULL;
+    return nullptr;
 }
 
 static const struct report fcount_report = {
@@ -87,7 +87,7 @@ static const struct report fcount_report = {
                 "  calrep fcount --focus '^parse_' --format csv run.clt\n",
     .flags = REPORT_RANKED,
     .measurement = "fcount",
-    .served_by = (const char *const[]){"cgprof", NULL},
+    .served_by = (const char *const[]){"cgprof", nullptr},
     .state_size = sizeof(struct exact_counts),
     .batch = exact_counts_take,
     .build = build,

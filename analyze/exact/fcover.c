@@ -24,7 +24,7 @@ struct fcover {
 static error_t parse_option(int key, char *value, struct argp_state *parser)
 {
     static const char *const names[] = {"module",  "directory", "file", "function",
-                                        "unknown", "all",       "none", NULL};
+                                        "unknown", "all",       "none", nullptr};
     struct fcover *fcover = parser->input;
     if (key == 'r')
         return report_option(parse_choices("--report-details", value, names, &fcover->shown));
@@ -38,7 +38,7 @@ static const struct argp fcover_argp = {
         {"report-details", 'r', "LIST", 0,
          "Tables to show: module:directory:file:function, with :unknown for functions without a "
          "source file; all (the default) or none"},
-        {0},
+        {},
     },
     parse_option,
 };
@@ -82,7 +82,7 @@ static void add_summary(const struct fcover *fcover, struct profile *profile, en
     AUTO(sums_deinit) struct sums groups = {VERDICTS};
     ARRAY_EACH (function, &fcover->counts.listed) {
         uint32_t group = group_of(profile, *function, detail);
-        uint64_t sums[VERDICTS] = {0};
+        uint64_t sums[VERDICTS] = {};
         sums[verdict_of(exact_count_of(&fcover->counts, *function))] = 1;
         if (group || shows(fcover, DETAIL_UNKNOWN))
             sums_add(&groups, group, sums);
@@ -99,7 +99,7 @@ static void add_summary(const struct fcover *fcover, struct profile *profile, en
     for (size_t i = 0; i < sums_count(&groups); i++) {
         const int64_t *sums = (const int64_t *)sums_at(&groups, i);
         const char *name =
-            groups.keys.items[i] ? profile_text(profile, groups.keys.items[i]) : NULL;
+            groups.keys.items[i] ? profile_text(profile, groups.keys.items[i]) : nullptr;
         const struct value values[] = {
             integer_value(sums[REACHED]),
             integer_value(sums[UNREACHED]),
@@ -113,7 +113,7 @@ static void add_summary(const struct fcover *fcover, struct profile *profile, en
         table_add_row(table, values, table->columns.count)->cost = (double)sums[UNREACHED];
         table->data_only &= !name;
     }
-    table_sort(table, NULL);
+    table_sort(table, nullptr);
 }
 
 static void add_functions(const struct fcover *fcover, struct analysis *analysis,
@@ -123,7 +123,7 @@ static void add_functions(const struct fcover *fcover, struct analysis *analysis
     struct table *table = document_add_table(document, "functions", "Functions, Unreached First");
     TABLE_COLUMNS(table, {"reached", "Reached", COLUMN_BOOLEAN, COLUMN_COMPARED | COLUMN_EXACT},
                   {"not_counted", "Not Counted", .flags = COLUMN_DATA_ONLY});
-    exact_add_name_columns(table, NULL);
+    exact_add_name_columns(table, nullptr);
     ARRAY_EACH (function, &fcover->counts.listed) {
         struct function_count count = exact_count_of(&fcover->counts, *function);
         enum verdict verdict = verdict_of(count);
@@ -137,14 +137,14 @@ static void add_functions(const struct fcover *fcover, struct analysis *analysis
                                           : -1;
         exact_set_names(table, profile, *function);
     }
-    table_sort(table, NULL);
+    table_sort(table, nullptr);
     exact_add_sources(table, analysis);
     table_add_note(table, "[A function whose calls were all inlined is unreached, or not listed]");
 }
 
 static void add_total(const struct exact_counts *counts, struct document *document)
 {
-    size_t totals[VERDICTS] = {0};
+    size_t totals[VERDICTS] = {};
     ARRAY_EACH (function, &counts->listed)
         totals[verdict_of(exact_count_of(counts, *function))]++;
     size_t known = totals[REACHED] + totals[UNREACHED];
@@ -166,7 +166,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     if (shows(fcover, DETAIL_FUNCTION))
         add_functions(fcover, analysis, document);
     exact_add_gaps(&fcover->counts, analysis->profile, document);
-    return NULL;
+    return nullptr;
 }
 
 static const struct report fcover_report = {
@@ -178,10 +178,10 @@ static const struct report fcover_report = {
                 "  calrep fcover -r module:file test-*.clt\n"
                 "  calrep fcover --format lcov -o app.info run.clt && genhtml app.info\n",
     .measurement = "fcover",
-    .served_by = (const char *const[]){"fcount", "cgprof", NULL},
+    .served_by = (const char *const[]){"fcount", "cgprof", nullptr},
     .argp = &fcover_argp,
     .state_size = sizeof(struct fcover),
-    .formats = (const struct report_format[]){{"lcov", .write = lcov_write}, {0}},
+    .formats = (const struct report_format[]){{"lcov", .write = lcov_write}, {}},
     .batch = exact_counts_take,
     .build = build,
     .deinit = exact_counts_deinit,

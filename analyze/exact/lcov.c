@@ -84,10 +84,10 @@ static void write_file(const struct entry *entries, size_t count, FILE *out)
     fputs("end_of_record\n", out);
 }
 
-struct error *lcov_write(struct analysis *analysis, void *counts,
-                         UNUSED const struct document *document, FILE *out)
+struct error *lcov_write(struct analysis *analysis, void *counts, const struct document *,
+                         FILE *out)
 {
-    AUTO_ARRAY entry_array entries = {0};
+    AUTO_ARRAY entry_array entries = {};
     collect(counts, analysis->profile, &entries);
     if (!entries.count)
         return error_new(ERROR_MISSING,
@@ -99,5 +99,5 @@ struct error *lcov_write(struct analysis *analysis, void *counts,
             next++;
         write_file(&entries.items[first], next - first, out);
     }
-    return NULL;
+    return nullptr;
 }

@@ -4,5 +4,5 @@
 #include "analyze/exact/counts.h"
 
 /* A report_format's `write`, for resolved counts. */
-MUST_USE struct error *lcov_write(struct analysis *analysis, void *counts,
-                                  const struct document *document, FILE *out);
+[[nodiscard]] struct error *lcov_write(struct analysis *analysis, void *counts,
+                                       const struct document *document, FILE *out);

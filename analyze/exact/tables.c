@@ -86,7 +86,7 @@ void exact_add_gaps(const struct exact_counts *counts, const struct profile *pro
 {
     struct table *table = document_add_table(document, "not_counted", "Functions Not Counted");
     TABLE_COLUMNS(table, {"reason", "Reason", .flags = COLUMN_WHOLE});
-    exact_add_name_columns(table, NULL);
+    exact_add_name_columns(table, nullptr);
     ARRAY_EACH (function, &counts->listed) {
         const char *obstacle = exact_count_of(counts, *function).obstacle;
         if (!obstacle)
@@ -109,6 +109,8 @@ struct error *exact_choose_order(const struct report_options *options, const cha
     int chosen = 0;
     if (options->sort_by)
         TRY(parse_choice("--sort-by", options->sort_by, choices, &chosen));
-    *order_by = !chosen ? NULL : text_equal(choices[chosen], "name") ? "function" : choices[chosen];
-    return NULL;
+    *order_by = !chosen                               ? nullptr
+                : text_equal(choices[chosen], "name") ? "function"
+                                                      : choices[chosen];
+    return nullptr;
 }

@@ -11,8 +11,7 @@ enum {
     KEY_COUNT = 0x100
 };
 
-struct export
-{
+struct export {
     int counts_weight;
     series_array series;
     script_sample_array samples;
@@ -24,8 +23,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     struct export *export = state->input;
     if (key != KEY_COUNT)
         return ARGP_ERR_UNKNOWN;
-    return report_option(parse_choice(
-        "--count", text, (const char *const[]){"samples", "weight", NULL}, &export->counts_weight));
+    return report_option(parse_choice("--count", text,
+                                      (const char *const[]){"samples", "weight", nullptr},
+                                      &export->counts_weight));
 }
 
 static struct error *take_batch(struct analysis *analysis, void *state,
@@ -35,14 +35,14 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     wall_parts_take_batch(&export->wall_parts, analysis, batch);
     if (text_equal(analysis->options->format, "perf-script"))
         perf_script_take(&export->samples, analysis->profile, batch);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
 {
     struct export *export = state;
     const char *format = analysis->options->format;
-    TRY(analysis_choose_series(analysis, NULL, &export->series));
+    TRY(analysis_choose_series(analysis, nullptr, &export->series));
     const struct series *first = export->series.items[0];
     if (text_equal(format, "perf-script") && !first->is_of_stream)
         return error_new(ERROR_USAGE,
@@ -58,7 +58,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     if (lost)
         warnings_add(analysis->warnings,
                      "%s samples were lost in recording; `calrep show` has more", GROUPED(lost));
-    return NULL;
+    return nullptr;
 }
 
 static void init_tree(struct call_tree *tree, const struct analysis *analysis,
@@ -69,24 +69,24 @@ static void init_tree(struct call_tree *tree, const struct analysis *analysis,
                        (analysis->options->profile.inlines ? CALL_TREE_INLINES : 0));
 }
 
-static struct error *write_folded(struct analysis *analysis, void *state,
-                                  UNUSED const struct document *document, FILE *out)
+static struct error *write_folded(struct analysis *analysis, void *state, const struct document *,
+                                  FILE *out)
 {
     const struct export *export = state;
     AUTO(call_tree_deinit) struct call_tree tree;
     init_tree(&tree, analysis, export);
     folded_write(&tree, export->counts_weight ? tree.series->is.cost : SUM_SAMPLES, out);
-    return NULL;
+    return nullptr;
 }
 
-static struct error *write_svg(struct analysis *analysis, void *state,
-                               UNUSED const struct document *document, FILE *out)
+static struct error *write_svg(struct analysis *analysis, void *state, const struct document *,
+                               FILE *out)
 {
     const char *program = profile_fact(analysis->profile, 0, FACT_PROGRAM);
     AUTO(call_tree_deinit) struct call_tree tree;
     init_tree(&tree, analysis, state);
     svg_write(&tree, program ? program : analysis->arguments.items[0], out);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *write_pprof(struct analysis *analysis, void *state,
@@ -94,16 +94,16 @@ static struct error *write_pprof(struct analysis *analysis, void *state,
 {
     pprof_write(&((struct export *)state)->series, document, analysis->options->profile.inlines,
                 out);
-    return NULL;
+    return nullptr;
 }
 
-static struct error *write_script(struct analysis *analysis, void *state,
-                                  UNUSED const struct document *document, FILE *out)
+static struct error *write_script(struct analysis *analysis, void *state, const struct document *,
+                                  FILE *out)
 {
     struct export *export = state;
     perf_script_write(&export->samples, export->series.items[0], analysis->options->profile.inlines,
                       out);
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)
@@ -116,7 +116,7 @@ static void deinit(void *state)
 static const struct argp_option options[] = {
     {"count", KEY_COUNT, "WHAT", 0,
      "A folded stack's number: samples (the default), or weight: nanoseconds or events"},
-    {0},
+    {},
 };
 
 static const struct report_format formats[] = {
@@ -124,7 +124,7 @@ static const struct report_format formats[] = {
     {"pprof", "pb.gz", true, write_pprof, true},
     {"perf-script", "perf", false, write_script, true},
     {"svg", "svg", false, write_svg, true},
-    {0},
+    {},
 };
 
 static const struct report export_report = {

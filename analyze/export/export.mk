@@ -1,4 +1,4 @@
-# pprof's messages are generated, and the flame graph's script is built in.
+# pprof's messages are generated.
 
 BUILD_PACKAGES += libprotobuf-c-dev protobuf-c-compiler
 TEST_PACKAGES += golang-go
@@ -13,5 +13,3 @@ $(PPROF).h: analyze/export/pprof.proto
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 $(PPROF).c: $(PPROF).h ;
-
-$(BUILD)/obj/analyze/export/flame/flame.o: analyze/export/flame/flame.js

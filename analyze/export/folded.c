@@ -17,8 +17,8 @@ void folded_write(const struct call_tree *tree, unsigned sum, FILE *out)
 {
     size_t function_count = profile_function_count(tree->series->profile);
     AUTO_FREE char **names = NEW_N(char *, function_count);
-    AUTO_ARRAY ARRAY(char) line = {0};
-    AUTO_ARRAY u64_array ends = {0}; /* by depth: the line's length up to there */
+    AUTO_ARRAY ARRAY(char) line = {};
+    AUTO_ARRAY u64_array ends = {}; /* by depth: the line's length up to there */
     ARRAY_EXTEND(&ends, 1);
     for (uint32_t at = 1; at < tree->nodes.count; at++) {
         const struct call_node *node = &tree->nodes.items[at];

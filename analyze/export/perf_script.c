@@ -83,7 +83,7 @@ static void put_in_order(script_sample_array *samples, const struct series *seri
     uint64_t earliest = UINT64_MAX;
     for (uint32_t run = 1; run < profile->runs.count; run++) {
         const char *start = profile_fact(profile, run, FACT_START);
-        starts[run] = start ? strtoull(start, NULL, 10) : 0;
+        starts[run] = start ? strtoull(start, nullptr, 10) : 0;
         earliest = starts[run] ? MIN(earliest, starts[run]) : earliest;
     }
     size_t kept = 0;

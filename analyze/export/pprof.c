@@ -35,7 +35,7 @@ static void put(struct writer *writer, const Pprof__Profile *piece)
     do {                                                                                           \
         Pprof__Profile piece_ = PPROF__PROFILE__INIT;                                              \
         piece_.n_##list = 1;                                                                       \
-        piece_.list = (__typeof__(item)[]){item};                                                  \
+        piece_.list = (typeof(item)[]){item};                                                      \
         put(writer, &piece_);                                                                      \
     } while (0)
 
@@ -69,14 +69,14 @@ static uint64_t function_id(struct writer *writer, uint32_t function, uint32_t f
 static void put_location(struct writer *writer, uint32_t frame, uint64_t id)
 {
     struct profile *profile = writer->profile;
-    const uint32_t *functions = &(uint32_t){0};
+    const uint32_t *functions = &(uint32_t){};
     size_t count = frame ? profile_frame_functions(profile, frame, writer->inlines, &functions) : 1;
     uint32_t module = trace_frame_symbol(&profile->tables, frame)->module;
     bool has_places = frame && writer->inlines &&
                       !profile_module(profile, profile_module_of(profile, module))->is_excluded;
-    const struct source_location *found = NULL;
+    const struct source_location *found = nullptr;
     size_t place_count = has_places ? symbolizer_locations(profile->symbolizer, frame, &found) : 0;
-    AUTO_ARRAY ARRAY(struct source_location) places = {0};
+    AUTO_ARRAY ARRAY(struct source_location) places = {};
     ARRAY_APPEND(&places, found, place_count);
 
     AUTO_FREE Pprof__Line *lines = NEW_N(Pprof__Line, count);
@@ -88,7 +88,7 @@ static void put_location(struct writer *writer, uint32_t frame, uint64_t id)
                                        profile_function(profile, function)->name)
             at++;
         struct source_location place =
-            at < place_count ? places.items[at] : (struct source_location){0};
+            at < place_count ? places.items[at] : (struct source_location){};
         pprof__line__init(pointers[i] = &lines[i]);
         lines[i].function = function_id(writer, function, place.file);
         lines[i].line = place.line;
@@ -133,8 +133,8 @@ static void put_samples(struct writer *writer, const series_array *all, size_t p
 {
     const struct series *series = all->items[position];
     size_t count = series_cell_count(series);
-    AUTO(stack_walks_deinit) struct stack_walks walks = {0};
-    AUTO_ARRAY u64_array locations = {0};
+    AUTO(stack_walks_deinit) struct stack_walks walks = {};
+    AUTO_ARRAY u64_array locations = {};
     AUTO_FREE int64_t *values = NEW_N(int64_t, 2 * all->count);
     AUTO_FREE Pprof__Label(*labels)[3] =
         memory_zeroed(writer->profile->threads.count, sizeof *labels);
@@ -167,7 +167,7 @@ static void put_samples(struct writer *writer, const series_array *all, size_t p
 static void put_mappings(struct writer *writer, bool of_programs)
 {
     const struct trace_tables *tables = &writer->profile->tables;
-    AUTO(map_deinit) struct map programs = {0};
+    AUTO(map_deinit) struct map programs = {};
     ARRAY_EACH (process, &tables->processes)
         map_put(&programs, process->path, true);
     for (uint32_t number = 1; number < tables->modules.count; number++) {
@@ -221,7 +221,7 @@ static void put_measures(struct writer *writer, const series_array *all)
         uint64_t duration;
         profile_total(writer->profile, 0, TOTAL_REAL_NS, &duration);
         Pprof__Profile head = PPROF__PROFILE__INIT;
-        head.start_ns = start ? strtoll(start, NULL, 10) : 0;
+        head.start_ns = start ? strtoll(start, nullptr, 10) : 0;
         head.duration_ns = (int64_t)duration;
         head.period_measure = &weight;
         head.period =

@@ -19,7 +19,7 @@ static uint32_t *join_loops(struct graph *graph)
     for (size_t i = 0; i < graph->index_of.count; i++)
         leaders[i] = i;
     /* For the nodes on the current path: how many more levels a loop from below goes up. */
-    AUTO_ARRAY u32_array reach_by_depth = {0};
+    AUTO_ARRAY u32_array reach_by_depth = {};
     for (size_t at = graph->tree.nodes.count - 1; at; at--) {
         uint32_t depth = nodes[at].depth, repeated = graph->calls.repeats[at];
         /* An excluded module is many functions, so to pass through it twice is no recursion. */

@@ -83,7 +83,7 @@ static void add_remainder(const struct listing *listing, const struct side *side
     struct table *table = listing->table;
     if (!count)
         return;
-    *table_add_row(table, NULL, 0) = (struct row){
+    *table_add_row(table, nullptr, 0) = (struct row){
         .slot = table->rows.count - 1, .depth = 2, .flags = ROW_FAINT | ROW_DISPLAY_ONLY};
     table_set(table, table->rows.count - 1, table_find_column(table, "label"),
               text_value(document_text(table->document, "(%zu more %ss)", count, side->role)));

@@ -64,7 +64,7 @@ const char *graph_module(const struct graph *graph, uint32_t function)
 {
     const struct profile *profile = graph->view->profile;
     return function == CALL_GRAPH_ROOT || profile_function(profile, function)->is_truncation
-               ? NULL
+               ? nullptr
                : profile_function_module(profile, function)->name;
 }
 
@@ -118,12 +118,12 @@ static void add_tables(const struct graph *graph)
     graph_add_index(graph);
 }
 
-static struct error *build_part(const struct view *view, UNUSED void *unused)
+static struct error *build_part(const struct view *view, void *)
 {
     AUTO(graph_deinit) struct graph graph;
     graph_init(&graph, view);
     add_tables(&graph);
-    return NULL;
+    return nullptr;
 }
 
 struct error *graph_add_report(const struct graph *graph)
@@ -131,10 +131,10 @@ struct error *graph_add_report(const struct graph *graph)
     flat_add_tasks(graph->view);
     flat_add_modules(graph->view);
     add_tables(graph);
-    return view_each_part(graph->view, build_part, NULL);
+    return view_each_part(graph->view, build_part, nullptr);
 }
 
-struct error *graph_build(const struct view *view, UNUSED void *unused)
+struct error *graph_build(const struct view *view, void *)
 {
     AUTO(graph_deinit) struct graph graph;
     graph_init(&graph, view);

@@ -17,7 +17,7 @@ static struct value labels_of(const struct graph *graph, struct table *table, ui
 {
     const struct call_node *nodes = graph->tree.nodes.items;
     size_t limit = graph->view->options->frame_depth;
-    AUTO_ARRAY text_array labels = {0};
+    AUTO_ARRAY text_array labels = {};
     for (uint32_t at = leaf; at;) {
         uint32_t function = nodes[at].function, calls = 0;
         if (limit && labels.count == limit && nodes[at].depth > 2) {
@@ -38,7 +38,7 @@ static struct value labels_of(const struct graph *graph, struct table *table, ui
 
 static struct value names_of(const struct graph *graph, struct table *table, uint32_t leaf)
 {
-    AUTO_ARRAY text_array names = {0};
+    AUTO_ARRAY text_array names = {};
     for (uint32_t at = leaf; at; at = graph->tree.nodes.items[at].parent)
         ARRAY_PUSH(&names, call_tree_name(&graph->tree, at));
     return table_list_value(table, names.items, names.count);
@@ -76,7 +76,7 @@ static size_t find_hottest(const struct graph *graph, path_array *paths)
 /* Turns the rows' ids from nodes into cells. */
 static void find_cells(const struct call_tree *tree, struct table *table)
 {
-    AUTO(map_deinit) struct map rows = {0};
+    AUTO(map_deinit) struct map rows = {};
     for (size_t row = 0; row < table->rows.count; row++)
         map_put(&rows, table->rows.items[row].id, row + 1);
     for (size_t cell = 0; rows.count && cell < series_cell_count(tree->series); cell++) {
@@ -92,7 +92,7 @@ void graph_add_call_paths(const struct graph *graph)
 {
     const struct view *view = graph->view;
     const struct call_tree *tree = &graph->tree;
-    AUTO_ARRAY path_array paths = {0};
+    AUTO_ARRAY path_array paths = {};
     size_t count = find_hottest(graph, &paths);
     struct table *table = view_add_table(view, "call_paths", "Hot Call Paths");
     TABLE_COLUMNS(table, {"index", "Index", COLUMN_INTEGER, COLUMN_DATA_ONLY},
@@ -101,7 +101,7 @@ void graph_add_call_paths(const struct graph *graph)
     const struct cutoff *cutoff = &view->options->callpath_cutoff;
     double before = 0;
     ARRAY_EACH (path, &paths) {
-        uint64_t sums[SERIES_MAX_SUMS] = {0};
+        uint64_t sums[SERIES_MAX_SUMS] = {};
         call_tree_self_sums(tree, path->node, sums);
         if (!cutoff_keeps(cutoff, table->rows.count, view_percent(view, sums), before))
             break;

@@ -64,8 +64,8 @@ static void find_junctions(struct search *search)
 {
     const struct graph *graph = search->graph;
     AUTO(sums_deinit) struct sums calls = sum_outermost_calls(graph);
-    uint32_t callers[MAX_TARGETS][MAX_CALLERS] = {0};
-    size_t counts[MAX_TARGETS] = {0};
+    uint32_t callers[MAX_TARGETS][MAX_CALLERS] = {};
+    size_t counts[MAX_TARGETS] = {};
     for (size_t i = 0; i < sums_count(&calls); i++) {
         uint32_t rank = graph->index_of.items[(uint32_t)calls.keys.items[i]] - 1;
         if (view_percent(graph->view, sums_at(&calls, i)) >= LEAST_PERCENT &&
@@ -85,7 +85,7 @@ static void find_junctions(struct search *search)
     }
 }
 
-/* The route by which a node enters a junction, or NULL. */
+/* The route by which a node enters a junction, or nullptr. */
 static struct route *route_at(const struct search *search, uint32_t at)
 {
     const struct graph *graph = search->graph;
@@ -93,7 +93,7 @@ static struct route *route_at(const struct search *search, uint32_t at)
     uint32_t number = map_get(&search->junction_of, nodes[at].function);
     uint32_t caller = call_tree_caller(&graph->tree, at);
     if (!number || graph->calls.repeats[at] || !is_known_caller(graph, caller))
-        return NULL;
+        return nullptr;
     struct junction *junction = &search->junctions.items[number - 1];
     size_t i = 0;
     while (i < junction->count && junction->routes[i].caller != caller)
@@ -222,7 +222,7 @@ static void add_finding(const struct graph *graph, struct table *table,
 void graph_add_routes(const struct graph *graph)
 {
     struct search search = {graph};
-    AUTO_ARRAY ARRAY(struct finding) findings = {0};
+    AUTO_ARRAY ARRAY(struct finding) findings = {};
     find_junctions(&search);
     if (search.junctions.count)
         measure_routes(&search);

@@ -51,7 +51,7 @@ static bool is_worth_a_row(const struct view *view, const uint64_t *sums,
 static void adopt(struct tree_table *tree, size_t first, const struct branch *parent)
 {
     size_t count = tree->waiting.count - first;
-    struct branch *children = count ? &tree->waiting.items[first] : NULL;
+    struct branch *children = count ? &tree->waiting.items[first] : nullptr;
     for (size_t i = 0; i < count; i++) {
         children[i].depth = parent ? parent->depth + 1 : 0;
         children[i].root_percent =
@@ -105,7 +105,7 @@ static void queue_callees(struct tree_table *tree, const struct branch *parent)
 {
     const struct call_tree *calls = &tree->graph->tree;
     size_t first = tree->waiting.count;
-    AUTO_ARRAY u32_array callees = {0};
+    AUTO_ARRAY u32_array callees = {};
     uint32_t node = parent ? parent->node : 0;
     CALL_TREE_EACH_CHILD (callee, calls, node)
         ARRAY_PUSH(&callees, callee);
@@ -127,8 +127,8 @@ static void add_top_down(const struct graph *graph)
 {
     struct tree_table tree =
         tree_table_of(graph, "top_down", "Top-Down Tree: callees under callers");
-    AUTO_ARRAY u32_array nodes = {0};
-    for (queue_callees(&tree, NULL); tree.waiting.count;) {
+    AUTO_ARRAY u32_array nodes = {};
+    for (queue_callees(&tree, nullptr); tree.waiting.count;) {
         struct branch branch = tree.waiting.items[--tree.waiting.count];
         add_row(&tree, &branch);
         ARRAY_PUSH(&nodes, branch.node);
@@ -181,7 +181,7 @@ static void queue_functions(struct tree_table *tree, const struct sums *function
 static void queue_leaves(struct tree_table *tree)
 {
     const struct call_tree *calls = &tree->graph->tree;
-    queue_functions(tree, &tree->graph->calls.self, NULL);
+    queue_functions(tree, &tree->graph->calls.self, nullptr);
     AUTO_FREE uint32_t *place_of = NEW_N(uint32_t, tree->graph->index_of.count);
     ARRAY_EACH (branch, &tree->waiting)
         place_of[branch->function] = branch - tree->waiting.items + 1;
@@ -191,7 +191,7 @@ static void queue_leaves(struct tree_table *tree)
         if (place && call_tree_self_sums(calls, node, self))
             sums_add(&tree->waiting.items[place - 1].leaves, node, self);
     }
-    adopt(tree, 0, NULL);
+    adopt(tree, 0, nullptr);
 }
 
 static void queue_callers(struct tree_table *tree, const struct branch *parent)
@@ -205,7 +205,7 @@ static void queue_callers(struct tree_table *tree, const struct branch *parent)
                      sums_at(leaves, i));
     size_t first = tree->waiting.count;
     queue_functions(tree, &callers, parent);
-    AUTO(map_deinit) struct map places = {0}; /* by function, plus 1 */
+    AUTO(map_deinit) struct map places = {}; /* by function, plus 1 */
     for (size_t place = first; place < tree->waiting.count; place++)
         map_put(&places, tree->waiting.items[place].function, place + 1);
     for (size_t i = 0; i < sums_count(leaves); i++) {

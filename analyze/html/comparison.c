@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* Columns hold integers, so the larger side's total is cut into this many steps. */
-#define COST_STEPS 1e12
+constexpr double COST_STEPS = 1e12;
 
 struct sides {
     u64_array costs[SIDES];
@@ -66,14 +66,14 @@ static void add_event(struct page *page, const struct matching *matching,
     if (!(larger > 0 && isfinite(larger)))
         return;
     struct sides sides = {.scale = larger / COST_STEPS};
-    AUTO(page_tree_deinit) struct page_tree tree = {0};
+    AUTO(page_tree_deinit) struct page_tree tree = {};
     const struct matched_node *nodes = matching->nodes.items;
     add_node(&sides, event, 0, 0);
     for (uint32_t node = 0, depth = 0; (node = next_node(nodes, node, &depth));) {
         page_tree_add(&tree, depth, nodes[node].function, false);
         add_node(&sides, event, node, nodes[node].function);
     }
-    AUTO(document_deinit) struct document texts = {0};
+    AUTO(document_deinit) struct document texts = {};
     json_t *measure = html_measure(
         event->series, basis_unit(&event->basis, basis_series_unit(event->series), &texts),
         sides.scale);
@@ -105,5 +105,5 @@ struct error *html_write_comparison(struct analysis *analysis, void *state,
     html_add_main_document(&page, document, analysis, "diff",
                            "What changed, and whether it is beyond noise");
     page_write(&page, out);
-    return NULL;
+    return nullptr;
 }

@@ -14,7 +14,7 @@ struct html {
     ARRAY(struct timed_samples) measures;
 };
 
-static error_t parse_option(int key, UNUSED char *text, struct argp_state *state)
+static error_t parse_option(int key, [[maybe_unused]] char *text, struct argp_state *state)
 {
     if (key != KEY_NO_SOURCE)
         return ARGP_ERR_UNKNOWN;
@@ -24,8 +24,9 @@ static error_t parse_option(int key, UNUSED char *text, struct argp_state *state
 
 static const struct argp html_argp = {
     (const struct argp_option[]){
-        {"no-source", KEY_NO_SOURCE, NULL, 0, "Keep source text and machine code out of the page"},
-        {0},
+        {"no-source", KEY_NO_SOURCE, nullptr, 0,
+         "Keep source text and machine code out of the page"},
+        {},
     },
     parse_option,
 };
@@ -54,7 +55,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     const struct series *series = profile_series_of(analysis->profile, batch->stream);
     if (series)
         timed_samples_add(samples_of(state, series), batch);
-    return NULL;
+    return nullptr;
 }
 
 /* The page opens on the series that fprof would show. */
@@ -62,9 +63,9 @@ static struct error *add_measures(struct analysis *analysis, struct html *html,
                                   struct document *document)
 {
     if (!html->measures.count)
-        return NULL;
-    AUTO_ARRAY series_array chosen = {0};
-    TRY(analysis_choose_series(analysis, NULL, &chosen));
+        return nullptr;
+    AUTO_ARRAY series_array chosen = {};
+    TRY(analysis_choose_series(analysis, nullptr, &chosen));
     struct timed_samples *first = samples_of(html, chosen.items[0]);
     if (first->rows.count)
         html_add_measure(&html->page, first);
@@ -73,12 +74,12 @@ static struct error *add_measures(struct analysis *analysis, struct html *html,
             html_add_measure(&html->page, samples);
 
     struct view view;
-    TRY(view_init(&view, analysis, chosen.items[0], NULL, document));
+    TRY(view_init(&view, analysis, chosen.items[0], nullptr, document));
     TRY(view_add_sections(&view, SECTION_HEAD));
     flat_add_tasks(&view);
     if (!html->lacks_source)
         html_add_listings(&html->page, &view);
-    return NULL;
+    return nullptr;
 }
 
 static void hide_code(struct document *document)
@@ -120,7 +121,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     TRY(analysis_build(analysis, report_find("show"), document));
     html_add_names(&html->page, profile);
     page_set(&html->page, "inlines", json_boolean(analysis->options->profile.inlines));
-    return NULL;
+    return nullptr;
 }
 
 /* The document gets its last notes after `build`. */
@@ -131,7 +132,7 @@ static struct error *write_html(struct analysis *analysis, void *state,
     html_add_main_document(&html->page, document, analysis, "run",
                            "What was recorded, and what the samples miss");
     page_write(&html->page, out);
-    return NULL;
+    return nullptr;
 }
 
 static const struct report html_report = {
@@ -142,8 +143,8 @@ static const struct report html_report = {
     .flags = REPORT_FLAT | REPORT_OWN_FORMATS,
     .argp = &html_argp,
     .state_size = sizeof(struct html),
-    .formats = (const struct report_format[]){{"html", "html", true, write_html}, {0}},
-    .parts = (const char *const[]){"*", "advise", "show", NULL},
+    .formats = (const struct report_format[]){{"html", "html", true, write_html}, {}},
+    .parts = (const char *const[]){"*", "advise", "show", nullptr},
     .batch = take_batch,
     .build = build,
     .deinit = deinit,

@@ -12,6 +12,4 @@ $(PAGE_SHELL): analyze/html/assemble.sh analyze/html/page.html $(PAGE_STYLES) $(
 	@mkdir -p $(@D)
 	sh $^ >$@.new && mv $@.new $@
 
-$(BUILD)/obj/analyze/html/page.o: $(PAGE_SHELL)
-$(BUILD)/obj/analyze/html/page.o $(BUILD)/lint/analyze/html/page.c.ok: \
-    PROJECT_CFLAGS += -DPAGE_SHELL_FILE='"$(PAGE_SHELL)"'
+$(BUILD)/obj/analyze/html/page.o $(BUILD)/lint/analyze/html/page.c.ok: $(PAGE_SHELL)

@@ -1,13 +1,14 @@
 #include "analyze/html/page.h"
 
-#include "common/files/embed.h"
 #include "format/layout.h"
 
 #include <libdeflate.h>
 #include <resolv.h>
 
 /* The page up to its data, with the styles and the script; html.mk puts it together. */
-EMBED(page_shell, PAGE_SHELL_FILE);
+static const char page_shell[] = {
+#embed "generated/page.html" suffix(, 0)
+};
 
 void page_init(struct page *page)
 {
@@ -55,7 +56,7 @@ static void write_block(const char *id, const void *bytes, size_t size, FILE *ou
     };
     struct libdeflate_compressor *compressor = memory_checked(libdeflate_alloc_compressor(LEVEL));
     size_t room = libdeflate_zlib_compress_bound(compressor, size);
-    AUTO_FREE uint8_t *packed = memory_resize(NULL, room, 1);
+    AUTO_FREE uint8_t *packed = memory_resize(nullptr, room, 1);
     size_t packed_size =
         libdeflate_zlib_compress(compressor, size ? bytes : "", size, packed, room);
     libdeflate_free_compressor(compressor);

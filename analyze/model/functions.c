@@ -21,7 +21,7 @@ struct function_index {
     struct map by_place;      /* trace module and address, for a later namesake */
 };
 
-struct function_index *function_index_create(void)
+struct function_index *function_index_create()
 {
     struct function_index *index = NEW(struct function_index);
     ARRAY_PUSH(&index->functions, {"[no stack]"});
@@ -158,7 +158,7 @@ static uint32_t resolve(struct profile *profile, uint32_t frame)
     uint32_t module =
         profile_module_of(profile, trace_frame_symbol(&profile->tables, frame)->module);
     const struct profile_module *holder = profile_module(profile, module);
-    struct named_function named = {0};
+    struct named_function named = {};
     uint32_t number;
     if (holder->is_excluded) {
         AUTO_FREE char *name = text_format(*holder->name == '[' ? "%s" : "[%s]", holder->name);

@@ -50,7 +50,7 @@ size_t profile_frame_functions(struct profile *profile, uint32_t frame, bool inl
 uint32_t profile_leaf_function(struct profile *profile, uint32_t frame, bool inlines);
 
 /* For the model. */
-struct function_index *function_index_create(void);
+struct function_index *function_index_create();
 void function_index_destroy(struct function_index *index);
 void function_index_prefetch(const struct profile *profile, uint32_t frame);
 /* The enum filter_match flags of a frame's functions together. */

@@ -129,12 +129,12 @@ static struct error *catch_up(struct profile *profile)
                              ARRAY_LAST(&profile->traces).path, MAX_SERIES);
     }
     ARRAY_EXTEND(&profile->stream_rows, tables->streams.count);
-    return NULL;
+    return nullptr;
 }
 
 static void take_facts(struct profile *profile, uint32_t run, const struct trace_batch *batch)
 {
-    __auto_type facts = &profile->runs.items[run].facts;
+    auto facts = &profile->runs.items[run].facts;
     for (size_t row = 0; row < batch->rows; row++) {
         uint32_t key = batch->columns[0][row];
         MAP_ITEM(&profile->fact_positions, map_pair(run, key), facts, {profile_text(profile, key)})
@@ -144,7 +144,7 @@ static void take_facts(struct profile *profile, uint32_t run, const struct trace
 
 static void take_totals(struct profile *profile, uint32_t run, const struct trace_batch *batch)
 {
-    __auto_type totals = &profile->runs.items[run].totals;
+    auto totals = &profile->runs.items[run].totals;
     for (size_t row = 0; row < batch->rows; row++) {
         uint32_t name = batch->columns[0][row];
         MAP_ITEM(&profile->total_positions, map_pair(run, name), totals,
@@ -192,7 +192,8 @@ static struct error *take_batch(void *context, const struct trace_batch *batch)
             ERROR_LIMIT,
             "%s has more than %d facts and labels for one run; record it again with fewer",
             ARRAY_LAST(&profile->traces).path, MAX_FACTS);
-    return loading->visitor.batch ? loading->visitor.batch(loading->visitor.context, batch) : NULL;
+    return loading->visitor.batch ? loading->visitor.batch(loading->visitor.context, batch)
+                                  : nullptr;
 }
 
 static void take_unknown_part(void *context, const char *name, const void *bytes, size_t size)
@@ -212,13 +213,13 @@ static void take_progress(void *context, uint64_t bytes)
 static struct error *take_names(void *context, const struct trace_batch *batch)
 {
     symbolizer_take_batch(((struct loading *)context)->profile->symbolizer, batch);
-    return NULL;
+    return nullptr;
 }
 
 struct error *profile_load(struct profile *profile, const char *const *paths, size_t count,
                            const struct trace_visitor *visitor)
 {
-    struct loading loading = {profile, visitor ? *visitor : (struct trace_visitor){0}};
+    struct loading loading = {profile, visitor ? *visitor : (struct trace_visitor){}};
     struct trace_visitor own = {take_batch, take_unknown_part, take_progress, &loading};
     /* Threads and JIT code can get their names after their samples. */
     const struct filter_options *filter = &profile->options.filter;
@@ -233,7 +234,7 @@ struct error *profile_load(struct profile *profile, const char *const *paths, si
     }
     ARRAY_EACH (series, &profile->owned_series)
         series_finish(*series);
-    return NULL;
+    return nullptr;
 }
 
 const char *profile_partial_trace(const struct profile *profile)
@@ -244,7 +245,7 @@ const char *profile_partial_trace(const struct profile *profile)
     for (uint32_t run = 1; run < profile->runs.count; run++)
         if (profile_fact(profile, run, FACT_COPIED_IN_PART))
             return profile->traces.items[profile->runs.items[run].trace].path;
-    return NULL;
+    return nullptr;
 }
 
 const char *profile_fact(const struct profile *profile, uint32_t run, const char *key)
@@ -253,7 +254,7 @@ const char *profile_fact(const struct profile *profile, uint32_t run, const char
         ARRAY_EACH (fact, &profile->runs.items[at].facts)
             if (text_equal(fact->key, key))
                 return fact->value;
-    return NULL;
+    return nullptr;
 }
 
 bool profile_total(const struct profile *profile, uint32_t run, const char *name, uint64_t *amount)
@@ -287,5 +288,5 @@ bool profile_has_measurement(const struct profile *profile, const char *measurem
 struct series *profile_series_of(const struct profile *profile, uint32_t stream)
 {
     uint32_t position = profile->series_of_stream.items[stream];
-    return position ? profile->series.items[position - 1] : NULL;
+    return position ? profile->series.items[position - 1] : nullptr;
 }

@@ -76,15 +76,15 @@ struct profile {
 };
 
 /* The options' lists must outlive the profile. It fails on a bad pattern. */
-MUST_USE struct error *profile_create(const struct profile_options *options,
-                                      struct warnings *warnings, struct profile **profile);
+[[nodiscard]] struct error *profile_create(const struct profile_options *options,
+                                           struct warnings *warnings, struct profile **profile);
 void profile_destroy(struct profile *profile);
 /*
- * Once for a profile. The visitor, which may be NULL, sees each raw batch after the profile has.
+ * Once for a profile. The visitor, which may be nullptr, sees each raw batch after the profile has.
  * Its progress counts the bytes of all the traces.
  */
-MUST_USE struct error *profile_load(struct profile *profile, const char *const *paths, size_t count,
-                                    const struct trace_visitor *visitor);
+[[nodiscard]] struct error *profile_load(struct profile *profile, const char *const *paths,
+                                         size_t count, const struct trace_visitor *visitor);
 
 /* For a visitor: whether the filters keep a sample. The numbers are the trace's. */
 bool profile_keeps(struct profile *profile, uint64_t time_ns, uint32_t trace_thread,
@@ -114,13 +114,13 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
     return trace_string(&profile->tables, string);
 }
 
-/* The path of a trace that is cut short or damaged, or a copy of one; else NULL. */
+/* The path of a trace that is cut short or damaged, or a copy of one; else nullptr. */
 const char *profile_partial_trace(const struct profile *profile);
-/* NULL if absent. With run 0: of the first run that has it. */
+/* nullptr if absent. With run 0: of the first run that has it. */
 const char *profile_fact(const struct profile *profile, uint32_t run, const char *key);
 /* False if it was not measured. With run 0: summed over the runs. */
 bool profile_total(const struct profile *profile, uint32_t run, const char *name, uint64_t *amount);
 /* Whether a run's FACT_MEASUREMENTS, or a stream of samples, names it. */
 bool profile_has_measurement(const struct profile *profile, const char *measurement);
-/* The series that a batch of samples goes to; NULL for other streams. */
+/* The series that a batch of samples goes to; nullptr for other streams. */
 struct series *profile_series_of(const struct profile *profile, uint32_t stream);

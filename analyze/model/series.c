@@ -159,7 +159,7 @@ void series_add_batch(struct series *series, const struct trace_batch *batch)
     for (size_t first = 0; first < batch->rows; first += BLOCK_ROWS) {
         filter_block(series, batch, first, counts, &block);
         sums_add_many(&series->cells, block.cells, block.values[0], block.count);
-        uint64_t total[SUM_OWN] = {0};
+        uint64_t total[SUM_OWN] = {};
         for (size_t i = 0; i < block.count; i++) {
             size_t row = sums_row(&series->threads, block.threads[i]);
             sums_accumulate(sums_at(&series->threads, row), block.values[i], SUM_OWN);
@@ -253,7 +253,7 @@ void series_split(const struct series *series, const uint32_t *group_of_thread,
                   void (*visit)(void *context, uint32_t group, const struct series *part),
                   void *context)
 {
-    AUTO_ARRAY ARRAY(struct group) groups = {0};
+    AUTO_ARRAY ARRAY(struct group) groups = {};
     for (size_t cell = 0; cell < series_cell_count(series); cell++) {
         uint32_t number = group_of_thread[series_cell_thread(series, cell)];
         ARRAY_EXTEND(&groups, number + 1);

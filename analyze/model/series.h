@@ -33,7 +33,7 @@ struct series_type {
     const char *name, *measurement, *event, *unit;
     size_t width;                 /* the number of sums; at least SUM_OWN */
     unsigned cost;                /* the sum that percentages follow, unless --sort-by picks one */
-    const struct metric *metrics; /* if NULL: samples, and the weight as seconds or events */
+    const struct metric *metrics; /* if nullptr: samples, and the weight as seconds or events */
     size_t metric_count;
 };
 

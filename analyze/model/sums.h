@@ -40,8 +40,7 @@ static inline uint32_t sums_look_up(const struct sums *sums, uint64_t key)
 
 /* GCC sees no effect in a function that only prefetches, and drops a call that it has not inlined.
  */
-__attribute__((always_inline)) static inline void sums_prefetch(const struct sums *sums,
-                                                                uint64_t key)
+[[gnu::always_inline]] static inline void sums_prefetch(const struct sums *sums, uint64_t key)
 {
     if (key < sums->low_rows.count)
         __builtin_prefetch(&sums->low_rows.items[key]);
@@ -56,11 +55,11 @@ static inline size_t sums_row(struct sums *sums, uint64_t key)
     return row ? row - 1 : sums_add_row(sums, key);
 }
 
-/* NULL if the key is absent. */
+/* nullptr if the key is absent. */
 static inline const uint64_t *sums_find(const struct sums *sums, uint64_t key)
 {
     uint32_t row = sums_look_up(sums, key);
-    return row ? sums_at(sums, row - 1) : NULL;
+    return row ? sums_at(sums, row - 1) : nullptr;
 }
 
 static inline void sums_accumulate(uint64_t *to, const uint64_t *values, size_t width)

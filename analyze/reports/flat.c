@@ -22,7 +22,7 @@ void flat_add_modules(const struct view *view)
         struct row *row =
             VIEW_ROW(view, table, modules.keys.items[i], sums_at(&modules, i),
                      text_value(module->name), text_value(module->path),
-                     text_value(is_one_build ? profile_text(profile, build_id) : NULL));
+                     text_value(is_one_build ? profile_text(profile, build_id) : nullptr));
         row->flags = module->is_excluded ? ROW_FAINT : 0;
     }
     view_rank(view, table, &view->options->summary_cutoff);
@@ -30,7 +30,7 @@ void flat_add_modules(const struct view *view)
 
 struct function_costs {
     const struct sums *self;
-    const struct sums *total; /* with the same rows, or NULL */
+    const struct sums *total; /* with the same rows, or nullptr */
 };
 
 static const struct metric *metric_of_cost(const struct view *view)
@@ -39,7 +39,7 @@ static const struct metric *metric_of_cost(const struct view *view)
     for (size_t i = 0; i < type->metric_count; i++)
         if (type->metrics[i].sum == view->cost && !type->metrics[i].is_ratio)
             return &type->metrics[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Every metric gets an inclusive twin. People see the percentage, and the cost's own. */
@@ -143,7 +143,7 @@ static int compare_modules(const void *first, const void *second)
 static void add_per_module(const struct view *view, struct function_costs costs,
                            const u32_array *rows)
 {
-    AUTO_ARRAY ARRAY(struct module_rows) modules = {0};
+    AUTO_ARRAY ARRAY(struct module_rows) modules = {};
     ARRAY_EACH (row, rows) {
         uint32_t module = profile_function(view->profile, costs.self->keys.items[*row])->module;
         ARRAY_EXTEND(&modules, module + 1);
@@ -164,7 +164,7 @@ static void add_per_module(const struct view *view, struct function_costs costs,
 
 static void add_functions(const struct view *view, struct function_costs costs)
 {
-    AUTO_ARRAY u32_array rows = {0};
+    AUTO_ARRAY u32_array rows = {};
     double excluded = 0;
     for (size_t i = 0; i < sums_count(costs.self); i++) {
         if (profile_function_module(view->profile, costs.self->keys.items[i])->is_excluded)
@@ -187,7 +187,7 @@ static void add_functions(const struct view *view, struct function_costs costs)
 
 void flat_add_functions(const struct view *view)
 {
-    AUTO(sums_deinit) struct sums self = {0};
+    AUTO(sums_deinit) struct sums self = {};
     series_sum_by_function(view->series, view->options->profile.inlines, &self);
     add_functions(view, (struct function_costs){&self});
 }
@@ -197,22 +197,22 @@ void flat_add_inclusive_functions(const struct view *view, const struct call_gra
     add_functions(view, (struct function_costs){&graph->self, &graph->total});
 }
 
-static struct error *build_part(const struct view *view, UNUSED void *unused)
+static struct error *build_part(const struct view *view, void *)
 {
     flat_add_functions(view);
-    return NULL;
+    return nullptr;
 }
 
 void flat_spare_cut_modules(struct analysis *analysis)
 {
     const struct report_options *options = analysis->options;
     struct profile *profile = analysis->profile;
-    AUTO(document_deinit) struct document scratch = {0};
+    AUTO(document_deinit) struct document scratch = {};
     struct view view;
     if (profile->series.count != 1 || options->per_thread || options->per_group ||
         options->per_module || options->sort_by ||
         warnings_take(analysis->warnings,
-                      view_init(&view, analysis, profile->series.items[0], NULL, &scratch)) ||
+                      view_init(&view, analysis, profile->series.items[0], nullptr, &scratch)) ||
         view_wants_all_rows(&view, &options->summary_cutoff))
         return;
     flat_add_modules(&view);
@@ -222,11 +222,11 @@ void flat_spare_cut_modules(struct analysis *analysis)
                                   profile_module(profile, row->id)->trace_module);
 }
 
-struct error *flat_build(const struct view *view, UNUSED void *unused)
+struct error *flat_build(const struct view *view, void *)
 {
     flat_add_tasks(view);
     flat_add_modules(view);
     flat_add_functions(view);
-    TRY(view_each_part(view, build_part, NULL));
+    TRY(view_each_part(view, build_part, nullptr));
     return view_add_sections(view, SECTION_DETAILS);
 }

@@ -4,7 +4,7 @@
 #include "analyze/reports/view.h"
 
 /* A view_builder: all of the below, the details, and the parts that the options ask for. */
-MUST_USE struct error *flat_build(const struct view *view, void *unused);
+[[nodiscard]] struct error *flat_build(const struct view *view, void *unused);
 
 /* "process_tree", "processes" and "threads". People see those that have more than one row. */
 void flat_add_tasks(const struct view *view);

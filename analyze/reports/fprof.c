@@ -1,10 +1,10 @@
 #include "analyze/reports/flat.h"
 
-static struct error *build(struct analysis *analysis, UNUSED void *state, struct document *document)
+static struct error *build(struct analysis *analysis, void *, struct document *document)
 {
-    AUTO_ARRAY series_array series = {0};
-    TRY(analysis_choose_series(analysis, NULL, &series));
-    return view_each_series(analysis, &series, NULL, document, flat_build, NULL);
+    AUTO_ARRAY series_array series = {};
+    TRY(analysis_choose_series(analysis, nullptr, &series));
+    return view_each_series(analysis, &series, nullptr, document, flat_build, nullptr);
 }
 
 static const struct report fprof_report = {

@@ -11,7 +11,7 @@
 #include "analyze/reports/flat.h"
 
 /* A view_builder: all of scgprof, with the parts that the options ask for. */
-MUST_USE struct error *graph_build(const struct view *view, void *unused);
+[[nodiscard]] struct error *graph_build(const struct view *view, void *unused);
 
 /* For a report that wants only some of the tables, or the graph itself. */
 struct graph {
@@ -27,17 +27,17 @@ struct graph {
 };
 
 /* Of a function that calls itself, and is in no longer cycle. */
-#define GRAPH_RECURSIVE UINT32_MAX
+constexpr uint32_t GRAPH_RECURSIVE = UINT32_MAX;
 
 void graph_init(struct graph *graph, const struct view *view);
 void graph_deinit(struct graph *graph);
-MUST_USE struct error *graph_add_report(const struct graph *graph); /* as graph_build does */
-void graph_add_routes(const struct graph *graph);                   /* "routes" */
-void graph_add_call_paths(const struct graph *graph);               /* "call_paths" */
-void graph_add_call_graph(const struct graph *graph);               /* "call_graph" */
-void graph_add_cycles(const struct graph *graph);                   /* "cycles" */
-void graph_add_trees(const struct graph *graph);                    /* "top_down" and "bottom_up" */
-void graph_add_index(const struct graph *graph);                    /* "function_index" */
+[[nodiscard]] struct error *graph_add_report(const struct graph *graph); /* as graph_build does */
+void graph_add_routes(const struct graph *graph);                        /* "routes" */
+void graph_add_call_paths(const struct graph *graph);                    /* "call_paths" */
+void graph_add_call_graph(const struct graph *graph);                    /* "call_graph" */
+void graph_add_cycles(const struct graph *graph);                        /* "cycles" */
+void graph_add_trees(const struct graph *graph); /* "top_down" and "bottom_up" */
+void graph_add_index(const struct graph *graph); /* "function_index" */
 
 /* Fills cycle_of, cycles and cycle_callers. */
 void graph_find_cycles(struct graph *graph);

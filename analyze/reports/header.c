@@ -26,14 +26,14 @@ static void finish(const struct line *line, const char *label)
         document_add_heading(line->document, label, "%s", line->text);
 }
 
-/* The values that the runs have for a fact, the first few spelled out; NULL if none has it. */
+/* The values that the runs have for a fact, the first few spelled out; nullptr if none has it. */
 static const char *values_of(const struct profile *profile, const char *key,
                              struct document *document)
 {
     enum {
         SPELLED_OUT = 3
     };
-    AUTO(string_pool_deinit) struct string_pool values = {0};
+    AUTO(string_pool_deinit) struct string_pool values = {};
     for (uint32_t run = 1; run < profile->runs.count; run++)
         string_pool_add(&values, profile_fact(profile, run, key));
     size_t count = string_pool_count(&values) - 1;
@@ -63,7 +63,7 @@ const char *header_date(uint64_t time_ns, struct document *document)
     char text[64];
     if (!seconds || !gmtime_r(&seconds, &parts) ||
         !strftime(text, sizeof text, "%F %T UTC", &parts))
-        return NULL;
+        return nullptr;
     return document_text(document, "%s", text);
 }
 
@@ -71,7 +71,7 @@ const char *header_start_time(const struct profile *profile, uint32_t run,
                               struct document *document)
 {
     const char *fact = profile_fact(profile, run, FACT_START);
-    return header_date(fact ? strtoull(fact, NULL, 10) : 0, document);
+    return header_date(fact ? strtoull(fact, nullptr, 10) : 0, document);
 }
 
 static void add_origin(const struct profile *profile, struct document *document)
@@ -148,9 +148,9 @@ static void append_count(struct line *line, const struct profile *profile, const
 static void add_totals(const struct profile *profile, struct document *document)
 {
     struct line time = {document}, faults = {document}, switches = {document};
-    bool is_split = profile_total(profile, 0, TOTAL_USER_NS, &(uint64_t){0});
+    bool is_split = profile_total(profile, 0, TOTAL_USER_NS, &(uint64_t){});
     append_seconds(&time, profile, TOTAL_REAL_NS, "real_seconds", "real");
-    append_seconds(&time, profile, TOTAL_CPU_NS, "cpu_seconds", is_split ? NULL : "CPU");
+    append_seconds(&time, profile, TOTAL_CPU_NS, "cpu_seconds", is_split ? nullptr : "CPU");
     append_seconds(&time, profile, TOTAL_USER_NS, "user_seconds", "user");
     append_seconds(&time, profile, TOTAL_SYSTEM_NS, "system_seconds", "system");
     finish(&time, "Time");

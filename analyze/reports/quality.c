@@ -132,12 +132,12 @@ static bool is_cpu_clock(const struct series *series)
            strstr(series->is.event, "-clock") && !text_equal(series->is.name, "cstack");
 }
 
-/* Gives one such series, or NULL. Each run has its own, as runs may differ in measurement. */
+/* Gives one such series, or nullptr. Each run has its own, as runs may differ in measurement. */
 static const struct series *sum_cpu_clocks(const struct profile *profile, double *sampled)
 {
     AUTO_FREE bool *has_clock = NEW_N(bool, profile->runs.count);
-    AUTO(map_deinit) struct map summed = {0};
-    const struct series *clock = NULL;
+    AUTO(map_deinit) struct map summed = {};
+    const struct series *clock = nullptr;
     for (uint32_t stream = 1; stream < profile->series_of_stream.count; stream++) {
         const struct series *series = profile_series_of(profile, stream);
         uint32_t run = profile->tables.streams.items[stream].run;
@@ -174,7 +174,7 @@ static void add_coverage(const struct profile *profile, struct document *documen
                              sampled / 1e9, cpu / 1e9, 100 * sampled / cpu);
     if (is_user_only) {
         set_seconds(document, "unsampled_system_seconds", hidden);
-        bool is_known = profile_total(profile, 0, TOTAL_SYSTEM_NS, &(uint64_t){0});
+        bool is_known = profile_total(profile, 0, TOTAL_SYSTEM_NS, &(uint64_t){});
         document_add_heading(document, clock && cpu ? "" : "Coverage",
                              "%ssystem time was not sampled; that needs root, CAP_PERFMON or "
                              "kernel.perf_event_paranoid=1",

@@ -3,7 +3,7 @@
 
 static struct value text_or_blank(const struct profile *profile, uint32_t string)
 {
-    return text_value(string ? profile_text(profile, string) : NULL);
+    return text_value(string ? profile_text(profile, string) : nullptr);
 }
 
 static void add_files(const struct profile *profile, struct document *document)
@@ -88,7 +88,7 @@ static void add_contents(const struct profile *profile, struct document *documen
 static void add_modules(const struct profile *profile, struct document *document)
 {
     const struct trace_tables *tables = &profile->tables;
-    AUTO_FREE uint64_t(*counts)[2] = memory_zeroed(tables->modules.count, sizeof *counts);
+    AUTO_FREE uint64_t (*counts)[2] = memory_zeroed(tables->modules.count, sizeof *counts);
     ARRAY_EACH (symbol, &tables->symbols)
         counts[symbol->module][symbol->name == 0]++;
     struct table *table = document_add_table(document, "modules", "Modules");
@@ -105,7 +105,7 @@ static void add_modules(const struct profile *profile, struct document *document
     table_sort(table, "path");
 }
 
-static struct error *build(struct analysis *analysis, UNUSED void *state, struct document *document)
+static struct error *build(struct analysis *analysis, void *, struct document *document)
 {
     document->main_table = "modules";
     add_files(analysis->profile, document);
@@ -113,7 +113,7 @@ static struct error *build(struct analysis *analysis, UNUSED void *state, struct
     add_contents(analysis->profile, document);
     add_modules(analysis->profile, document);
     add_facts(analysis->profile, document);
-    return NULL;
+    return nullptr;
 }
 
 static const struct report show_report = {

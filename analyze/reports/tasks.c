@@ -37,8 +37,8 @@ static struct process_node *link_processes(const struct trace_tables *tables)
 {
     const struct trace_process *processes = tables->processes.items;
     struct process_node *nodes = NEW_N(struct process_node, tables->processes.count);
-    AUTO(map_deinit) struct map by_serial = {0};
-    AUTO_ARRAY u32_array by_birth = {0}; /* the table has them as they were first sampled */
+    AUTO(map_deinit) struct map by_serial = {};
+    AUTO_ARRAY u32_array by_birth = {}; /* the table has them as they were first sampled */
     for (uint32_t at = 1; at < tables->processes.count; at++) {
         map_put(&by_serial, process_key(processes[at].run, processes[at].serial), at);
         ARRAY_PUSH(&by_birth, at);
@@ -86,7 +86,7 @@ static void join_forks_to_execs(const struct trace_tables *tables, struct proces
 
 static u32_array in_tree_order(struct process_node *nodes)
 {
-    u32_array order = {0};
+    u32_array order = {};
     for (uint32_t at = nodes[0].first_child; at;) {
         ARRAY_PUSH(&order, at);
         nodes[at].depth = nodes[at].parent ? nodes[nodes[at].parent].depth + 1 : 0;
@@ -114,7 +114,7 @@ static int compare_costs(const void *a, const void *b, void *context)
 static double mark_shown(const struct view *view, const struct sums *processes,
                          struct process_node *nodes)
 {
-    AUTO_ARRAY u32_array ranked = {0};
+    AUTO_ARRAY u32_array ranked = {};
     for (size_t i = 0; i < sums_count(processes); i++)
         ARRAY_PUSH(&ranked, i);
     if (ranked.count)
@@ -150,13 +150,13 @@ static void add_tree_row(const struct view *view, struct table *table, const str
                             : process->origin < TRACE_ORIGINS ? origins[process->origin]
                                                               : "unknown"),
                  text_value(profile_text(view->profile, process->name)),
-                 text_value(process->path ? profile_text(view->profile, process->path) : NULL));
+                 text_value(process->path ? profile_text(view->profile, process->path) : nullptr));
     row->depth = MIN(nodes[at].depth, UINT16_MAX);
 }
 
 static void add_process_tree(const struct view *view)
 {
-    AUTO(sums_deinit) struct sums joined = {0};
+    AUTO(sums_deinit) struct sums joined = {};
     const struct sums *processes = &joined;
     sum_by_process(view, &joined);
     AUTO_FREE struct process_node *nodes = link_processes(&view->profile->tables);
@@ -199,7 +199,7 @@ static void add_processes(const struct view *view, const struct sums *processes)
     const struct trace_process *entries = view->profile->tables.processes.items;
     bool pools = view->options->group_by == GROUP_BY_EXECUTABLE;
     AUTO(sums_deinit) struct sums groups = {processes->width};
-    AUTO_ARRAY ARRAY(struct pool) members = {0};
+    AUTO_ARRAY ARRAY(struct pool) members = {};
     for (size_t i = 0; i < sums_count(processes); i++) {
         uint32_t process = processes->keys.items[i];
         size_t group = sums_row(&groups, pools ? entries[process].name : process);
@@ -243,7 +243,7 @@ static void add_threads(const struct view *view, size_t process_count)
 
 void flat_add_tasks(const struct view *view)
 {
-    AUTO(sums_deinit) struct sums processes = {0};
+    AUTO(sums_deinit) struct sums processes = {};
     sum_by_process(view, &processes);
     if (view->options->group_by != GROUP_BY_MODULE) {
         add_process_tree(view);

@@ -15,8 +15,8 @@ static const char *as_option_value(struct document *document, const char *key)
 static struct error *choose_order(struct view *view, const char *sort_by)
 {
     const struct series_type *type = &view->series->is;
-    AUTO_ARRAY text_array keys = {0};
-    AUTO_ARRAY text_array names = {0};
+    AUTO_ARRAY text_array keys = {};
+    AUTO_ARRAY text_array names = {};
     for (size_t i = 0; i < type->metric_count; i++)
         ARRAY_PUSH(&keys, type->metrics[i].column.key);
     for (const char *const *key = view->extension.sort_keys; key && *key; key++)
@@ -27,7 +27,7 @@ static struct error *choose_order(struct view *view, const char *sort_by)
     ARRAY_PUSH(&keys, "address");
     ARRAY_EACH (key, &keys)
         ARRAY_PUSH(&names, as_option_value(view->document, *key));
-    ARRAY_PUSH(&names, NULL);
+    ARRAY_PUSH(&names, nullptr);
     if (strcasecmp(sort_by, "function") == 0)
         sort_by = "name";
     int chosen = 0;
@@ -36,7 +36,7 @@ static struct error *choose_order(struct view *view, const char *sort_by)
         view->cost = type->metrics[chosen].sum;
     else
         view->order_by = keys.items[chosen];
-    return NULL;
+    return nullptr;
 }
 
 /* Adds the cost of each process's threads, also those that --thread left out, by process. */
@@ -63,13 +63,13 @@ struct error *view_init(struct view *view, struct analysis *analysis, const stru
         TRY(choose_order(view, view->options->sort_by));
     view->whole = (double)series->total[view->cost];
     if (view->options->percent_of_threads || !sums_count(&series->other_threads))
-        return NULL;
-    AUTO(sums_deinit) struct sums processes = {0};
+        return nullptr;
+    AUTO(sums_deinit) struct sums processes = {};
     sum_processes(view, &processes);
     view->whole = 0;
     ARRAY_EACH (cost, &processes.values)
         view->whole += (double)*cost;
-    return NULL;
+    return nullptr;
 }
 
 static int compare_sections(const void *a, const void *b)
@@ -80,14 +80,14 @@ static int compare_sections(const void *a, const void *b)
 
 struct error *view_add_sections(const struct view *view, enum section_place place)
 {
-    AUTO_ARRAY ARRAY(struct participant) sections = {0};
+    AUTO_ARRAY ARRAY(struct participant) sections = {};
     ARRAY_EACH (member, &view->analysis->participants)
         if (member->section && member->section->place == place)
             ARRAY_PUSH(&sections, *member);
     ARRAY_SORT(&sections, compare_sections);
     ARRAY_EACH (member, &sections)
         TRY(member->section->build(view, member->state));
-    return NULL;
+    return nullptr;
 }
 
 /* Its event, and its measurement too where another has the same event. */
@@ -105,7 +105,7 @@ static const char *label_of(const struct view *view)
 static void add_shown_line(const struct view *view, size_t shown)
 {
     const struct report *report =
-        view->document->report ? report_find(view->document->report) : NULL;
+        view->document->report ? report_find(view->document->report) : nullptr;
     if (shown == 1 && view->profile->series.count > 1 && report && !report->parts)
         document_add_heading(view->document, "Shown", "%s", label_of(view));
 }
@@ -128,7 +128,7 @@ struct error *view_each_series(struct analysis *analysis, const series_array *se
             document_add_scope(document, first, "event", text_value(label_of(&view)));
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct parts {
@@ -183,7 +183,7 @@ static struct error *build_parts(struct parts *parts, bool of_threads)
 {
     const struct profile *profile = parts->view->profile;
     AUTO_FREE uint32_t *groups = NEW_N(uint32_t, profile->threads.count);
-    AUTO(map_deinit) struct map first_threads = {0};
+    AUTO(map_deinit) struct map first_threads = {};
     for (uint32_t thread = 1; thread < profile->threads.count; thread++) {
         uint32_t key = of_threads ? thread
                        : parts->view->options->group_by == GROUP_BY_NONE
@@ -201,7 +201,7 @@ struct error *view_each_part(const struct view *view, view_builder *build, void 
 {
     struct parts parts = {view, build, context};
     sum_processes(view, &parts.processes);
-    struct error *error = view->options->per_group ? build_parts(&parts, false) : NULL;
+    struct error *error = view->options->per_group ? build_parts(&parts, false) : nullptr;
     if (!error && view->options->per_thread)
         error = build_parts(&parts, true);
     sums_deinit(&parts.processes);
@@ -220,7 +220,7 @@ struct row *view_add_row(const struct view *view, struct table *table, uint64_t 
                          const uint64_t *sums, const struct value *values, size_t count)
 {
     const struct series_type *type = &view->series->is;
-    struct row *row = table_add_row(table, NULL, 0);
+    struct row *row = table_add_row(table, nullptr, 0);
     row->id = id;
     row->cost = (double)sums[view->cost];
     for (size_t i = 0; i < type->metric_count + count; i++)
@@ -248,7 +248,7 @@ static const char *name_column_of(const struct table *table)
     for (size_t i = 0; i < LENGTH_OF(keys); i++)
         if (table_find_column(table, keys[i]) >= 0)
             return keys[i];
-    return NULL;
+    return nullptr;
 }
 
 void view_rank(const struct view *view, struct table *table, const struct cutoff *cutoff)

@@ -9,7 +9,7 @@ struct view_extension {
     /* Called for each table before it is ranked. The builders' headers say what a row's id is. */
     void (*extend)(void *context, const struct view *view, struct table *table);
     void *context;
-    const char *const *sort_keys; /* those of its columns that --sort-by may name, then NULL */
+    const char *const *sort_keys; /* those of its columns that --sort-by may name, then nullptr */
 };
 
 struct view {
@@ -27,25 +27,27 @@ struct view {
 
 typedef struct error *view_builder(const struct view *view, void *context);
 
-/* Fails on a bad --sort-by. The extension may be NULL. */
-MUST_USE struct error *view_init(struct view *view, struct analysis *analysis,
-                                 const struct series *series,
-                                 const struct view_extension *extension, struct document *document);
+/* Fails on a bad --sort-by. The extension may be nullptr. */
+[[nodiscard]] struct error *view_init(struct view *view, struct analysis *analysis,
+                                      const struct series *series,
+                                      const struct view_extension *extension,
+                                      struct document *document);
 
 /*
  * A whole report: the head sections, then `build` for each series. Where there are several, their
  * tables are parts with the scope "event".
  */
-MUST_USE struct error *view_each_series(struct analysis *analysis, const series_array *series,
-                                        const struct view_extension *extension,
-                                        struct document *document, view_builder *build,
-                                        void *context);
+[[nodiscard]] struct error *view_each_series(struct analysis *analysis, const series_array *series,
+                                             const struct view_extension *extension,
+                                             struct document *document, view_builder *build,
+                                             void *context);
 /*
  * With --thread: `build` for each thread; with --group-by: for each program or process. Their
  * tables' keys start with "thread_" or "process_". Without those options, nothing.
  */
-MUST_USE struct error *view_each_part(const struct view *view, view_builder *build, void *context);
-MUST_USE struct error *view_add_sections(const struct view *view, enum section_place place);
+[[nodiscard]] struct error *view_each_part(const struct view *view, view_builder *build,
+                                           void *context);
+[[nodiscard]] struct error *view_add_sections(const struct view *view, enum section_place place);
 
 /* A table whose first columns are the series' metrics. Add the others, then the rows. */
 struct table *view_add_table(const struct view *view, const char *key, const char *title);

@@ -43,7 +43,7 @@ static void take_line(struct carried *carried, const uint64_t *row)
 {
     uint64_t key =
         location_key(row[PACKED_LINE_FRAME], row[PACKED_LINE_DEPTH], row[PACKED_LINE_PARTIAL]);
-    *MAP_ITEM(&carried->location_numbers, key, &carried->locations, {0}) = (struct source_location){
+    *MAP_ITEM(&carried->location_numbers, key, &carried->locations, {}) = (struct source_location){
         row[PACKED_LINE_FUNCTION], row[PACKED_LINE_FILE], row[PACKED_LINE_NUMBER]};
 }
 
@@ -79,8 +79,8 @@ void carried_take_batch(struct carried *carried, const struct trace_tables *tabl
         : trace_batch_is(tables, batch, TRACE_PACKED_STATEMENTS) ? take_statement
         : trace_batch_is(tables, batch, TRACE_PACKED_PRODUCERS)  ? take_producer
         : trace_batch_is(tables, batch, TRACE_PACKED_CODE)       ? take_code
-                                                                 : NULL;
-    uint64_t values[TRACE_MAX_COLUMNS] = {0};
+                                                                 : nullptr;
+    uint64_t values[TRACE_MAX_COLUMNS] = {};
     for (size_t row = 0; take && row < batch->rows; row++) {
         for (size_t i = 0; i < batch->schema.count; i++)
             values[i] = batch->columns[i][row];

@@ -22,7 +22,7 @@ void carried_deinit(struct carried *carried);
 void carried_take_batch(struct carried *carried, const struct trace_tables *tables,
                         const struct trace_batch *batch);
 
-/* Never NULL. */
+/* Never nullptr. */
 struct carried_module *carried_module(struct carried *carried, uint32_t module);
 /* Adds the frame's locations to `chain`, if they are all there. The last has no function. */
 bool carried_locations(const struct carried *carried, uint32_t frame, bool partial,

@@ -64,7 +64,7 @@ char *demangle_name(const char *raw)
     if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') || size > MAX_MANGLED_BYTES)
         return TAKE(name);
     AUTO_FREE char *mangled = memory_checked(strndup(name, size));
-    struct demangled out = {0};
+    struct demangled out = {};
     if (!run_demanglers(mangled, &out)) {
         free(out.text.items);
         return TAKE(name);

@@ -8,4 +8,4 @@
  * compiler's suffixes, such as ".cold", stay, but for those that only make a name unique. What is
  * not mangled, or is damaged, comes back as it is. The caller frees the result.
  */
-__attribute__((returns_nonnull)) char *demangle_name(const char *raw);
+[[gnu::returns_nonnull]] char *demangle_name(const char *raw);

@@ -31,7 +31,7 @@ static char *cause_of(const struct debug_module *module)
 
 static char *missing_file_gap(const struct debug_module *module)
 {
-    AUTO_FREE char *lacked = NULL;
+    AUTO_FREE char *lacked = nullptr;
     if (module->lacks & LACKS_NAMES)
         text_append(&lacked, ", ", "some function names");
     if (module->lacks & LACKS_LINES)
@@ -56,7 +56,7 @@ static const char *nameless_gap(const struct debug_module *module)
     if (module->kind == TRACE_MODULE_ANONYMOUS)
         return "lacks function names: its code is in no file; have the JIT compiler write "
                "/tmp/perf-PID.map, as `node --perf-basic-prof` does";
-    return NULL;
+    return nullptr;
 }
 
 /* Hardly any machine has the kernel's debug files, so only a listing of instructions asks for them.
@@ -72,7 +72,7 @@ static char *describe_gap(const struct debug_module *module)
 {
     if (module->lacks & LACKS_NAMES && nameless_gap(module))
         return text_copy(nameless_gap(module));
-    char *gap = module->lacks & LACKS_A_FILE ? missing_file_gap(module) : NULL;
+    char *gap = module->lacks & LACKS_A_FILE ? missing_file_gap(module) : nullptr;
     if (module->lacks & DEBUG_DAMAGED)
         text_append(&gap, ". It ",
                     "lacks lines or inlined frames: its debug file is damaged; replace it");
@@ -98,7 +98,7 @@ static bool has_gap(const struct debug_module *module)
 char *gap_of_module(const struct debug_module *module)
 {
     if (!has_gap(module))
-        return NULL;
+        return nullptr;
     AUTO_FREE char *words = describe_gap(module);
     return text_format("%s %s", basename(module->files.path), words);
 }
@@ -121,15 +121,15 @@ static int compare_misses(const void *first, const void *second)
 
 name_array gaps_of_modules(struct debug_module *const *modules, size_t count)
 {
-    name_array gaps = {0};
-    AUTO_ARRAY ARRAY(const struct debug_module *) usual = {0};
+    name_array gaps = {};
+    AUTO_ARRAY ARRAY(const struct debug_module *) usual = {};
     for (size_t i = 0; i < count; i++)
         if (has_gap(modules[i]) && merely_lacks_files(modules[i]))
             ARRAY_PUSH(&usual, modules[i]);
         else if (has_gap(modules[i]))
             ARRAY_PUSH(&gaps, gap_of_module(modules[i]));
     ARRAY_SORT(&usual, compare_misses);
-    AUTO_FREE char *others = NULL;
+    AUTO_FREE char *others = nullptr;
     for (size_t i = 0; i < usual.count; i++)
         if (i < MOST_SPELLED_OUT || usual.count == MOST_SPELLED_OUT + 1)
             ARRAY_PUSH(&gaps, gap_of_module(usual.items[i]));

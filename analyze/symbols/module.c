@@ -44,14 +44,14 @@ static void note_lack(struct debug_module *module, enum module_lack lack)
 static const struct elf_file *file_with(struct debug_module *module, enum file_role role)
 {
     const struct found_file *found = debug_search_find(module->search, &module->files, role);
-    return found ? found->elf : NULL;
+    return found ? found->elf : nullptr;
 }
 
 static uint64_t address_of_symbol(const struct elf_file *file, const char *wanted)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
-    Elf_Data *entries = elf_getdata(elf_file_section(file, ".symtab", &header), NULL);
+    Elf_Data *entries = elf_getdata(elf_file_section(file, ".symtab", &header), nullptr);
     for (int i = 0; gelf_getsym(entries, i, &symbol); i++) {
         const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
         if (name && text_equal(name, wanted))
@@ -93,7 +93,7 @@ static bool find_bounds(struct debug_module *module, uint64_t address, struct sy
     struct cfi_entry entry;
     if (!cfi_entries_find(module->frames, address, &entry))
         return false;
-    *symbol = (struct symbol){NULL, entry.range.start, entry.range.size};
+    *symbol = (struct symbol){nullptr, entry.range.start, entry.range.size};
     return true;
 }
 
@@ -164,18 +164,18 @@ void debug_module_locate(struct debug_module *module, uint64_t address, debug_lo
     if (can_have_files(module) && !module->debug_info && !module->is_dwarf_unreadable)
         note_lack(module, LACKS_LINES);
     chain->count = 0;
-    ARRAY_PUSH(chain, {0});
+    ARRAY_PUSH(chain, {});
 }
 
 struct cursor debug_module_code(struct debug_module *module, uint64_t start, uint64_t size)
 {
     if (!can_have_files(module))
-        return (struct cursor){0};
+        return (struct cursor){};
     const struct elf_file *binary = file_with(module, FILE_WITH_CODE);
     size_t available = 0;
     const uint8_t *bytes = binary && to_link_address(module, &start)
                                ? elf_file_bytes_at(binary, start, &available)
-                               : NULL;
+                               : nullptr;
     if (!binary)
         note_lack(module, LACKS_CODE);
     return cursor_over(bytes, MIN(size, available));
@@ -183,7 +183,7 @@ struct cursor debug_module_code(struct debug_module *module, uint64_t start, uin
 
 struct build_traits debug_module_traits(struct debug_module *module, uint64_t start, uint64_t size)
 {
-    struct build_traits traits = {0};
+    struct build_traits traits = {};
     if (module->files.of[FILE_WITH_CODE])
         traits.code = debug_module_code(module, start, size);
     if (module->debug_info && to_link_address(module, &start))

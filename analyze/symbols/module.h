@@ -32,7 +32,7 @@ struct debug_module *debug_module_create(struct trace_tables *tables, uint32_t n
                                          struct debug_search *search, struct warnings *warnings);
 void debug_module_destroy(struct debug_module *module);
 
-/* For a frame that has no name. The name is NULL where only bounds are found. */
+/* For a frame that has no name. The name is nullptr where only bounds are found. */
 bool debug_module_function(struct debug_module *module, uint64_t address, struct symbol *function);
 /* For a branch target: any symbol, and no lack is noted. */
 bool debug_module_symbol(struct debug_module *module, uint64_t address, struct symbol *symbol);

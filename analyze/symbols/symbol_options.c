@@ -12,8 +12,8 @@ static const struct argp_option options[] = {
      "Also look for binaries and debug files here"},
     {"source-path-map", KEY_SOURCE_PATH_MAP, "OLD=NEW[:OLD=NEW...]", 0,
      "Read source files that were built under OLD from NEW"},
-    {"offline", KEY_OFFLINE, NULL, 0, "Ask no debuginfod server"},
-    {0},
+    {"offline", KEY_OFFLINE, nullptr, 0, "Ask no debuginfod server"},
+    {},
 };
 
 static struct error *add_use(const char **uses, const char *option, const char *argument)
@@ -25,7 +25,7 @@ static struct error *add_use(const char **uses, const char *option, const char *
         return error_new(ERROR_USAGE, "%s is given over %d times; join its values with colons",
                          option, SYMBOL_OPTION_REPEATS);
     uses[count] = argument;
-    return NULL;
+    return nullptr;
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)

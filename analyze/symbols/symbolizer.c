@@ -20,7 +20,7 @@ struct symbolizer {
     struct debug_search *search;
     struct sources *sources;
     struct carried carried;
-    ARRAY(struct debug_module *) modules; /* NULL until it is asked about */
+    ARRAY(struct debug_module *) modules; /* nullptr until it is asked about */
     struct map demangled;                 /* from a raw name's string to the readable one's */
     ARRAY(struct chain) chains;           /* by frame */
     source_locations locations;
@@ -212,7 +212,7 @@ const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint3
 {
     return file ? sources_read(symbolizer->sources, module, file,
                                &module_of(symbolizer, module)->files)
-                : NULL;
+                : nullptr;
 }
 
 struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint32_t frame)

@@ -17,7 +17,7 @@ static size_t next_width(const char **text)
         ++*text;
     wchar_t wide;
     size_t size = *text - start;
-    bool is_known = mbrtowc(&wide, start, size, &(mbstate_t){0}) == size && wcwidth(wide) >= 0;
+    bool is_known = mbrtowc(&wide, start, size, &(mbstate_t){}) == size && wcwidth(wide) >= 0;
     return is_known ? wcwidth(wide) : 1;
 }
 
@@ -61,7 +61,7 @@ void fit_end(char *text, size_t width)
 /* Empties outermost brackets, from the last one on, until `excess` bytes are gone. */
 static void empty_brackets(char *text, char open, char close, size_t excess)
 {
-    char *end = NULL;
+    char *end = nullptr;
     for (size_t at = strlen(text), depth = 0; at-- && excess;) {
         if (text[at] == close && !depth++)
             end = text + at;

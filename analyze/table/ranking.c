@@ -24,7 +24,7 @@ struct error *cutoff_parse(struct cutoff *cutoff, const char *text)
     if (count && *count)
         TRY(parse_integer(cutoff->option, count, 0, UINT32_MAX, &cutoff->min_count));
     cutoff->given = true;
-    return NULL;
+    return nullptr;
 }
 
 bool cutoff_keeps(const struct cutoff *cutoff, size_t rank, double percent, double percent_before)
@@ -144,7 +144,7 @@ void table_rank(struct table *table, struct ranking ranking)
         all_rows += row->cost;
     if (!ranking.total)
         ranking.total = all_rows;
-    table_sort(table, ranking.cuts_by_order ? ranking.order_by : NULL);
+    table_sort(table, ranking.cuts_by_order ? ranking.order_by : nullptr);
     if (ranking.cutoff)
         cut(table, &ranking, all_rows);
     /* The cutoff picks the rows that matter, whatever order they are then shown in. */

@@ -12,7 +12,7 @@ struct cutoff {
 };
 
 /* An empty field keeps its value. */
-MUST_USE struct error *cutoff_parse(struct cutoff *cutoff, const char *text);
+[[nodiscard]] struct error *cutoff_parse(struct cutoff *cutoff, const char *text);
 /* Whether the row at this rank, from 0, is shown. The first that is not ends the list. */
 bool cutoff_keeps(const struct cutoff *cutoff, size_t rank, double percent, double percent_before);
 /* As the option would be typed. */
@@ -30,7 +30,7 @@ enum percent_columns {
 
 struct ranking {
     double total;                /* the cost that is 100%; if 0, that of all the rows */
-    const struct cutoff *cutoff; /* or NULL */
+    const struct cutoff *cutoff; /* or nullptr */
     enum percent_columns columns;
     const char *order_by; /* a column's key, to order by something else than the cost */
     size_t unbuilt_rows;  /* that would have been cut */
@@ -43,5 +43,6 @@ struct ranking {
  * applies the cutoff. No row is removed. It can be called again, after the costs have changed.
  */
 void table_rank(struct table *table, struct ranking ranking);
-/* Texts and addresses rise, other numbers fall; with NULL, by cost. Ties go by cost, then texts. */
+/* Texts and addresses rise, other numbers fall; with nullptr, by cost. Ties go by cost, then texts.
+ */
 void table_sort(struct table *table, const char *key);

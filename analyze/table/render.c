@@ -39,7 +39,7 @@ struct error *render_check_tables(const struct document *document, const char *t
         if (!list_has(keys, key))
             return error_new(ERROR_USAGE, "--table: this report has no table '%s'; use one of %s",
                              key, keys);
-    return NULL;
+    return nullptr;
 }
 
 bool render_wants_column(const struct column *column, enum audience audience)
@@ -49,7 +49,7 @@ bool render_wants_column(const struct column *column, enum audience audience)
 
 u32_array render_column_order(const struct table *table)
 {
-    u32_array order = {0};
+    u32_array order = {};
     for (int leads = 1; leads >= 0; leads--)
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct column *column = &table->columns.items[i].is;
@@ -102,7 +102,7 @@ void render_in_blocks(const struct table *table,
         size_t end = MIN(first + 2 * BLOCK_ROWS, count);
         size_t middle = end - first < FEWEST_SHARED_ROWS ? end : (first + end) / 2;
         struct block second = {write, context, middle, end};
-        struct background background = {0};
+        struct background background = {};
         if (middle < end)
             background_start(&background, true, write_aside, &second);
         write(context, first, middle, out);
@@ -146,7 +146,7 @@ static char *number_for_people(struct value value, const struct column *column)
 
 static char *joined_list(struct value list, const char *separator)
 {
-    ARRAY(char) joined = {0};
+    ARRAY(char) joined = {};
     const char *item = list.text;
     for (uint32_t i = 0; i < list.count; i++, item += strlen(item) + 1) {
         AUTO_FREE char *printable = text_printable(item);

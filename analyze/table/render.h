@@ -4,7 +4,7 @@
 #include "analyze/table/table.h"
 
 struct render_options {
-    const char *tables; /* keys joined by commas, or "all"; NULL for the format's default */
+    const char *tables; /* keys joined by commas, or "all"; nullptr for the format's default */
     unsigned width;     /* of the terminal; with 0 nothing is shortened */
     bool colour;
 };
@@ -16,7 +16,8 @@ void render_csv(const struct document *document, const struct render_options *op
 void render_json(const struct document *document, const struct render_options *options, FILE *out);
 
 /* An error, with the keys that there are, if `tables` names one that the document lacks. */
-MUST_USE struct error *render_check_tables(const struct document *document, const char *tables);
+[[nodiscard]] struct error *render_check_tables(const struct document *document,
+                                                const char *tables);
 
 /* What the renderers share. */
 
@@ -44,5 +45,5 @@ void render_in_blocks(const struct table *table,
 char *render_value(struct value value, const struct column *column, enum audience audience,
                    const char *separator);
 /* "1,234,567", in a buffer that lives to the end of the enclosing block. */
-#define GROUPED(number) render_grouped(number, (char[32]){0})
+#define GROUPED(number) render_grouped(number, (char[32]){})
 const char *render_grouped(uint64_t number, char buffer[static 32]);

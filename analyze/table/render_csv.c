@@ -49,7 +49,8 @@ static struct source source_of(const struct table *table, const char *key)
     ARRAY_EACH (scope, &table->scopes)
         if (text_equal(scope->is.key, key))
             return (struct source){-1, *scope};
-    return (struct source){-1, {.value = text_value(text_equal(key, "table") ? table->key : NULL)}};
+    return (struct source){-1,
+                           {.value = text_value(text_equal(key, "table") ? table->key : nullptr)}};
 }
 
 struct layout {
@@ -95,14 +96,14 @@ static const char *main_table_of(const struct document *document)
 void render_csv(const struct document *document, const struct render_options *options, FILE *out)
 {
     const char *wanted = options->tables ? options->tables : main_table_of(document);
-    AUTO(string_pool_deinit) struct string_pool keys = {0};
+    AUTO(string_pool_deinit) struct string_pool keys = {};
     if (strchr(wanted, ',') || strcasecmp(wanted, "all") == 0)
         string_pool_add(&keys, "table");
     ARRAY_EACH (table, &document->tables)
         if (render_wants_table(*table, wanted, FOR_PROGRAMS))
             add_keys(*table, &keys);
     for (uint32_t key = 1; key < string_pool_count(&keys); key++) {
-        write_cell(text_value(string_pool_text(&keys, key)), &(struct column){0}, out);
+        write_cell(text_value(string_pool_text(&keys, key)), &(struct column){}, out);
         fputc(key + 1 < string_pool_count(&keys) ? ',' : '\n', out);
     }
     ARRAY_EACH (table, &document->tables)

@@ -61,7 +61,7 @@ static void write_rows(const void *context, size_t first, size_t end, FILE *out)
 {
     const struct part *part = context;
     const struct table *table = part->table;
-    AUTO_ARRAY byte_array text = {0};
+    AUTO_ARRAY byte_array text = {};
     json_t *object = scope_of(table);
     for (size_t row = first; row < end; row++) {
         if (!render_wants_row(table, row, FOR_PROGRAMS))
@@ -118,7 +118,7 @@ void render_json(const struct document *document, const struct render_options *o
     write_json("{\"report\": ", document_json_text(document->report ? document->report : ""), out);
     write_json(",\n \"run\": ", document->run ? json_incref(document->run) : json_object(), out);
     fputs(",\n \"tables\": {", out);
-    AUTO(string_pool_deinit) struct string_pool keys = {0};
+    AUTO(string_pool_deinit) struct string_pool keys = {};
     ARRAY_EACH (table, &document->tables)
         if (render_wants_table(*table, options->tables, FOR_PROGRAMS))
             string_pool_add(&keys, (*table)->key);

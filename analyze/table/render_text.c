@@ -134,7 +134,7 @@ static void drop_optional_columns(struct layout *layout)
 static void narrow(struct layout *layout)
 {
     for (; layout->width > layout->options->width; layout->width--) {
-        struct placed_column *widest = NULL;
+        struct placed_column *widest = nullptr;
         size_t most = 0;
         ARRAY_EACH (column, &layout->columns) {
             size_t width = column->width * (text_equal(column->is->key, "module") ? 2 : 1);
@@ -205,7 +205,7 @@ static void write_titles(struct layout *layout)
     bool has_titles = false, has_two_lines = false;
     ARRAY_EACH (column, &layout->columns) {
         has_titles |= *column->is->title != '\0';
-        has_two_lines |= strchr(column->is->title, '\n') != NULL;
+        has_two_lines |= strchr(column->is->title, '\n') != nullptr;
     }
     if (!has_titles)
         return;
@@ -216,7 +216,7 @@ static void write_titles(struct layout *layout)
                 line ? text_copy(split ? split + 1 : title)
                      : text_format("%.*s", split ? (int)(split - title) : 0, title);
             AUTO_FREE char *printable = text_printable(part);
-            write_cell(layout, column, 0, printable, NULL);
+            write_cell(layout, column, 0, printable, nullptr);
         }
         end_line(layout);
     }
@@ -230,9 +230,9 @@ static const char *style_of(const struct table *table, size_t row,
     if (flags & (ROW_STRONG | ROW_FAINT))
         return flags & ROW_STRONG ? BOLD : FAINT;
     if (!text_equal(column->is->key, "percent"))
-        return NULL;
+        return nullptr;
     double percent = value_number(table_get(table, row, column->position));
-    return percent >= HOT_PERCENT ? RED : percent >= WARM_PERCENT ? YELLOW : NULL;
+    return percent >= HOT_PERCENT ? RED : percent >= WARM_PERCENT ? YELLOW : nullptr;
 }
 
 /* A row takes as many lines as its longest list. */
@@ -251,7 +251,7 @@ static void write_row(struct layout *layout, size_t row)
             char *line = strsep(&rests[i], "\n");
             write_cell(layout, column, indent_of(column, &table->rows.items[row]),
                        line ? line : (char[]){""}, style_of(table, row, column));
-            has_more |= rests[i] != NULL;
+            has_more |= rests[i] != nullptr;
         }
     }
     for (size_t i = 0; i < count; i++)
@@ -312,7 +312,7 @@ static void write_heading(const struct document *document, const struct render_o
         AUTO_FREE char *label = text_printable(line->label);
         write_styled(options, FAINT, label, out);
         fprintf(out, "%*s", (int)(indent - MIN(indent, fit_width(label))), "");
-        write_paragraph(options, NULL, indent, line->text, out);
+        write_paragraph(options, nullptr, indent, line->text, out);
     }
 }
 
@@ -336,6 +336,6 @@ void render_text(const struct document *document, const struct render_options *o
     }
     ARRAY_EACH (note, &document->notes) {
         fputs("- ", out);
-        write_paragraph(options, NULL, 2, *note, out);
+        write_paragraph(options, nullptr, 2, *note, out);
     }
 }

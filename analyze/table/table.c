@@ -22,7 +22,7 @@ void document_deinit(struct document *document)
     free(document->notes.items);
     json_decref(document->run);
     string_pool_deinit(&document->strings);
-    *document = (struct document){0};
+    *document = (struct document){};
 }
 
 static const char *copy_of(struct document *document, const char *text)
@@ -89,7 +89,7 @@ struct table *document_find_table(const struct document *document, const char *k
     ARRAY_EACH (table, &document->tables)
         if (text_equal((*table)->key, key))
             return *table;
-    return NULL;
+    return nullptr;
 }
 
 void table_insert_column(struct table *table, size_t position, struct column column)
@@ -190,7 +190,7 @@ void table_set(struct table *table, size_t row, size_t column, struct value valu
 
 struct value table_list_value(struct table *table, const char *const *texts, size_t count)
 {
-    AUTO_ARRAY byte_array joined = {0};
+    AUTO_ARRAY byte_array joined = {};
     for (size_t i = 0; i < count; i++)
         ARRAY_APPEND(&joined, texts[i], strlen(texts[i]) + 1);
     struct string_pool *pool = &table->document->strings;

@@ -154,7 +154,7 @@ struct heading_line {
 struct document {
     const char *report;
     const char *title;
-    const char *main_table;             /* what CSV gives by default; if NULL, "functions" */
+    const char *main_table;             /* what CSV gives by default; if nullptr, "functions" */
     json_t *run;                        /* JSON's "run": see document_run */
     ARRAY(struct heading_line) heading; /* the same for people */
     ARRAY(struct table *) tables;
@@ -187,7 +187,7 @@ void document_mark_parts(struct document *document, size_t first, const char *pr
 /* Gives those tables a scope, ahead of any that they have. */
 void document_add_scope(struct document *document, size_t first, const char *key,
                         struct value value);
-/* The first with that key, or NULL. */
+/* The first with that key, or nullptr. */
 struct table *document_find_table(const struct document *document, const char *key);
 
 /* Columns can be added at any time; earlier rows are blank in them. Gives the column's position. */

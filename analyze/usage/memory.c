@@ -11,7 +11,7 @@ void memory_usage_take(struct memory_usage *usage, struct profile *profile,
         return;
     usage->nodes.width = MEMORY_NODE_COLUMN_COUNT;
     for (size_t at = 0; at < batch->rows; at++) {
-        uint64_t row[TRACE_MAX_COLUMNS] = {0};
+        uint64_t row[TRACE_MAX_COLUMNS] = {};
         trace_batch_row(batch, at, row);
         if (has_nodes && !sums_find(&usage->nodes, row[MEMORY_NODE_NUMBER]))
             sums_add(&usage->nodes, row[MEMORY_NODE_NUMBER], row);
@@ -71,10 +71,10 @@ static void cut_small_processes(const struct analysis *analysis, struct table *t
         size_t at = sums_row(&peaks, row->id);
         *sums_at(&peaks, at) = MAX(*sums_at(&peaks, at), (uint64_t)row->cost);
     }
-    AUTO(document_deinit) struct document scratch = {0};
+    AUTO(document_deinit) struct document scratch = {};
     struct table *ranked = document_add_table(&scratch, "peaks", "Peaks");
     for (size_t i = 0; i < sums_count(&peaks); i++) {
-        struct row *row = table_add_row(ranked, NULL, 0);
+        struct row *row = table_add_row(ranked, nullptr, 0);
         row->id = i;
         row->cost = (double)*sums_at(&peaks, i);
     }
@@ -105,14 +105,14 @@ static void add_memory(const struct analysis *analysis, u64_array *rows, struct 
                   {"weighted_kib", "Weighted", COLUMN_INTEGER},
                   {"swapped_kib", "Swapped", COLUMN_INTEGER, COLUMN_OPTIONAL}, {"pid", "PID"},
                   {"process", "Process"});
-    const uint64_t *before = NULL;
+    const uint64_t *before = nullptr;
     for (size_t at = 0; at < rows->count; at += MEMORY_USAGE_COLUMN_COUNT) {
         const uint64_t *row = &rows->items[at];
         uint64_t time_ns = row[MEMORY_USAGE_TIME];
         if (time_ns < filter->from_ns || (filter->to_ns && time_ns > filter->to_ns))
             continue;
         bool goes_on = before && before[MEMORY_USAGE_THREAD] == row[MEMORY_USAGE_THREAD];
-        add_reading(profile, table, row, goes_on ? before : NULL);
+        add_reading(profile, table, row, goes_on ? before : nullptr);
         before = row;
     }
     cut_small_processes(analysis, table);

@@ -29,7 +29,7 @@ void system_usage_take(struct system_usage *usage, struct profile *profile,
     usage->run_status.width = RUN_STATUS_COLUMN_COUNT;
     usage->io.width = IO_USAGE_FIRST_AMOUNT + IO_USAGE_AMOUNTS;
     for (size_t at = 0; at < batch->rows; at++) {
-        uint64_t row[TRACE_MAX_COLUMNS] = {0};
+        uint64_t row[TRACE_MAX_COLUMNS] = {};
         trace_batch_row(batch, at, row);
         if (!usage_keep_process(profile, &row[0]))
             continue;

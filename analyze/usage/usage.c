@@ -14,7 +14,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
     struct usage *usage = state;
     system_usage_take(&usage->system, analysis->profile, batch);
     memory_usage_take(&usage->memory, analysis->profile, batch);
-    return NULL;
+    return nullptr;
 }
 
 static void add_tables(const struct analysis *analysis, struct usage *usage,
@@ -27,7 +27,7 @@ static void add_tables(const struct analysis *analysis, struct usage *usage,
 static struct error *build_section(const struct view *view, void *state)
 {
     add_tables(view->analysis, state, view->document);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build_report(struct analysis *analysis, void *state, struct document *document)
@@ -38,7 +38,7 @@ static struct error *build_report(struct analysis *analysis, void *state, struct
         return error_new(ERROR_MISSING, "there is no system or memory usage to show; record with "
                                         "`calrec --system-usage --memory-usage`");
     document->main_table = ARRAY_LAST(&document->tables)->key;
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)

@@ -24,7 +24,7 @@ static struct error *take_batch(struct analysis *analysis, void *state,
                                 const struct trace_batch *batch)
 {
     waits_take_batch(&((struct cstack *)state)->waits, analysis, batch);
-    return NULL;
+    return nullptr;
 }
 
 static void add_states(const struct view *view)
@@ -61,7 +61,7 @@ static struct error *add_profile(const struct view *view, void *context)
     graph_add_call_graph(&graph);
     graph_add_cycles(&graph);
     graph_add_index(&graph);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_report(const struct view *view, void *context)
@@ -88,7 +88,7 @@ static struct error *add_snapshot(const struct view *view, void *context)
     TRY(add_profile(view, context));
     for (size_t i = first; i < document->tables.count; i++)
         document->tables.items[i]->data_only = true;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *build(struct analysis *analysis, void *state, struct document *document)
@@ -96,12 +96,12 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     struct cstack *cstack = state;
     const struct profile *profile = analysis->profile;
     waits_finish(&cstack->waits, analysis);
-    AUTO_ARRAY series_array series = {0};
+    AUTO_ARRAY series_array series = {};
     TRY(analysis_choose_series(analysis, CSTACK_NAME, &series)); /* refuses a wrong --event */
     series.items[0] = cstack->waits.wall;
     series.count = 1;
     bool is_snapshot = profile->runs.count == 2 && profile_fact(profile, 0, FACT_CSTACK_SNAPSHOT);
-    return view_each_series(analysis, &series, NULL, document,
+    return view_each_series(analysis, &series, nullptr, document,
                             is_snapshot ? add_snapshot : add_report, cstack);
 }
 
@@ -114,7 +114,7 @@ static const struct argp_option options[] = {
     {"prim-cutoff", KEY_PRIM_CUTOFF, "CUTOFF", 0,
      "Primitives, and their holders and waiters, in percent of the blocked time (default "
      "1,100,10)"},
-    {0},
+    {},
 };
 
 static const struct report cstack_report = {

@@ -20,7 +20,7 @@ uint32_t waits_path(struct waits *waits, struct profile *profile, uint32_t stack
     stack = profile_shown_stack(profile, stack);
     ARRAY_EXTEND(&waits->path_of_stack, profile->tables.stacks.count);
     uint32_t *paths = waits->path_of_stack.items;
-    AUTO_ARRAY u32_array unknown = {0};
+    AUTO_ARRAY u32_array unknown = {};
     for (uint32_t at = stack; at && !paths[at]; at = profile->tables.stacks.items[at].caller)
         ARRAY_PUSH(&unknown, at);
     while (unknown.count) {
@@ -35,7 +35,7 @@ struct value waits_path_value(const struct view *view, struct table *table, uint
                               size_t limit)
 {
     struct profile *profile = view->profile;
-    AUTO_ARRAY text_array names = {0};
+    AUTO_ARRAY text_array names = {};
     for (stack = profile_shown_stack(profile, stack); stack;
          stack = profile->tables.stacks.items[stack].caller) {
         const uint32_t *functions;
@@ -56,7 +56,7 @@ struct value waits_path_value(const struct view *view, struct table *table, uint
 const char *waits_primitive_name(const struct view *view, struct recorded_primitive primitive)
 {
     struct profile *profile = view->profile;
-    struct named_function variable = {0};
+    struct named_function variable = {};
     if (primitive.variable)
         variable = symbolizer_function(profile->symbolizer, primitive.variable);
     if (!variable.raw_name)
@@ -70,7 +70,7 @@ const char *waits_primitive_name(const struct view *view, struct recorded_primit
 const char *waits_thread_label(const struct view *view, uint32_t thread)
 {
     const struct profile_thread *member = &view->profile->threads.items[thread];
-    return thread ? document_text(view->document, "%u@%s", member->tid, member->name) : NULL;
+    return thread ? document_text(view->document, "%u@%s", member->tid, member->name) : nullptr;
 }
 
 const char *waits_state_name(uint64_t state)

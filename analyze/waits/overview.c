@@ -3,7 +3,7 @@
 /* A table takes its report's name as a prefix where an earlier report has one with its key. */
 static void keep_apart(struct document *document, size_t first, const char *name, const char *title)
 {
-    AUTO(string_pool_deinit) struct string_pool taken = {0};
+    AUTO(string_pool_deinit) struct string_pool taken = {};
     for (size_t i = 0; i < first; i++)
         string_pool_add(&taken, document->tables.items[i]->key);
     size_t taken_count = string_pool_count(&taken);
@@ -18,14 +18,14 @@ static void keep_apart(struct document *document, size_t first, const char *name
 /* First, or they would pass for tables of the first part. */
 static struct error *add_shared_tables(struct analysis *analysis, struct document *document)
 {
-    AUTO_ARRAY series_array series = {0};
+    AUTO_ARRAY series_array series = {};
     struct view view;
     TRY(analysis_choose_series(analysis, "fprof", &series));
-    TRY(view_init(&view, analysis, series.items[0], NULL, document));
+    TRY(view_init(&view, analysis, series.items[0], nullptr, document));
     return view_add_sections(&view, SECTION_HEAD);
 }
 
-static struct error *build(struct analysis *analysis, UNUSED void *state, struct document *document)
+static struct error *build(struct analysis *analysis, void *, struct document *document)
 {
     static const struct {
         const char *name, *title;
@@ -48,7 +48,7 @@ static struct error *build(struct analysis *analysis, UNUSED void *state, struct
         TRY(analysis_build(analysis, part, document));
         keep_apart(document, first, parts[i].name, parts[i].title);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* It names no measurement, so that what shows every measurement does not show its parts twice. */
@@ -58,7 +58,7 @@ static const struct report overview_report = {
     .examples = "  calrec -m overview -o run.clt ./app\n"
                 "  calrep overview run.clt\n",
     .flags = REPORT_GRAPH,
-    .parts = (const char *const[]){"fprof", "cstack", "dcache", NULL},
+    .parts = (const char *const[]){"fprof", "cstack", "dcache", nullptr},
     .build = build,
 };
 REGISTER(reports, overview_report);

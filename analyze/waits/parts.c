@@ -25,7 +25,7 @@ void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *anal
     const struct series *stream = profile_series_of(profile, batch->stream);
     if (!stream || !trace_batch_is(&profile->tables, batch, TRACE_CSTACK))
         return;
-    uint64_t row[TRACE_MAX_COLUMNS] = {0};
+    uint64_t row[TRACE_MAX_COLUMNS] = {};
     for (size_t i = 0; i < WALL_PARTS; i++) {
         if (!parts->series[i])
             parts->series[i] = series_create(

@@ -16,5 +16,5 @@ struct wall_parts {
 /* Each part is offered, but only the one that --event names is summed. */
 void wall_parts_take_batch(struct wall_parts *parts, const struct analysis *analysis,
                            const struct trace_batch *batch);
-/* Whether a state, as the trace has it, belongs to what --event names. With NULL, all do. */
+/* Whether a state, as the trace has it, belongs to what --event names. With nullptr, all do. */
 bool wall_parts_include(const char *event, uint64_t state);

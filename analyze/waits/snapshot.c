@@ -32,12 +32,12 @@ static void add_frame(const struct view *view, struct table *table, uint32_t fra
     size_t count = symbolizer_locations(profile->symbolizer, frame, &places);
     for (const struct source_location *at = places; at < places + count; at++)
         TABLE_ROW(table, integer_value(depth), text_value(profile_text(profile, at->function)),
-                  integer_value(at + 1 < places + count), text_value(has_code ? module : NULL),
+                  integer_value(at + 1 < places + count), text_value(has_code ? module : nullptr),
                   has_code ? integer_value(trace_frame_address(&profile->tables, frame))
                            : BLANK_VALUE,
                   text_value(at->file ? document_text(view->document, "%s:%u",
                                                       profile_text(profile, at->file), at->line)
-                                      : NULL));
+                                      : nullptr));
 }
 
 static void add_thread(const struct waits *waits, const struct view *view, uint32_t thread,
@@ -46,7 +46,7 @@ static void add_thread(const struct waits *waits, const struct view *view, uint3
     const struct profile *profile = view->profile;
     const uint32_t *first = &waits->first_blockings.items[thread];
     const struct blocking_key *blocking =
-        first[0] < first[1] ? &waits->blockings.items[first[0]].is : NULL;
+        first[0] < first[1] ? &waits->blockings.items[first[0]].is : nullptr;
     bool has_primitive = blocking && blocking->primitive.kind;
     struct table *table =
         document_add_table(view->document, "stacks", "Thread %s: %s",
@@ -58,10 +58,10 @@ static void add_thread(const struct waits *waits, const struct view *view, uint3
                     text_value(waits_state_name(blocking ? WALL_BLOCKED : WALL_RUNNING)));
     table_add_scope(
         table, "kind",
-        text_value(has_primitive ? profile_text(profile, blocking->primitive.kind) : NULL));
+        text_value(has_primitive ? profile_text(profile, blocking->primitive.kind) : nullptr));
     table_add_scope(
         table, "name",
-        text_value(has_primitive ? waits_primitive_name(view, blocking->primitive) : NULL));
+        text_value(has_primitive ? waits_primitive_name(view, blocking->primitive) : nullptr));
     TABLE_COLUMNS(table, {"frame", "#", COLUMN_INTEGER}, {"function", "Function"},
                   {"inlined", "Inlined", COLUMN_BOOLEAN, COLUMN_DATA_ONLY}, {"module", "Module"},
                   {"address", "Address", COLUMN_ADDRESS, COLUMN_OPTIONAL}, {"source", "Source"});
@@ -76,7 +76,7 @@ static int compare_keys(const void *a, const void *b)
 
 void waits_add_snapshot(const struct waits *waits, const struct view *view)
 {
-    AUTO_ARRAY u64_array by_tid = {0};
+    AUTO_ARRAY u64_array by_tid = {};
     for (uint32_t thread = 1; thread < view->profile->threads.count; thread++)
         if (map_get(&waits->last_stacks, thread))
             ARRAY_PUSH(&by_tid, map_pair(view->profile->threads.items[thread].tid, thread));

@@ -113,7 +113,7 @@ void waits_take_batch(struct waits *waits, struct analysis *analysis,
     if (is_wall)
         waits->wall->period = stream->period;
     wall_parts_take_batch(&waits->parts, analysis, batch);
-    uint64_t row[TRACE_MAX_COLUMNS] = {0};
+    uint64_t row[TRACE_MAX_COLUMNS] = {};
     for (size_t at = 0; at < batch->rows; at++) {
         if (is_wall) {
             wall_row_read(profile, batch, at, row);
@@ -180,7 +180,7 @@ void waits_deinit(struct waits *waits)
 blocking_array waits_of_view(const struct waits *waits, const struct view *view)
 {
     const uint32_t *first = waits->first_blockings.items;
-    blocking_array found = {0};
+    blocking_array found = {};
     ARRAY_EACH (thread, &view->series->threads.keys)
         for (size_t i = first[*thread]; i < first[*thread + 1]; i++)
             ARRAY_PUSH(&found, &waits->blockings.items[i]);

@@ -38,7 +38,7 @@ struct deadlocked {
 };
 
 struct waits {
-    struct series *wall; /* NULL until a row comes */
+    struct series *wall; /* nullptr until a row comes */
     struct wall_parts parts;
     const char *event;      /* from --event */
     struct map last_stacks; /* by thread, for a snapshot */

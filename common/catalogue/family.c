@@ -8,14 +8,14 @@
 
 const struct family *family_at(size_t index)
 {
-    static const struct family *const last[] = {&family_generic, NULL};
+    static const struct family *const last[] = {&family_generic, nullptr};
     static const struct family *const *const lists[] = {intel_families, intel_atom_families,
                                                         amd_families, arm_families, last};
     for (size_t list = 0; list < LENGTH_OF(lists); list++)
         for (const struct family *const *family = lists[list]; *family; family++)
             if (index-- == 0)
                 return *family;
-    return NULL;
+    return nullptr;
 }
 
 const struct family *family_of_core(const char *identity)
@@ -55,7 +55,7 @@ const struct family_event *family_find_event(const struct family *family, const 
         for (const struct family_event *event = family->events; event && event->name; event++)
             if (event_names_equal(event->name, name))
                 return event;
-    return NULL;
+    return nullptr;
 }
 
 const char *family_find_formula(const struct family *family, const char *name)
@@ -63,18 +63,18 @@ const char *family_find_formula(const struct family *family, const char *name)
     for (; family; family = family->parent)
         for (const struct family_formula *row = family->formulas; row && row->name; row++)
             if (text_equal(row->name, name))
-                return *row->formula ? row->formula : NULL;
-    return NULL;
+                return *row->formula ? row->formula : nullptr;
+    return nullptr;
 }
 
 family_sampler_array family_samplers(const struct family *family, const char *kind)
 {
-    family_sampler_array ways = {0};
+    family_sampler_array ways = {};
     for (const struct family *part = family; part; part = part->parent)
         for (const struct family_sampler *way = part->samplers; way && way->kind; way++)
             if (text_equal(way->kind, kind))
                 ARRAY_PUSH(&ways, *way);
-    const struct family_event *event = ways.count ? NULL : family_find_event(family, kind);
+    const struct family_event *event = ways.count ? nullptr : family_find_event(family, kind);
     if (event)
         ARRAY_PUSH(&ways, {event->name, event->name});
     return ways;

@@ -3,7 +3,7 @@
  * parent, and every line of parents ends at the kernel's generic events. Encodings stand here, so
  * that a measurement works on a CPU which is newer than the installed libpfm4.
  *
- * Each list ends in a zeroed row, and may be NULL.
+ * Each list ends in a zeroed row, and may be nullptr.
  */
 #pragma once
 
@@ -41,7 +41,7 @@ struct family_sampler {
 struct family {
     const char *name;
     const char *title;
-    const char *models; /* matches the identity of a core (machine.h); NULL in a mere parent */
+    const char *models; /* matches the identity of a core (machine.h); nullptr in a mere parent */
     const struct family *parent;
     const struct family_event *events;
     const struct family_formula *formulas;
@@ -50,19 +50,19 @@ struct family {
 };
 
 extern const struct family family_generic;
-/* Each ends in NULL. */
+/* Each ends in nullptr. */
 extern const struct family *const intel_families[],
     *const intel_atom_families[], *const amd_families[], *const arm_families[];
 
 /* Both give the generic family where nothing else fits. libpfm4's names serve too. */
 const struct family *family_of_core(const char *identity);
 const struct family *family_named(const char *name);
-/* Every family that real cores belong to, then the generic one; NULL past the last. */
+/* Every family that real cores belong to, then the generic one; nullptr past the last. */
 const struct family *family_at(size_t index);
 
 /* Letter case does not matter, and a colon is as good as a dot. */
 bool event_names_equal(const char *a, const char *b);
-/* These search the parents too, and give NULL for what is absent. */
+/* These search the parents too, and give nullptr for what is absent. */
 const struct family_event *family_find_event(const struct family *family, const char *name);
 const char *family_find_formula(const struct family *family, const char *name);
 

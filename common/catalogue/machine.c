@@ -24,16 +24,16 @@ char *machine_read(const struct machine *machine, const char *format, ...)
 long machine_sysctl(const struct machine *machine, const char *name, long otherwise)
 {
     AUTO_FREE char *value = machine_read(machine, "/proc/sys/kernel/%s", name);
-    return value ? strtol(value, NULL, 10) : otherwise;
+    return value ? strtol(value, nullptr, 10) : otherwise;
 }
 
 name_array machine_list(const struct machine *machine, const char *format, ...)
 {
     AUTO_FREE char *name = TEXT_OF_ARGUMENTS(format);
     AUTO_FREE char *path = text_format("%s%s", machine->root, name);
-    AUTO_FREE struct dirent **entries = NULL;
-    name_array names = {0};
-    int count = scandir(path, &entries, NULL, alphasort);
+    AUTO_FREE struct dirent **entries = nullptr;
+    name_array names = {};
+    int count = scandir(path, &entries, nullptr, alphasort);
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
             ARRAY_PUSH(&names, text_copy(entries[i]->d_name));
@@ -53,7 +53,7 @@ void cpu_list_parse(const char *text, u32_array *cpus)
 }
 
 #ifdef __x86_64__
-static char *identify_cpu(UNUSED const struct machine *machine, UNUSED uint32_t cpu)
+static char *identify_cpu(const struct machine *, [[maybe_unused]] uint32_t cpu)
 {
     unsigned vendor[3], signature, unused[3];
     __cpuid(0, signature, vendor[0], vendor[2], vendor[1]);
@@ -68,7 +68,7 @@ static char *identify_cpu(const struct machine *machine, uint32_t cpu)
 {
     AUTO_FREE char *text =
         machine_read(machine, "/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", cpu);
-    unsigned long midr = text ? strtoul(text, NULL, 16) : 0;
+    unsigned long midr = text ? strtoul(text, nullptr, 16) : 0;
     return text_format("arm-%02lX-%03lX-r%lup%lu", midr >> 24 & 0xff, midr >> 4 & 0xfff,
                        midr >> 20 & 0xf, midr & 0xf);
 }
@@ -83,10 +83,10 @@ static void add_if_core(struct machine *machine, const char *name, const char *c
     AUTO_FREE char *type = machine_read(machine, MACHINE_PMUS "/%s/type", name);
     if (!type)
         return;
-    struct core_pmu core = {text_copy(name), (uint32_t)strtoul(type, NULL, 10)};
+    struct core_pmu core = {text_copy(name), (uint32_t)strtoul(type, nullptr, 10)};
     cpu_list_parse(cpus ? cpus : "", &core.cpus);
     AUTO_FREE char *found =
-        cpu ? NULL : identify_cpu(machine, core.cpus.count ? core.cpus.items[0] : 0);
+        cpu ? nullptr : identify_cpu(machine, core.cpus.count ? core.cpus.items[0] : 0);
     AUTO_FREE char *identity = text_format("%s/%s", cpu ? cpu : found, name);
     core.family = family_of_core(identity);
     ARRAY_PUSH(&machine->cores, core);

@@ -20,13 +20,13 @@ struct machine {
 /*
  * A core's identity is "VENDOR-FAMILY-MODEL/PMU" on x86, as in "GenuineIntel-6-8F/cpu", and
  * "arm-IMPLEMENTER-PART-REVISION/PMU" on Arm, as in "arm-41-D0C-r3p1/armv8_pmuv3_0". `cpu` stands
- * in for the part before the slash; NULL asks the hardware.
+ * in for the part before the slash; nullptr asks the hardware.
  */
 void machine_init(struct machine *machine, const char *root, const char *cpu);
 void machine_deinit(struct machine *machine);
 
 #define MACHINE_PMUS "/sys/bus/event_source/devices"
-/* The first line of a file under the root; NULL if it cannot be read. */
+/* The first line of a file under the root; nullptr if it cannot be read. */
 PRINTF_LIKE(2) char *machine_read(const struct machine *machine, const char *format, ...);
 /* A number in /proc/sys/kernel. */
 long machine_sysctl(const struct machine *machine, const char *name, long otherwise);

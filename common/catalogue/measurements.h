@@ -8,7 +8,7 @@ struct measurement {
     const char *older_name;
     const char *title;
     const char *description;
-    /* The rest may be NULL or 0. Lists are joined by spaces. */
+    /* The rest may be nullptr or 0. Lists are joined by spaces. */
     const char *samples;  /* kinds of sample, or events: see family_samplers; ? as in `parts` */
     const char *sets;     /* event sets that are counted for the whole run, where the CPU can */
     const char *parts;    /* other measurements that it turns on; a final ? makes one optional */
@@ -24,5 +24,5 @@ struct measurement {
 extern const struct measurement measurements[];
 extern const size_t measurement_count;
 
-/* By today's name or the older one, in any letter case; NULL if there is none. */
+/* By today's name or the older one, in any letter case; nullptr if there is none. */
 const struct measurement *measurement_find(const char *name);

@@ -18,20 +18,20 @@ typedef ARRAY(uint8_t) byte_array;
 typedef ARRAY(uint32_t) u32_array;
 typedef ARRAY(uint64_t) u64_array;
 
-__attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity, size_t wanted,
-                                                  size_t item_size);
+[[gnu::returns_nonnull]] void *array_grow(void *items, size_t *capacity, size_t wanted,
+                                          size_t item_size);
 
 /* Makes room for `wanted` items in all. */
 #define ARRAY_RESERVE(array, wanted)                                                               \
     ((void)((array)->items && (wanted) <= (array)->capacity                                        \
-                ? NULL                                                                             \
+                ? nullptr                                                                          \
                 : ((array)->items = array_grow((array)->items, &(array)->capacity, wanted,         \
                                                sizeof *(array)->items))))
 
 /* The value may be read from the array itself. */
 #define ARRAY_PUSH(array, ...)                                                                     \
     do {                                                                                           \
-        __typeof__(*(array)->items) pushed_ = __VA_ARGS__;                                         \
+        typeof(*(array)->items) pushed_ = __VA_ARGS__;                                             \
         ARRAY_RESERVE(array, (array)->count + 1);                                                  \
         (array)->items[(array)->count++] = pushed_;                                                \
     } while (0)
@@ -61,7 +61,7 @@ __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity,
 
 /* `item` points at each item in turn. The array must not grow meanwhile. */
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
+    for (typeof(*(array)->items) *item = (array)->items;                                           \
          item && item < (array)->items + (array)->count; item++)
 
 #define ARRAY_SORT(array, compare)                                                                 \

@@ -55,5 +55,5 @@ void map_clear(struct map *map)
 void map_deinit(struct map *map)
 {
     free(map->slots);
-    *map = (struct map){0};
+    *map = (struct map){};
 }

@@ -51,7 +51,7 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 }
 
 /* GCC drops a call that only prefetches, unless it has inlined it first. */
-__attribute__((always_inline)) static inline void map_prefetch(const struct map *map, uint64_t key)
+[[gnu::always_inline]] static inline void map_prefetch(const struct map *map, uint64_t key)
 {
     if (map->count)
         __builtin_prefetch(&map->slots[hash_u64(key) & (map->capacity - 1)]);

@@ -20,7 +20,7 @@ void overlay_deinit(struct overlay *overlay)
     free(overlay->spans.items);
     free(overlay->older.items);
     map_deinit(&overlay->newest_in_bucket);
-    *overlay = (struct overlay){0};
+    *overlay = (struct overlay){};
 }
 
 void overlay_add(struct overlay *overlay, struct span span)
@@ -59,5 +59,5 @@ const struct span *overlay_find_among(const struct overlay *overlay, size_t coun
             newest = MAX(newest, found);
         }
     }
-    return newest ? &overlay->spans.items[newest - 1] : NULL;
+    return newest ? &overlay->spans.items[newest - 1] : nullptr;
 }

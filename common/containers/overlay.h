@@ -17,7 +17,7 @@ struct overlay {
 
 void overlay_deinit(struct overlay *overlay);
 void overlay_add(struct overlay *overlay, struct span span);
-/* Of the first `count` spans. NULL if none covers the address. Valid until the next addition. */
+/* Of the first `count` spans. nullptr if none covers the address. Valid until the next addition. */
 const struct span *overlay_find_among(const struct overlay *overlay, size_t count,
                                       uint64_t address);
 

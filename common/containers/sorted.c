@@ -11,7 +11,7 @@ enum {
 
 static void sort_by_digit(const struct span *from, struct span *to, size_t count, unsigned shift)
 {
-    size_t next[DIGIT_MASK + 2] = {0};
+    size_t next[DIGIT_MASK + 2] = {};
     for (size_t i = 0; i < count; i++)
         next[(from[i].start >> shift & DIGIT_MASK) + 1]++;
     for (size_t digit = 0; digit < DIGIT_MASK; digit++)
@@ -31,7 +31,7 @@ void spans_sort(struct span *spans, size_t count)
     }
     if (sorted)
         return;
-    AUTO_FREE struct span *spare = memory_resize(NULL, count, sizeof *spans);
+    AUTO_FREE struct span *spare = memory_resize(nullptr, count, sizeof *spans);
     struct span *from = spans, *to = spare;
     while (differing) {
         unsigned shift = __builtin_ctzll(differing);

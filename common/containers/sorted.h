@@ -38,10 +38,10 @@ static inline bool span_covers(const struct span *span, uint64_t address)
     return address - span->start < span->size;
 }
 
-/* In sorted spans that do not nest: the one that covers the address, or NULL. */
+/* In sorted spans that do not nest: the one that covers the address, or nullptr. */
 static inline const struct span *spans_find(const struct span *spans, size_t count,
                                             uint64_t address)
 {
     size_t below = spans ? spans_up_to(spans, count, address) : 0;
-    return below && span_covers(&spans[below - 1], address) ? &spans[below - 1] : NULL;
+    return below && span_covers(&spans[below - 1], address) ? &spans[below - 1] : nullptr;
 }

@@ -21,7 +21,7 @@ static const char *store(struct string_pool *pool, const void *bytes, size_t siz
 {
     if (size >= pool->spare_size) {
         pool->spare_size = MAX(size + 1, (size_t)BLOCK_BYTES);
-        pool->spare = memory_resize(NULL, pool->spare_size, 1);
+        pool->spare = memory_resize(nullptr, pool->spare_size, 1);
         ARRAY_PUSH(&pool->blocks, pool->spare);
     }
     char *text = memcpy(pool->spare, bytes, size);
@@ -57,5 +57,5 @@ void string_pool_deinit(struct string_pool *pool)
     free(pool->blocks.items);
     free(pool->strings.items);
     map_deinit(&pool->by_hash);
-    *pool = (struct string_pool){0};
+    *pool = (struct string_pool){};
 }

@@ -22,7 +22,7 @@ struct string_pool {
 };
 
 uint32_t string_pool_add_bytes(struct string_pool *pool, const void *bytes, size_t size);
-/* NULL counts as empty. */
+/* nullptr counts as empty. */
 uint32_t string_pool_add(struct string_pool *pool, const char *text);
 void string_pool_deinit(struct string_pool *pool);
 

@@ -7,14 +7,14 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#define MAX_UNPACKED_BYTES (256 * MIB)
+constexpr uint64_t MAX_UNPACKED_BYTES = 256 * MIB;
 
 enum {
     MAX_COMMONS = 1 << 20
 };
 
 /* As in .eh_frame_hdr, which is searched in place. Both are relative to a base. */
-struct __attribute__((packed)) index_item {
+struct [[gnu::packed]] index_item {
     int32_t start, entry;
 };
 
@@ -186,7 +186,7 @@ static void set_section(struct cfi_entries *entries, uint64_t address, uint64_t 
 /* The program header is there even where the section headers are gone. */
 static bool open_linker_index(struct cfi_entries *entries)
 {
-    GElf_Phdr segment = {0};
+    GElf_Phdr segment = {};
     for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; i++)
         if (!gelf_getphdr(entries->file->elf, i, &segment))
             return false;

@@ -39,9 +39,9 @@ struct error *debug_section_find(const struct elf_file *file, const char *name,
     Elf_Scn *standard = elf_file_section(file, name, &header);
     Elf_Scn *found = standard ? standard : elf_file_section(file, gnu_name, &header);
     if (!found || header.sh_type == SHT_NOBITS || !header.sh_size)
-        return NULL;
-    const Elf_Data *data = elf_rawdata(found, NULL);
-    struct cursor bytes = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
+        return nullptr;
+    const Elf_Data *data = elf_rawdata(found, nullptr);
+    struct cursor bytes = cursor_over(data ? data->d_buf : nullptr, data ? data->d_size : 0);
     if (!standard)
         read_gnu_header(&bytes, section);
     else if (header.sh_flags & SHF_COMPRESSED)
@@ -52,7 +52,7 @@ struct error *debug_section_find(const struct elf_file *file, const char *name,
     section->stored_size = cursor_left(&bytes);
     uint64_t most = section->stored_size * (section->compression ? MAX_EXPANSION : 1);
     if (data && !bytes.failed && section->size <= most)
-        return NULL;
+        return nullptr;
     section->size = 0;
     return error_new(ERROR_CORRUPT, "%s is damaged", name);
 }
@@ -61,7 +61,7 @@ static bool inflate_section(const struct debug_section *section, void *into)
 {
     struct libdeflate_decompressor *inflater = memory_checked(libdeflate_alloc_decompressor());
     enum libdeflate_result result = libdeflate_zlib_decompress(
-        inflater, section->stored, section->stored_size, into, section->size, NULL);
+        inflater, section->stored, section->stored_size, into, section->size, nullptr);
     libdeflate_free_decompressor(inflater);
     return result == LIBDEFLATE_SUCCESS;
 }
@@ -70,7 +70,7 @@ struct error *debug_section_expand(const struct debug_section *section, void *in
 {
     bool is_whole = true;
     if (!section->size)
-        return NULL;
+        return nullptr;
     if (!section->compression)
         memcpy(into, section->stored, section->size);
     else if (section->compression == ELFCOMPRESS_ZLIB)
@@ -80,5 +80,5 @@ struct error *debug_section_expand(const struct debug_section *section, void *in
                    section->size;
     else
         return error_new(ERROR_UNSUPPORTED, "%s is compressed in an unknown way", section->name);
-    return is_whole ? NULL : error_new(ERROR_CORRUPT, "%s does not decompress", section->name);
+    return is_whole ? nullptr : error_new(ERROR_CORRUPT, "%s does not decompress", section->name);
 }

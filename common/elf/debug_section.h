@@ -12,7 +12,7 @@ struct debug_section {
 };
 
 /* By a name such as ".debug_line". Refuses a size that the stored bytes could not hold. */
-MUST_USE struct error *debug_section_find(const struct elf_file *file, const char *name,
-                                          struct debug_section *section);
+[[nodiscard]] struct error *debug_section_find(const struct elf_file *file, const char *name,
+                                               struct debug_section *section);
 /* Writes the section's `size` bytes. Any thread may call it. */
-MUST_USE struct error *debug_section_expand(const struct debug_section *section, void *into);
+[[nodiscard]] struct error *debug_section_expand(const struct debug_section *section, void *into);

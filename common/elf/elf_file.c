@@ -28,7 +28,7 @@ static struct error *read_headers(struct elf_file *file)
         file->build_id.size = size;
         memcpy(file->build_id.bytes, id, size);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *adopt(Elf *elf, void *owned_image, struct elf_file **file)
@@ -45,10 +45,10 @@ static struct error *adopt(Elf *elf, void *owned_image, struct elf_file **file)
 struct error *elf_file_from_fd(int fd, struct elf_file **file)
 {
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
     if (elf && elf_kind(elf) == ELF_K_ELF)
         elf_cntl(elf, ELF_C_FDREAD);
-    return adopt(elf, NULL, file);
+    return adopt(elf, nullptr, file);
 }
 
 struct error *elf_file_from_image(void *image, size_t size, struct elf_file **file)
@@ -60,7 +60,7 @@ struct error *elf_file_from_image(void *image, size_t size, struct elf_file **fi
 struct error *elf_file_open(const char *path, struct elf_file **file)
 {
     struct stat status;
-    *file = NULL;
+    *file = nullptr;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", path);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -70,11 +70,11 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
 }
 
 /* The section headers are the last thing in it. */
-struct elf_file *elf_file_own_vdso(void)
+struct elf_file *elf_file_own_vdso()
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
-        return NULL;
+        return nullptr;
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     struct elf_file *file;
     error_free(elf_file_from_image(memcpy(NEW_N(char, size), header, size), size, &file));
@@ -94,7 +94,7 @@ void elf_file_close(struct elf_file *file)
 /* Where libelf cannot map a file it reads it into the heap, which must keep its bytes. */
 static bool is_mapped(const struct elf_file *file)
 {
-    return !file->owned_image && (uintptr_t)elf_rawfile(file->elf, NULL) % getpagesize() == 0;
+    return !file->owned_image && (uintptr_t)elf_rawfile(file->elf, nullptr) % getpagesize() == 0;
 }
 
 /* The whole pages within these bytes of the file. */
@@ -119,7 +119,7 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
     size_t names;
     const char *name = elf_getshdrstrndx(file->elf, &names) == 0
                            ? elf_strptr(file->elf, names, header->sh_name)
-                           : NULL;
+                           : nullptr;
     return name ? name : "";
 }
 
@@ -128,16 +128,16 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     GElf_Shdr unwanted;
     if (!header)
         header = &unwanted;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->elf, section));)
         if (gelf_getshdr(section, header) && strcmp(elf_file_section_name(file, header), name) == 0)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 struct cursor elf_file_section_bytes(const struct elf_file *file, const char *name)
 {
-    const Elf_Data *data = elf_rawdata(elf_file_section(file, name, NULL), NULL);
-    return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){0};
+    const Elf_Data *data = elf_rawdata(elf_file_section(file, name, nullptr), nullptr);
+    return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : (struct cursor){};
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
@@ -166,7 +166,7 @@ const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, 
             return image + segment->p_offset + into;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* In slices, so that the code of a large file is never resident all at once. */
@@ -188,7 +188,7 @@ uint64_t elf_file_content_hash(const struct elf_file *file)
     const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &size);
     uint64_t hash = 0;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->elf, section));) {
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
             header.sh_type == SHT_NOBITS || header.sh_offset >= size)
             continue;

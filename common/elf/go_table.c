@@ -13,11 +13,11 @@ enum {
     MAX_FRAME_SIZE_CHANGES = 1 << 16,
 };
 
-struct __attribute__((packed)) go_index_item {
+struct [[gnu::packed]] go_index_item {
     uint32_t start, function;
 };
 
-struct __attribute__((packed)) go_header {
+struct [[gnu::packed]] go_header {
     uint32_t magic;
     uint16_t zero;
     uint8_t instruction_unit, pointer_size;
@@ -37,7 +37,7 @@ static struct go_table read_table(struct cursor whole)
     const struct go_header *header = cursor_bytes(&cursor, sizeof *header);
     if (!header || (header->magic != MAGIC_1_18 && header->magic != MAGIC_1_20) || header->zero ||
         header->pointer_size != POINTER_BYTES || header->function_count > UINT32_MAX)
-        return (struct go_table){0};
+        return (struct go_table){};
     struct go_table table = {.text_address = header->text_address,
                              .instruction_unit = header->instruction_unit,
                              .has_start_lines = header->magic == MAGIC_1_20,
@@ -48,7 +48,7 @@ static struct go_table read_table(struct cursor whole)
     size_t names_size = header->units - header->names;
     const char *names = cursor_bytes(&table.names, names_size);
     if (!names || !names_size || names[names_size - 1])
-        return (struct go_table){0};
+        return (struct go_table){};
     table.names = cursor_over(names, names_size);
     /* One more item holds the end of the last function. */
     cursor = table.functions;
@@ -62,15 +62,15 @@ static struct cursor section_bytes(const struct elf_file *file, const char *name
     GElf_Shdr header;
     size_t available = 0;
     if (!elf_file_section(file, name, &header))
-        return (struct cursor){0};
+        return (struct cursor){};
     const uint8_t *bytes = elf_file_bytes_at(file, header.sh_addr, &available);
     return cursor_over(bytes, MIN(available, header.sh_size));
 }
 
 struct go_table go_table_of(const struct elf_file *file)
 {
-    struct go_table table = {0};
-    if (!elf_file_section(file, ".go.buildinfo", NULL))
+    struct go_table table = {};
+    if (!elf_file_section(file, ".go.buildinfo", nullptr))
         return table;
     /* A system linker merges the table of a position-independent program into other data. */
     static const char *const homes[] = {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"};

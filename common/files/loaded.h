@@ -4,4 +4,4 @@
 #include <dlfcn.h>
 
 /* A function of a library from dlopen, with the type that its header declares. */
-#define LOADED(library, function) ((__typeof__(function) *)dlsym(library, #function))
+#define LOADED(library, function) ((typeof(function) *)dlsym(library, #function))

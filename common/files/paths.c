@@ -32,7 +32,7 @@ char *path_beside(const char *path, const char *name)
 {
     if (*name == '/')
         return text_copy(name);
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = realpath(path, nullptr);
     const char *file = real ? real : path;
     return text_format("%.*s%s", (int)(basename(file) - file), file, name);
 }

@@ -48,7 +48,7 @@ struct error *staged_open(const char *path, mode_t mode, int *fd)
         return error_os(errno, "cannot create %s", path);
     /* Where the file system has no modes, the file stays private, which does no harm. */
     fchmod(*fd, mode);
-    return NULL;
+    return nullptr;
 }
 
 /* The new file's descriptor; or -1 with errno set, and no file. */
@@ -88,12 +88,12 @@ struct error *staged_replace(int fd, const char *path)
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    struct error *error = NULL;
+    struct error *error = nullptr;
     if (!link_or_copy(fd, passing) || rename(passing, path) != 0) {
         error = error_os(errno, "cannot write %s", path);
         unlink(passing);
     }
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
     return error;
 }
 
@@ -104,5 +104,5 @@ struct error *staged_continue_as(int *fd, const char *path)
     if (copy < 0)
         return error_os(errno, "cannot create %s", path);
     close(TAKE_LEAVING(*fd, copy));
-    return NULL;
+    return nullptr;
 }

@@ -13,8 +13,8 @@
 bool path_names_stream(const char *path);
 
 /* `mode` is exact: the umask does not apply. */
-MUST_USE struct error *staged_open(const char *path, mode_t mode, int *fd);
+[[nodiscard]] struct error *staged_open(const char *path, mode_t mode, int *fd);
 /* Puts the finished file in place of whatever is at the path, in one step. */
-MUST_USE struct error *staged_replace(int fd, const char *path);
+[[nodiscard]] struct error *staged_replace(int fd, const char *path);
 /* For a file that will grow: creates `path` with the bytes so far, and makes `fd` that file. */
-MUST_USE struct error *staged_continue_as(int *fd, const char *path);
+[[nodiscard]] struct error *staged_continue_as(int *fd, const char *path);

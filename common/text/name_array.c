@@ -33,7 +33,7 @@ char *name_array_join(const name_array *names, const char *separator)
 
 name_array names_split(const char *text, const char *separators)
 {
-    name_array names = {0};
+    name_array names = {};
     while (text && *text) {
         size_t size = 0;
         for (bool inside = false; text[size] && (inside || !strchr(separators, text[size])); size++)

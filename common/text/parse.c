@@ -34,7 +34,7 @@ static bool read_scaled(const char *text, const struct unit *units, double highe
 struct error *parse_integer(const char *option, const char *text, uint64_t lowest, uint64_t highest,
                             uint64_t *value)
 {
-    static const struct unit units[] = {{"", 1}, {"k", 1e3}, {0}};
+    static const struct unit units[] = {{"", 1}, {"k", 1e3}, {}};
     double number;
     if (!read_scaled(text, units, 0x1p53, &number) || number != (double)(uint64_t)number ||
         (uint64_t)number < lowest || (uint64_t)number > highest)
@@ -42,29 +42,29 @@ struct error *parse_integer(const char *option, const char *text, uint64_t lowes
                          "%s: '%s' is not valid; give a whole number from %" PRIu64 " to %" PRIu64,
                          option, text, lowest, highest);
     *value = (uint64_t)number;
-    return NULL;
+    return nullptr;
 }
 
 struct error *parse_number(const char *option, const char *text, double highest, double *value)
 {
-    static const struct unit units[] = {{"", 1}, {"%", 1}, {0}};
+    static const struct unit units[] = {{"", 1}, {"%", 1}, {}};
     if (!read_scaled(text, units, highest, value))
         return error_new(ERROR_USAGE, "%s: '%s' is not valid; give a number from 0 to %g", option,
                          text, highest);
-    return NULL;
+    return nullptr;
 }
 
 struct error *parse_duration(const char *option, const char *text, uint64_t *ns)
 {
     static const struct unit units[] = {{"", 1e9},     {"ns", 1},   {"us", 1e3},   {"ms", 1e6},
                                         {"s", 1e9},    {"m", 60e9}, {"min", 60e9}, {"h", 3600e9},
-                                        {"d", 864e11}, {0}};
+                                        {"d", 864e11}, {}};
     double number;
     if (!read_scaled(text, units, 0x1p62, &number))
         return error_new(ERROR_USAGE, "%s: '%s' is not a time; write it like 1.5, 200ms, 10m or 2h",
                          option, text);
     *ns = (uint64_t)(number + 0.5);
-    return NULL;
+    return nullptr;
 }
 
 struct error *parse_size(const char *option, const char *text, uint64_t *bytes)
@@ -72,13 +72,13 @@ struct error *parse_size(const char *option, const char *text, uint64_t *bytes)
     static const struct unit units[] = {
         {"", 1},         {"b", 1},       {"k", 0x1p10},   {"kb", 0x1p10},  {"kib", 0x1p10},
         {"m", 0x1p20},   {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},   {"gb", 0x1p30},
-        {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40}, {0}};
+        {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40}, {}};
     double number;
     if (!read_scaled(text, units, 0x1p62, &number))
         return error_new(ERROR_USAGE, "%s: '%s' is not a size; write it like 500K, 100M or 2G",
                          option, text);
     *bytes = (uint64_t)number;
-    return NULL;
+    return nullptr;
 }
 
 struct error *parse_choice(const char *option, const char *text, const char *const *choices,
@@ -90,11 +90,11 @@ struct error *parse_choice(const char *option, const char *text, const char *con
             continue;
         *index = i;
         if (!choices[i][strlen(text)])
-            return NULL;
+            return nullptr;
         begun++;
     }
     if (begun == 1)
-        return NULL;
+        return nullptr;
     struct error *error = error_new(ERROR_USAGE, "%s: '%s' is %s; choose from", option, text,
                                     begun ? "ambiguous" : "not valid");
     for (int i = 0; choices[i]; i++)
@@ -114,5 +114,5 @@ struct error *parse_choices(const char *option, const char *text, const char *co
         TRY(parse_choice(option, *word, choices, &index));
         *chosen |= text_equal(choices[index], "all") ? ~0U : 1U << index;
     }
-    return NULL;
+    return nullptr;
 }

@@ -80,7 +80,7 @@ size_t text_plain_length(const char *text)
 
 char *text_printable(const char *text)
 {
-    ARRAY(char) printable = {0};
+    ARRAY(char) printable = {};
     size_t plain = text_plain_length(text);
     ARRAY_RESERVE(&printable, plain + 1);
     ARRAY_APPEND(&printable, text, plain);
@@ -111,7 +111,7 @@ char *text_shell_word(const char *text)
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:=@";
     bool needs_quotes = !*text || text[strspn(text, plain)];
-    ARRAY(char) word = {0};
+    ARRAY(char) word = {};
     ARRAY_APPEND(&word, "'", needs_quotes);
     for (; *text; text++)
         ARRAY_APPEND(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);

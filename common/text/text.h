@@ -6,10 +6,10 @@
 #include <stdarg.h>
 #include <string.h>
 
-__attribute__((returns_nonnull)) char *text_copy(const char *text);
-__attribute__((returns_nonnull)) PRINTF_LIKE(1) char *text_format(const char *format, ...);
-__attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(const char *format,
-                                                                              va_list arguments);
+[[gnu::returns_nonnull]] char *text_copy(const char *text);
+[[gnu::returns_nonnull]] PRINTF_LIKE(1) char *text_format(const char *format, ...);
+[[gnu::returns_nonnull, gnu::format(printf, 1, 0)]] char *text_format_list(const char *format,
+                                                                           va_list arguments);
 
 /* In a variadic function: the text that `format` and the arguments after it make. */
 #define TEXT_OF_ARGUMENTS(format)                                                                  \
@@ -21,7 +21,7 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(co
         text_;                                                                                     \
     })
 
-/* Lengthens `*text`, which may be NULL. The separator goes in unless that is still empty. */
+/* Lengthens `*text`, which may be nullptr. The separator goes in unless that is still empty. */
 PRINTF_LIKE(3) void text_append(char **text, const char *separator, const char *format, ...);
 /* In place. Gives the part without the white space around it. */
 char *text_trim(char *text);
@@ -31,11 +31,11 @@ char *text_lower(char *text);
 /* Of the printable ASCII at its start. */
 size_t text_plain_length(const char *text);
 /* Valid UTF-8 that cannot steer a terminal: controls and stray bytes become \xNN. */
-__attribute__((returns_nonnull)) char *text_printable(const char *text);
-__attribute__((returns_nonnull)) char *text_hex(const void *bytes, size_t size);
+[[gnu::returns_nonnull]] char *text_printable(const char *text);
+[[gnu::returns_nonnull]] char *text_hex(const void *bytes, size_t size);
 
 /* Quoted for a shell, if it needs that. */
-__attribute__((returns_nonnull)) char *text_shell_word(const char *text);
+[[gnu::returns_nonnull]] char *text_shell_word(const char *text);
 
 static inline bool text_equal(const char *a, const char *b)
 {

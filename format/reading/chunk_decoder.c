@@ -12,7 +12,7 @@ void chunk_decoder_init(struct chunk_decoder *decoder, struct merger *merger,
     ARRAY_EXTEND(&decoder->texts, 1);
     ARRAY_EXTEND(&decoder->text_starts, 1);
     ARRAY_EXTEND(&decoder->streams, 1);
-    merger_add(merger, (struct part){PART_OF_SEGMENT_START}, 0, NULL, 0);
+    merger_add(merger, (struct part){PART_OF_SEGMENT_START}, 0, nullptr, 0);
 }
 
 void chunk_decoder_deinit(struct chunk_decoder *decoder)
@@ -40,7 +40,7 @@ static uint64_t *room_for(struct chunk_decoder *decoder, struct cursor *in, uint
         exceed(decoder, in, "a part", MAX_PART_VALUES, "values");
     else
         return merger_room(decoder->merger, count * columns);
-    return NULL;
+    return nullptr;
 }
 
 /* A part is valid if reading it has taken all its bytes, and no more. */
@@ -96,7 +96,7 @@ static void read_stacks(struct chunk_decoder *decoder, struct cursor *in, struct
     struct coded_stacks stacks = {part.count, distances, ranks, frames};
     if (is_whole(in) &&
         stack_decoder_decode(decoder->stacks, stacks, decoder->entry_counts[TRACE_FRAMES]))
-        merger_add(decoder->merger, part, 2 * part.count, NULL, 0);
+        merger_add(decoder->merger, part, 2 * part.count, nullptr, 0);
     else if (decoder->stacks->is_too_deep)
         exceed(decoder, in, "a stack", TRACE_MAX_STACK_DEPTH, "frames");
     else
@@ -113,7 +113,7 @@ static bool add_stream(struct chunk_decoder *decoder, struct trace_stream stream
     if (error && error->kind == ERROR_LIMIT)
         decoder->excess = TAKE(error);
     error_free(error);
-    struct column_types types = {0};
+    struct column_types types = {};
     for (; is_valid && types.count < schema.count; types.count++)
         types.of[types.count] = schema.columns[types.count].type;
     ARRAY_PUSH(&decoder->streams, types);
@@ -148,7 +148,7 @@ static void read_entries(struct chunk_decoder *decoder, struct cursor *in, struc
         if (!check_entry(decoder, &part, values, i))
             cursor_fail(in);
     if (is_whole(in))
-        merger_add(decoder->merger, part, part.count * field_count, NULL, 0);
+        merger_add(decoder->merger, part, part.count * field_count, nullptr, 0);
 }
 
 static struct error *read_table(struct chunk_decoder *decoder, struct cursor *in,
@@ -166,7 +166,7 @@ static struct error *read_table(struct chunk_decoder *decoder, struct cursor *in
     else
         read_stacks(decoder, in, part);
     decoder->entry_counts[table] += part.count;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_rows(struct chunk_decoder *decoder, struct cursor *in)
@@ -177,21 +177,21 @@ static struct error *read_rows(struct chunk_decoder *decoder, struct cursor *in)
     const struct column_types *types = &decoder->streams.items[stream];
     if (decoder->passes_over_stacks && memchr(types->of, TRACE_STACKS, types->count)) {
         in->at = in->end;
-        return NULL;
+        return nullptr;
     }
     uint64_t *values = room_for(decoder, in, rows, types->count);
     for (size_t i = 0; values && i < types->count; i++)
         read_column(decoder, in, types->of[i], values + i * rows, rows);
     if (is_whole(in) && rows)
         merger_add(decoder->merger, (struct part){PART_OF_ROWS, stream, rows}, rows * types->count,
-                   NULL, 0);
-    return NULL;
+                   nullptr, 0);
+    return nullptr;
 }
 
 static void read_later_part(struct chunk_decoder *decoder, const char *name, struct cursor *in)
 {
     struct part part = {PART_OF_LATER_RELEASE, .count = cursor_left(in)};
-    AUTO_ARRAY byte_array bytes = {0};
+    AUTO_ARRAY byte_array bytes = {};
     ARRAY_APPEND(&bytes, name, strlen(name) + 1);
     ARRAY_APPEND(&bytes, in->at, part.count);
     merger_add(decoder->merger, part, 0, bytes.items, bytes.count);
@@ -205,7 +205,7 @@ static struct error *read_part(struct chunk_decoder *decoder, const char *name, 
         return read_rows(decoder, in);
     if (text_equal(name, PART_END)) {
         decoder->has_ended = true;
-        return NULL;
+        return nullptr;
     }
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
         if (text_equal(name, table_layouts[table].name))
@@ -216,7 +216,7 @@ static struct error *read_part(struct chunk_decoder *decoder, const char *name, 
                          "use a newer calrep",
                          name);
     read_later_part(decoder, name, in);
-    return NULL;
+    return nullptr;
 }
 
 struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *payload, size_t size)
@@ -236,5 +236,5 @@ struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *pa
         if (!is_whole(&part))
             return error_new(ERROR_CORRUPT, "the part '%.80s' is not valid", name);
     }
-    return NULL;
+    return nullptr;
 }

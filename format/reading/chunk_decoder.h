@@ -26,5 +26,5 @@ void chunk_decoder_init(struct chunk_decoder *decoder, struct merger *merger,
                         struct stack_decoder *stacks, bool passes_over_stacks);
 void chunk_decoder_deinit(struct chunk_decoder *decoder);
 /* The parts before a faulty one go to the merger. Its failure is not this function's. */
-MUST_USE struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *payload,
-                                            size_t size);
+[[nodiscard]] struct error *chunk_decoder_decode(struct chunk_decoder *decoder, const void *payload,
+                                                 size_t size);

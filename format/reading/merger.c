@@ -86,7 +86,7 @@ static void merge_stack_block(struct merger *merger, const uint64_t *callers,
                               const uint64_t *frames, size_t count)
 {
     struct renumbering *numbers = &merger->numbers[TRACE_STACKS];
-    uint32_t found[TABLE_BLOCK_ENTRIES] = {0};
+    uint32_t found[TABLE_BLOCK_ENTRIES] = {};
     find_known_stacks(merger, callers, frames, count, found);
     for (size_t i = 0; i < count; i++)
         add_number(numbers, found[i] ? found[i]
@@ -140,7 +140,7 @@ static struct error *merge_table(struct merger *merger, const struct part *part,
         merge_stacks(merger, values, values + part->count, part->count);
     else
         merge_entries(merger, part, values);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *show_rows(const struct merger *merger, const struct part *part,
@@ -171,7 +171,7 @@ static struct error *merge_part(struct merger *merger, const struct part *part)
         start_segment(merger);
     else if (visitor->unknown_part)
         visitor->unknown_part(visitor->context, name, name + strlen(name) + 1, part->count);
-    return NULL;
+    return nullptr;
 }
 
 static void merge_parcel(void *context)

@@ -34,4 +34,4 @@ uint64_t *merger_room(struct merger *merger, size_t value_count);
 void merger_add(struct merger *merger, struct part part, size_t value_count, const void *bytes,
                 size_t byte_count);
 /* Merges what is left, and frees the merger's memory. */
-MUST_USE struct error *merger_finish(struct merger *merger);
+[[nodiscard]] struct error *merger_finish(struct merger *merger);

@@ -36,7 +36,7 @@ struct parcel {
 static inline union table_entry part_entry(const struct part *part, const uint64_t *values,
                                            size_t at)
 {
-    union table_entry entry = {0};
+    union table_entry entry = {};
     for (const struct field_layout *field = table_layouts[part->of].fields; field->size;
          field++, values += part->count) {
         /* With a constant size, a copy is one instruction. */

@@ -28,7 +28,7 @@ static bool print_verdict(const char *topic, struct error *error)
 static bool has_capability(const char *status, int capability)
 {
     const char *bits = proc_field(status, "CapEff");
-    return bits && (strtoull(bits, NULL, 16) >> capability & 1);
+    return bits && (strtoull(bits, nullptr, 16) >> capability & 1);
 }
 
 static void print_pmus(const struct machine *machine)
@@ -95,15 +95,15 @@ static struct error *try_clock(uint32_t cpu, bool with_kernel, bool whole_system
                                    .disabled = 1,
                                    .exclude_kernel = !with_kernel};
     AUTO_CLOSE int fd = perf_open(&attr, whole_system ? -1 : 0, (int)cpu, -1, 0);
-    return fd < 0 ? plan_explain_refusal(&attr, "cpu-clock", whole_system, errno) : NULL;
+    return fd < 0 ? plan_explain_refusal(&attr, "cpu-clock", whole_system, errno) : nullptr;
 }
 
-static bool print_measurements(void)
+static bool print_measurements()
 {
     bool can_profile = false;
     for (size_t i = 0; i < measurement_count; i++) {
-        AUTO(warnings_deinit) struct warnings unwanted = {0};
-        AUTO(plan_deinit) struct plan plan = {0};
+        AUTO(warnings_deinit) struct warnings unwanted = {};
+        AUTO(plan_deinit) struct plan plan = {};
         struct plan_request request = {measurements[i].name,
                                        .default_frequency = DEFAULT_FREQUENCY};
         bool works = print_verdict(measurements[i].name, plan_init(&plan, &request, &unwanted));
@@ -112,10 +112,10 @@ static bool print_measurements(void)
     return can_profile;
 }
 
-bool check_machine(void)
+bool check_machine()
 {
     AUTO(machine_deinit) struct machine machine;
-    machine_init(&machine, "", NULL);
+    machine_init(&machine, "", nullptr);
     AUTO_ARRAY u32_array cpus = ring_set_online_cpus();
     AUTO_FREE char *status = proc_read("/proc/self/status");
     bool is_exempt =

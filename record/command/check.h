@@ -3,4 +3,4 @@
 #include "common/base.h"
 
 /* Prints what this machine lets this user measure, and each cure. False if not even fprof works. */
-bool check_machine(void);
+bool check_machine();

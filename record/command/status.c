@@ -61,7 +61,7 @@ void status_update(struct status_line *status, struct session *session)
         return;
     status->next_ns = now + REDRAW_MS * NS_PER_MS;
     status->is_drawn = true;
-    struct winsize window = {0};
+    struct winsize window = {};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     AUTO_FREE char *progress =
         progress_text(&session->recording, recording_time(&session->recording, now));

@@ -25,7 +25,7 @@ struct counting {
     bool was_on, has_finished;
 };
 
-static bool is_wanted(UNUSED const void *state, const struct session *session)
+static bool is_wanted(const void *, const struct session *session)
 {
     return session->plan.counted.count || session->plan.missing_sets.count;
 }
@@ -49,11 +49,11 @@ static struct error *prepare(void *state, struct session *session)
     if (*missing)
         spool_fact(&session->spool, FACT_MISSING_SETS, "%s", missing);
     if (!plan->counted.count)
-        return NULL;
+        return nullptr;
     AUTO_FREE char *smt = machine_read(&(struct machine){""}, "/sys/devices/system/cpu/smt/active");
     spool_fact(&session->spool, FACT_EVENT_SETS, "%s", sets);
     spool_fact(&session->spool, FACT_SMT, "%s", smt && text_equal(smt, "1") ? "yes" : "no");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *start(void *state, struct session *session)
@@ -63,7 +63,7 @@ static struct error *start(void *state, struct session *session)
     counting->was_on = session->probes.is_on;
     if (counting->interval_ns)
         session_wake_at(session, counting->read_ns + counting->interval_ns);
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t advance(uint64_t *last, uint64_t now)
@@ -117,11 +117,11 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
 {
     struct counting *counting = state;
     if (!counting->interval_ns || !session->probes.is_on)
-        return NULL;
+        return nullptr;
     if (now_ns >= counting->read_ns + counting->interval_ns && !session->ending)
         write_reading(counting, session, monotonic_ns());
     session_wake_at(session, counting->read_ns + counting->interval_ns);
-    return NULL;
+    return nullptr;
 }
 
 static void switched(void *state, struct session *session, uint64_t now_ns)

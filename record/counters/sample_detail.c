@@ -169,7 +169,7 @@ static bool fill_row(void *context, struct site_view *view, const struct sample 
 
 static char *columns_of(const struct sample_detail *detail)
 {
-    AUTO(name_array_free) name_array columns = {0};
+    AUTO(name_array_free) name_array columns = {};
     if (sample_has_data_address(&detail->attr))
         name_array_add_once(&columns, SAMPLE_DATA_ADDRESS " " SAMPLE_VARIABLE " " SAMPLE_REGION);
     if (sample_has_latency(&detail->attr))
@@ -184,7 +184,7 @@ void sample_detail_attach(struct sample_detail *detail, struct sample_stream *st
     detail->counter_count = MIN(detail->counter_count, SAMPLE_MAX_COUNTERS);
     if (!detail->columns)
         detail->columns = columns_of(detail);
-    stream->extra_columns = *detail->columns ? detail->columns : NULL;
+    stream->extra_columns = *detail->columns ? detail->columns : nullptr;
     stream->fill_row = fill_row;
     stream->context = detail;
 }

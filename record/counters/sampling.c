@@ -39,7 +39,7 @@ static bool needs_following(const struct planned_event *event)
     return event->variation || event->attr.sample_type & ~(uint64_t)PERF_SAMPLE_PERIOD;
 }
 
-static bool is_wanted(UNUSED const void *state, const struct session *session)
+static bool is_wanted(const void *, const struct session *session)
 {
     ARRAY_EACH (event, &session->plan.sampled)
         if (needs_following(event))
@@ -74,7 +74,7 @@ static void take(void *context, const struct perf_event_header *record, const st
         recording_add_sample(event->sampled->recording, &event->sampled->stream, sample);
 }
 
-static const char *counter_name(void *context, size_t position, UNUSED uint64_t id)
+static const char *counter_name(void *context, size_t position, [[maybe_unused]] uint64_t id)
 {
     const struct planned_event *planned = ((struct followed_event *)context)->planned;
     return position ? planned->companion_names.items[position - 1] : planned->name;
@@ -123,10 +123,10 @@ static struct error *prepare(void *state, struct session *session)
         *event = (struct followed_event){&session->plan.sampled.items[i], &session->sampled[i]};
         follow(event, session);
     }
-    return NULL;
+    return nullptr;
 }
 
-static struct error *tick(void *state, UNUSED struct session *session, UNUSED uint64_t now_ns)
+static struct error *tick(void *state, struct session *, [[maybe_unused]] uint64_t now_ns)
 {
     struct sampling *sampling = state;
     for (struct followed_event *event = sampling->events;
@@ -138,7 +138,7 @@ static struct error *tick(void *state, UNUSED struct session *session, UNUSED ui
         probe_ioctl(event->sampled->probe, PERF_EVENT_IOC_PERIOD, &period);
         event->samples_at_this_period = 0;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)

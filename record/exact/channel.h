@@ -27,7 +27,7 @@ static inline socklen_t channel_address(const struct agent_keys *keys, struct so
 static inline void channel_attach(struct msghdr *message, union channel_control *control,
                                   const int *files, size_t count)
 {
-    *control = (union channel_control){.bytes = {0}};
+    *control = (union channel_control){.bytes = {}};
     control->header.cmsg_len = CMSG_LEN(count * sizeof *files);
     control->header.cmsg_level = SOL_SOCKET;
     control->header.cmsg_type = SCM_RIGHTS;

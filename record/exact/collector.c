@@ -34,23 +34,23 @@ static error_t parse_option(int key, char *value, struct argp_state *parser)
 
 static const struct argp exact_argp = {
     (const struct argp_option[]){
-        {NULL, 0, NULL, 0, "Exact counts (-m fcount, fcover or cgprof):", 5},
+        {nullptr, 0, nullptr, 0, "Exact counts (-m fcount, fcover or cgprof):", 5},
         {"module-include", OPTION_INCLUDE, "NAME,...", 0,
          "Count only in these modules (default: all but the loader and the C runtime)"},
         {"module-exclude", OPTION_EXCLUDE, "NAME,...", 0, "Do not count in these modules"},
-        {0},
+        {},
     },
     parse_option,
 };
 
-/* The one that asks for the most, or NULL. */
+/* The one that asks for the most, or nullptr. */
 static const char *measurement_of(const struct session *session)
 {
     static const char *const names[] = {"cgprof", "fcount", "fcover"};
     for (size_t i = 0; i < LENGTH_OF(names); i++)
         if (plan_has(&session->plan, names[i]))
             return names[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool is_wanted(const void *state, const struct session *session)
@@ -106,7 +106,7 @@ static struct error *check_target(const struct session *session)
                          "-m %s cannot load its agent: %s %s; use a dynamically linked glibc build "
                          "without privileges, or sample with -m scgprof",
                          measurement, path, obstacle);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *prepare(void *state, struct session *session)
@@ -129,17 +129,17 @@ static struct error *prepare(void *state, struct session *session)
     struct perf_event_attr *tasks = session->task_probe->attrs.items;
     if (service->counting == COUNTING_FIRST_CALLS)
         tasks->mmap = tasks->mmap2 = 0;
-    return NULL;
+    return nullptr;
 }
 
-static struct error *start(void *state, UNUSED struct session *session)
+static struct error *start(void *state, struct session *)
 {
     struct exact *exact = state;
     exact->start_ns = exact->harvested_ns = monotonic_ns();
     return exact_service_start(&exact->service);
 }
 
-static void switched(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void switched(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct exact *exact = state;
     harvest_counts(&exact->harvest, !session->probes.is_on);
@@ -161,7 +161,7 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
     /* The flight recorder would forget the list. */
     if (now_ns >= exact->harvested_ns + rest_ns && !session->ending)
         harvest_now(exact, session, !session->options->spool.flight_ns);
-    return NULL;
+    return nullptr;
 }
 
 static void before_segment_end(void *state, struct session *session, bool ends_file)
@@ -173,7 +173,7 @@ static void before_segment_end(void *state, struct session *session, bool ends_f
         harvest_list_afresh(&exact->harvest);
 }
 
-static void checkpoint(void *state, struct session *session, UNUSED bool ends_segment)
+static void checkpoint(void *state, struct session *session, [[maybe_unused]] bool ends_segment)
 {
     harvest_gaps(&((struct exact *)state)->harvest, session->warnings);
 }
@@ -212,7 +212,7 @@ static void note_silent_gaps(struct exact *exact, const struct session *session)
     }
 }
 
-static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void finish(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct exact *exact = state;
     exact_service_stop(&exact->service);

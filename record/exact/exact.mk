@@ -14,13 +14,11 @@ AGENT_FLAGS = -O2 -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only -
 # The empty library stands for the loader, whose symbols the agent then asks for without a version:
 # it must load under any glibc.
 $(AGENT): $(AGENT_SOURCES) $(wildcard record/exact/agent/*.h) record/exact/protocol.h \
-          record/exact/channel.h record/exact/agent/exports.map
+          record/exact/channel.h record/exact/agent/exports.map | check-compiler
 	@mkdir -p $(@D)
 	$(CC) -shared -nostdlib -Wl,-soname,$(AGENT_LOADER) -o $(@D)/loader.so -x c /dev/null
 	$(CC) $(PROJECT_CFLAGS) $(AGENT_FLAGS) -shared -nostdlib -s -o $@ $(AGENT_SOURCES) \
 	    -Wl,--version-script=record/exact/agent/exports.map,-z,now,-z,defs,--no-as-needed \
 	    $(@D)/loader.so -lgcc
 
-$(BUILD)/obj/record/exact/service/service.o: $(AGENT)
-$(BUILD)/obj/record/exact/service/service.o: PROJECT_CFLAGS += -DAGENT_FILE='"$(AGENT)"'
-$(BUILD)/lint/record/exact/service/service.c.ok: TIDY_FLAGS = -DAGENT_FILE='""'
+$(BUILD)/obj/record/exact/service/service.o $(BUILD)/lint/record/exact/service/service.c.ok: $(AGENT)

@@ -166,7 +166,7 @@ static void harvest_arcs(struct harvest *harvest, module_array *modules, bool ke
 
 void harvest_counts(struct harvest *harvest, bool keeps)
 {
-    AUTO_ARRAY module_array modules = {0};
+    AUTO_ARRAY module_array modules = {};
     harvest_arcs(harvest, &modules, keeps);
     add_new_modules(harvest->service, &modules);
     for (size_t i = 0; i < modules.count; i++)

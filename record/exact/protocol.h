@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -152,7 +151,7 @@ struct shared_region {
     char first_unheard[AGENT_PATH_BYTES];
     uint32_t buckets[ARC_BUCKETS];
     struct shared_arc arcs[MAX_ARCS];
-    _Alignas(64) uint64_t counters[][MAX_SITES + MAX_ARCS]; /* by shard */
+    alignas(64) uint64_t counters[][MAX_SITES + MAX_ARCS]; /* by shard */
 };
 
 static inline size_t shared_region_size(unsigned shard_bits)

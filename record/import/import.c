@@ -22,7 +22,7 @@ struct importer {
     struct recording *recording;
     struct warnings *warnings;
     struct import_kernel kernel;
-    ARRAY(struct import_event *) events; /* NULL until the first sample */
+    ARRAY(struct import_event *) events; /* nullptr until the first sample */
     name_array measurements;
     const char *first_measurement;
     char *build_id_folder;
@@ -89,7 +89,7 @@ static void begin(struct importer *importer, struct spool *spool)
     const char *cache = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
     importer->build_id_folder = cache  ? text_copy(cache)
                                 : home ? text_format("%s/.debug", home)
-                                       : NULL;
+                                       : nullptr;
     importer->kernel = (struct import_kernel){importer->file, machine, importer->build_id_folder};
     recording->tasks.modules.build_id_folder = importer->build_id_folder;
     recording->tasks.modules.recorded_at = importer->file->written_at;
@@ -229,7 +229,7 @@ static struct error *advance(struct importer *importer, bool *must_stop)
 {
     struct recording *recording = importer->recording;
     if (!recording->counts.samples)
-        return NULL;
+        return nullptr;
     if (!TAKE_LEAVING(importer->is_published, true))
         TRY(spool_publish(recording->spool, recording->start_ns));
     enum spool_need need;
@@ -239,7 +239,7 @@ static struct error *advance(struct importer *importer, bool *must_stop)
         warnings_add(importer->warnings, "only a part was imported, since %s",
                      need == SPOOL_AT_MAX_SIZE ? "the trace reached --max-size"
                                                : "the disk is nearly full; free some space");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *explain_emptiness(const struct perf_file *file)
@@ -317,7 +317,7 @@ struct error *import_run(const struct record_options *options, struct spool *spo
     const char *name =
         text_equal(options->import_path, "-") ? "standard input" : options->import_path;
     AUTO(perf_file_deinit) struct perf_file file;
-    AUTO(warnings_deinit) struct warnings own = {0};
+    AUTO(warnings_deinit) struct warnings own = {};
     struct error *error = perf_file_open(&file, options->import_path);
     if (!error)
         error = import_file(&file, options, spool, recording, &own, summary);

@@ -14,10 +14,11 @@ struct import_summary {
  * Writes the whole trace to a spool that has been initialized. `recording` must be zeroed, and be
  * deinitialized afterwards. An earlier trace stays in place unless there is a sample to import.
  */
-MUST_USE struct error *import_run(const struct record_options *options, struct spool *spool,
-                                  struct recording *recording, struct warnings *warnings,
-                                  struct import_summary *summary);
+[[nodiscard]] struct error *import_run(const struct record_options *options, struct spool *spool,
+                                       struct recording *recording, struct warnings *warnings,
+                                       struct import_summary *summary);
 /* The same from a file that is open. Messages do not name it. */
-MUST_USE struct error *import_file(struct perf_file *file, const struct record_options *options,
-                                   struct spool *spool, struct recording *recording,
-                                   struct warnings *warnings, struct import_summary *summary);
+[[nodiscard]] struct error *import_file(struct perf_file *file,
+                                        const struct record_options *options, struct spool *spool,
+                                        struct recording *recording, struct warnings *warnings,
+                                        struct import_summary *summary);

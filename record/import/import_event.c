@@ -13,7 +13,7 @@ static const char *generic_name(const struct perf_event_attr *attr)
     for (const struct family_event *event = family_generic.events; event->name; event++)
         if (!event->spelled && event->type == attr->type && event->config == (uint32_t)attr->config)
             return event->name;
-    return NULL;
+    return nullptr;
 }
 
 static const char *keep_text(struct import_event *event, char *text)
@@ -44,11 +44,11 @@ static const char *measurement_of(const struct perf_event_attr *attr)
     return sample_has_latency(attr) && !name && !is_of_kernel ? "dcache" : "fprof";
 }
 
-static const char *counter_name(void *context, UNUSED size_t position, uint64_t id)
+static const char *counter_name(void *context, [[maybe_unused]] size_t position, uint64_t id)
 {
     const struct import_event *event = context;
     uint32_t found = map_get(&event->header->event_by_id, id);
-    const char *name = found ? name_of(&event->header->events.items[found - 1]) : NULL;
+    const char *name = found ? name_of(&event->header->events.items[found - 1]) : nullptr;
     return name ? name : "unknown";
 }
 

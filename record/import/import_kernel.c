@@ -76,7 +76,7 @@ static void find_saved_symbols(struct import_kernel *kernel, const char *build_i
                                      build_id, build_id + 2);
     uint64_t anchor = address_in(kernel->saved_path, kernel->anchor);
     kernel->shift = anchor - kernel->anchor_address;
-    kernel->saved = anchor ? kallsyms_create_saved(kernel->saved_path) : NULL;
+    kernel->saved = anchor ? kallsyms_create_saved(kernel->saved_path) : nullptr;
 }
 
 /* Without a build-id, only a recording of this very boot is known to be of this kernel. */
@@ -97,7 +97,7 @@ static const struct kernel_range *core_of(const struct import_kernel *kernel)
     ARRAY_EACH (range, &kernel->ranges)
         if (range->is_core)
             return range;
-    return NULL;
+    return nullptr;
 }
 
 /* An old perf lets the kernel's own range cover those of the modules. */
@@ -108,7 +108,7 @@ static const struct kernel_range *range_of(const struct import_kernel *kernel, u
     if (low && address < kernel->ranges.items[low - 1].end)
         return &kernel->ranges.items[low - 1];
     const struct kernel_range *core = core_of(kernel);
-    return core && address >= core->start && address < core->end ? core : NULL;
+    return core && address >= core->start && address < core->end ? core : nullptr;
 }
 
 uint32_t import_kernel_frame(void *context, struct trace_tables *tables, uint64_t address)
@@ -122,7 +122,7 @@ uint32_t import_kernel_frame(void *context, struct trace_tables *tables, uint64_
 
     struct trace_module module = {.kind = TRACE_MODULE_KERNEL, .machine = kernel->machine};
     module.path = trace_add_string(tables, range ? range->name : "[kernel]");
-    module.build_id = trace_add_string(tables, range ? range->build_id : NULL);
+    module.build_id = trace_add_string(tables, range ? range->build_id : nullptr);
     struct trace_symbol symbol = {.module = trace_add_module(tables, module)};
     struct kernel_symbol found;
     if (kernel->saved && range && range->is_core &&

@@ -21,7 +21,7 @@ struct kernel_range {
 struct import_kernel {
     struct perf_file *file;
     uint16_t machine;
-    const char *build_id_folder; /* perf's cache, or NULL */
+    const char *build_id_folder; /* perf's cache, or nullptr */
 
     ARRAY(struct kernel_range) ranges;
     char *anchor; /* the symbol whose address the recording gives, as a rule _text */

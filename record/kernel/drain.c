@@ -185,5 +185,5 @@ void drain_deinit(struct drain *drain)
     free(drain->held_words.items);
     free(drain->spare.items);
     free(drain->throttled_since_ns.items);
-    *drain = (struct drain){0};
+    *drain = (struct drain){};
 }

@@ -39,7 +39,7 @@ void probe_add_companion(struct probe *probe, const struct perf_event_attr *attr
 static struct error *explain(const struct probe *probe, const struct perf_event_attr *attr,
                              struct probe_place place, int os_error)
 {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     if (os_error != EMFILE)
         return plan_explain_refusal(attr, probe->name, place.pid < 0 || place.is_cgroup, os_error);
@@ -67,9 +67,9 @@ static struct error *open_group(const struct probe *probe, struct probe_place pl
         int os_error = errno;
         while (step--)
             close(TAKE_FD(fds[(leader + step) % count]));
-        return os_error == ESRCH ? NULL : explain(probe, &attr, place, os_error);
+        return os_error == ESRCH ? nullptr : explain(probe, &attr, place, os_error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *connect_to_ring(struct probe_set *set, const struct probe *probe, int fd,
@@ -83,7 +83,7 @@ static struct error *connect_to_ring(struct probe_set *set, const struct probe *
     for (size_t i = 0; i < set->probes.count; i++)
         if (set->probes.items[i] == probe)
             map_put(&set->probe_by_id, id, i + 1);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_once(struct probe_set *set, struct probe *probe, struct probe_place place,
@@ -96,13 +96,13 @@ static struct error *open_once(struct probe_set *set, struct probe *probe, struc
                          PROBE_MAX_EVENTS);
     TRY(open_group(probe, place, cpu, is_on && place.waits_for_exec, fds));
     if (fds[0] < 0)
-        return NULL;
+        return nullptr;
     ARRAY_APPEND(&probe->fds, fds, probe->attrs.count);
     if (probe->role != PROBE_COUNTS)
         TRY(connect_to_ring(set, probe, fds[0], cpu_index));
     if (is_on && !place.waits_for_exec)
         ioctl(fds[probe->leader], PERF_EVENT_IOC_ENABLE, 0);
-    return NULL;
+    return nullptr;
 }
 
 static bool runs_on(const struct probe_set *set, const struct probe *probe, uint32_t cpu)
@@ -121,7 +121,7 @@ struct error *probe_set_open(struct probe_set *set, struct probe *probe, struct 
     for (size_t i = 0; i < set->cpus.count; i++)
         if (runs_on(set, probe, set->cpus.items[i]))
             TRY(open_once(set, probe, place, (int)set->cpus.items[i], i));
-    return NULL;
+    return nullptr;
 }
 
 void probe_close(struct probe *probe)
@@ -178,5 +178,5 @@ void probe_set_deinit(struct probe_set *set)
     free(set->cpus.items);
     map_deinit(&set->probe_by_id);
     ring_set_deinit(&set->rings);
-    *set = (struct probe_set){0};
+    *set = (struct probe_set){};
 }

@@ -69,8 +69,8 @@ struct probe *probe_set_add(struct probe_set *set, const char *name, enum probe_
 /* Joins the group. */
 void probe_add_companion(struct probe *probe, const struct perf_event_attr *attr);
 /* A thread that has gone is no error. */
-MUST_USE struct error *probe_set_open(struct probe_set *set, struct probe *probe,
-                                      struct probe_place place);
+[[nodiscard]] struct error *probe_set_open(struct probe_set *set, struct probe *probe,
+                                           struct probe_place place);
 /* Does not stop the probe from being opened again. */
 void probe_close(struct probe *probe);
 void probe_set_switch(struct probe_set *set, bool on);

@@ -32,7 +32,7 @@ const struct perf_event_header *ring_next(struct ring *ring, u64_array *spare)
     /* Release: our reads of the last record end before the kernel may overwrite it. */
     __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
     if (ring->tail >= ring->head)
-        return NULL;
+        return nullptr;
     size_t at = ring->tail & (ring->size - 1), to_end = ring->size - at;
     /* Records are multiples of 8 bytes, so a header never wraps. */
     const struct perf_event_header *record = (const void *)(ring->data + at);

@@ -17,8 +17,8 @@ void ring_init(struct ring *ring, void *memory, size_t size);
 /* Makes what the kernel has written so far available to ring_next, and gives its size. */
 size_t ring_mark(struct ring *ring);
 /*
- * The next record up to the mark, or NULL. It is read in place, or from `spare` if it wraps, and is
- * valid until the next call, which hands its room back to the kernel.
+ * The next record up to the mark, or nullptr. It is read in place, or from `spare` if it wraps, and
+ * is valid until the next call, which hands its room back to the kernel.
  */
 const struct perf_event_header *ring_next(struct ring *ring, u64_array *spare);
 /* The only call that another thread may make. */

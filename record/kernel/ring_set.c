@@ -19,9 +19,9 @@ int perf_open(const struct perf_event_attr *attr, int pid, int cpu, int group_fd
                         flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-u32_array ring_set_online_cpus(void)
+u32_array ring_set_online_cpus()
 {
-    u32_array cpus = {0};
+    u32_array cpus = {};
     AUTO_FREE char *online = proc_read("/sys/devices/system/cpu/online");
     if (online)
         cpu_list_parse(online, &cpus);
@@ -47,7 +47,7 @@ static struct error *open_ring(struct cpu_ring *ring, size_t size, uint32_t wake
     AUTO_CLOSE int fd = perf_open(&attr, 0, (int)ring->cpu, -1, 0);
     if (fd < 0)
         return plan_explain_refusal(&attr, "a ring", false, errno);
-    void *memory = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *memory = mmap(nullptr, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return error_new(ERROR_LIMIT,
                          "cannot lock memory for the rings: %s; raise `ulimit -l` or the sysctl "
@@ -55,7 +55,7 @@ static struct error *open_ring(struct cpu_ring *ring, size_t size, uint32_t wake
                          strerror(errno));
     ring_init(&ring->ring, memory, size);
     ring->fd = TAKE_FD(fd);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_rings(struct ring_set *set, const u32_array *cpus,
@@ -70,7 +70,7 @@ static struct error *open_rings(struct ring_set *set, const u32_array *cpus,
         /* At once: a mapped file must be opened before it can vanish. */
         TRY(open_ring(&set->rings[RING_TASKS][i], sizes.tasks, 1));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The allowance is shared by all of a user's processes and cannot be read, so it is tried. */
@@ -82,7 +82,7 @@ struct error *ring_set_init(struct ring_set *set, const u32_array *cpus,
     for (;;) {
         struct error *error = open_rings(set, cpus, sizes);
         if (!error)
-            return NULL;
+            return nullptr;
         ring_set_deinit(set);
         if (error->kind != ERROR_LIMIT || !budget_shrink(&sizes))
             return error;
@@ -102,7 +102,7 @@ void ring_set_deinit(struct ring_set *set)
         }
         free(set->rings[kind]);
     }
-    *set = (struct ring_set){0};
+    *set = (struct ring_set){};
 }
 
 bool ring_set_provoke_record(const struct cpu_ring *ring)

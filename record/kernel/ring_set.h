@@ -29,11 +29,11 @@ struct ring_set {
     struct cpu_ring *rings[RING_KINDS];
 };
 
-u32_array ring_set_online_cpus(void);
+u32_array ring_set_online_cpus();
 
 /* Takes the sizes that suit the rate, or the largest that the locked-memory allowance holds. */
-MUST_USE struct error *ring_set_init(struct ring_set *set, const u32_array *cpus,
-                                     uint64_t samples_per_second);
+[[nodiscard]] struct error *ring_set_init(struct ring_set *set, const u32_array *cpus,
+                                          uint64_t samples_per_second);
 void ring_set_deinit(struct ring_set *set);
 
 /*

@@ -30,20 +30,20 @@ static bool is_own(const char *path)
     return path && *path == '/' && stat(path, &status) == 0 && status.st_uid == geteuid();
 }
 
-static char *cache_folder(void)
+static char *cache_folder()
 {
     const char *chosen = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
     if (chosen && *chosen)
-        return is_own(chosen) ? text_copy(chosen) : NULL;
-    return is_own(home) ? text_format("%s/.cache", home) : NULL;
+        return is_own(chosen) ? text_copy(chosen) : nullptr;
+    return is_own(home) ? text_format("%s/.cache", home) : nullptr;
 }
 
 struct function_cache *function_cache_open(const char *root)
 {
     AUTO_FREE char *boot = proc_read("%s/proc/sys/kernel/random/boot_id", root);
-    char *folder = boot && *boot ? cache_folder() : NULL;
+    char *folder = boot && *boot ? cache_folder() : nullptr;
     if (!folder)
-        return NULL;
+        return nullptr;
     struct function_cache *cache = NEW(struct function_cache);
     cache->folder = folder;
     cache->path = text_format("%s/calrec-kernel-functions", folder);
@@ -69,7 +69,7 @@ static bool map_file(struct function_cache *cache)
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
         status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
         return false;
-    void *mapped = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *mapped = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (mapped == MAP_FAILED)
         return false;
     cache->mapped = mapped;

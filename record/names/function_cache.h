@@ -16,7 +16,7 @@ struct kernel_functions {
 
 struct function_cache;
 
-/* For the kernel whose proc/ is under `root`. NULL where this user has no cache folder. */
+/* For the kernel whose proc/ is under `root`. nullptr where this user has no cache folder. */
 struct function_cache *function_cache_open(const char *root);
 void function_cache_close(struct function_cache *cache);
 

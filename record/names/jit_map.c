@@ -105,7 +105,7 @@ bool jit_map_update(struct jit_map *map)
     map->earlier_lines = map->code.spans.count;
     while (map->bytes_read < MAX_READ_BYTES) {
         ssize_t size = pread(map->fd, buffer, sizeof buffer, (off_t)map->offset);
-        const char *last_end = size > 0 ? memrchr(buffer, '\n', size) : NULL;
+        const char *last_end = size > 0 ? memrchr(buffer, '\n', size) : nullptr;
         if (!last_end && size != sizeof buffer)
             break;
         consume(map, buffer, last_end ? last_end + 1 - buffer : size);

@@ -44,7 +44,7 @@ struct core_code {
 
 struct kallsyms {
     const char *root;
-    const char *saved; /* or NULL */
+    const char *saved; /* or nullptr */
     FILE *file;        /* while a reading is under way */
     char *line;
     size_t line_capacity;
@@ -53,7 +53,7 @@ struct kallsyms {
     uint64_t base;                     /* _stext; 0 if it is hidden or absent */
     struct kernel_functions functions; /* in `core`, or in `cache` */
     struct core_code core;
-    struct function_cache *cache; /* or NULL */
+    struct function_cache *cache; /* or nullptr */
     bool is_worth_saving;
 
     struct loaded_code loaded;
@@ -84,7 +84,7 @@ static void clear_loaded(struct loaded_code *loaded)
     string_pool_deinit(&loaded->modules);
     free(loaded->bases.items);
     free(loaded->extents.items);
-    *loaded = (struct loaded_code){0};
+    *loaded = (struct loaded_code){};
 }
 
 void kallsyms_destroy(struct kallsyms *table)
@@ -105,7 +105,7 @@ void kallsyms_destroy(struct kallsyms *table)
 static FILE *open_in_proc(const struct kallsyms *table, const char *name)
 {
     if (table->saved)
-        return text_equal(name, "kallsyms") ? fopen(table->saved, "re") : NULL;
+        return text_equal(name, "kallsyms") ? fopen(table->saved, "re") : nullptr;
     AUTO_FREE char *path = text_format("%s/proc/%s", table->root, name);
     return fopen(path, "re");
 }
@@ -153,7 +153,7 @@ static void add_core_symbol(struct kallsyms *table, const struct line *line)
     if (line->address < core->read_up_to)
         return;
     core->read_up_to = line->address;
-    struct span *last = core->spans.count ? &ARRAY_LAST(&core->spans) : NULL;
+    struct span *last = core->spans.count ? &ARRAY_LAST(&core->spans) : nullptr;
     bool is_alias = last && last->start == line->address;
     if (last && !last->size)
         last->size = MIN(line->address - last->start, UINT32_MAX);
@@ -194,7 +194,7 @@ static void add_loaded_symbol(struct loaded_code *loaded, const struct line *lin
 static uint64_t read_modules(const struct kallsyms *table, struct loaded_code *into)
 {
     AUTO_FCLOSE FILE *file = open_in_proc(table, "modules");
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = nullptr;
     uint64_t hash = 0;
     for (size_t capacity = 0; file && getline(&text, &capacity, file) > 0;) {
         const char *address = strstr(text, " 0x");
@@ -202,7 +202,7 @@ static uint64_t read_modules(const struct kallsyms *table, struct loaded_code *i
         const char *name = strsep(&rest, " ");
         if (!address || !rest)
             continue;
-        struct span extent = {strtoull(address + 1, NULL, 16), strtoul(rest, NULL, 10)};
+        struct span extent = {strtoull(address + 1, nullptr, 16), strtoul(rest, nullptr, 10)};
         hash = hash_u64(hash ^ extent.start) ^ hash_bytes(name, strlen(name));
         if (into) {
             extent.value = string_pool_add(&into->modules, name);
@@ -217,8 +217,8 @@ static const struct span *extent_of(const struct loaded_code *loaded, const stru
 {
     uint32_t module = loaded->symbols.items[span->value].module;
     const struct span *extent =
-        module < loaded->extents.count ? &loaded->extents.items[module] : NULL;
-    return extent && span_covers(extent, span->start) ? extent : NULL;
+        module < loaded->extents.count ? &loaded->extents.items[module] : nullptr;
+    return extent && span_covers(extent, span->start) ? extent : nullptr;
 }
 
 static void finish_reading(struct kallsyms *table)
@@ -253,12 +253,12 @@ static void read_line(struct kallsyms *table)
 static const struct span *loaded_span_at(const struct loaded_code *loaded, uint64_t address)
 {
     const struct span *span = spans_find(loaded->spans.items, loaded->spans.count, address);
-    return span && loaded->symbols.items[span->value].is_code ? span : NULL;
+    return span && loaded->symbols.items[span->value].is_code ? span : nullptr;
 }
 
 static void refresh_loaded(struct kallsyms *table, uint64_t address)
 {
-    if (!table->file && read_modules(table, NULL) == table->modules_hash) {
+    if (!table->file && read_modules(table, nullptr) == table->modules_hash) {
         const struct span *span = loaded_span_at(&table->loaded, address);
         if ((span && extent_of(&table->loaded, span)) || monotonic_ns() <= table->next_reading_ns)
             return;
@@ -296,7 +296,7 @@ static void read_core(struct kallsyms *table)
         read_line(table);
     if (!table->base)
         return;
-    table->cache = table->saved ? NULL : function_cache_open(table->root);
+    table->cache = table->saved ? nullptr : function_cache_open(table->root);
     if (table->cache && function_cache_load(table->cache, &table->functions)) {
         table->is_core_whole = true;
         return;
@@ -316,7 +316,7 @@ static bool has_addresses(struct kallsyms *table)
 
 void kallsyms_read_ahead(struct kallsyms *table)
 {
-    if (has_addresses(table) && read_modules(table, NULL))
+    if (has_addresses(table) && read_modules(table, nullptr))
         refresh_loaded(table, 0);
 }
 

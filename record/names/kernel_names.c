@@ -25,7 +25,7 @@ struct kernel_names *kernel_names_create_under(const char *folder)
     return names;
 }
 
-struct kernel_names *kernel_names_create(void)
+struct kernel_names *kernel_names_create()
 {
     return kernel_names_create_under("");
 }
@@ -68,7 +68,7 @@ char *kernel_build_id(const char *root, const char *module)
             memcmp(owner, ELF_NOTE_GNU, owner_size) == 0)
             return text_hex(value, value_size);
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint32_t add_module(struct kernel_names *names, struct trace_tables *tables,
@@ -92,7 +92,7 @@ uint32_t kernel_names_frame(struct kernel_names *names, struct trace_tables *tab
 {
     struct kernel_symbol found;
     if (!kallsyms_find(names->kallsyms, address, &found))
-        found = (struct kernel_symbol){{NULL, address, 0}, "", address};
+        found = (struct kernel_symbol){{nullptr, address, 0}, "", address};
     struct trace_symbol symbol = {found.symbol.start - found.base, found.symbol.size};
     symbol.module = add_module(names, tables, found.module);
     symbol.name = trace_add_string(tables, found.symbol.name);

@@ -10,7 +10,7 @@
 struct kernel_names;
 
 /* Reads nothing yet. */
-struct kernel_names *kernel_names_create(void);
+struct kernel_names *kernel_names_create();
 /* With proc/ and sys/ under another folder than the root. */
 struct kernel_names *kernel_names_create_under(const char *folder);
 void kernel_names_destroy(struct kernel_names *names);
@@ -21,5 +21,5 @@ void kernel_names_read_ahead(struct kernel_names *names);
 uint32_t kernel_names_frame(struct kernel_names *names, struct trace_tables *tables,
                             uint64_t address);
 
-/* In hexadecimal, or NULL. The module "" is the kernel itself; `root` goes before /sys. */
+/* In hexadecimal, or nullptr. The module "" is the kernel itself; `root` goes before /sys. */
 char *kernel_build_id(const char *root, const char *module);

@@ -57,7 +57,7 @@ static struct error *stage(struct destination *destination, bool is_series)
     destination->file_bytes = 0;
     if (is_series)
         ARRAY_PUSH(&destination->series, text_copy(destination->current_path));
-    return NULL;
+    return nullptr;
 }
 
 struct error *destination_init(struct destination *destination, const char *path, bool is_series)
@@ -80,7 +80,7 @@ struct error *destination_init(struct destination *destination, const char *path
         return error_new(ERROR_USAGE, "cannot write %s to %s; name a file with -o",
                          is_series ? "a series of traces" : "a trace to a terminal, that is",
                          destination->current_path);
-    return NULL;
+    return nullptr;
 }
 
 void destination_deinit(struct destination *destination)
@@ -93,7 +93,7 @@ void destination_deinit(struct destination *destination)
     free(destination->series.items);
     free(destination->held.items);
     free(destination->current_path);
-    *destination = (struct destination){0};
+    *destination = (struct destination){};
 }
 
 static struct error *write_all(const struct destination *destination, const uint8_t *bytes,
@@ -105,7 +105,7 @@ static struct error *write_all(const struct destination *destination, const uint
             return error_os(errno, "cannot write to %s", destination->current_path);
         done += written;
     }
-    return NULL;
+    return nullptr;
 }
 
 /*
@@ -115,12 +115,12 @@ static struct error *write_all(const struct destination *destination, const uint
 static struct error *pump(struct destination *destination, size_t backlog)
 {
     sigset_t blocked;
-    sigprocmask(SIG_SETMASK, NULL, &blocked);
+    sigprocmask(SIG_SETMASK, nullptr, &blocked);
     sigdelset(&blocked, SIGINT);
     sigdelset(&blocked, SIGTERM);
     byte_array *held = &destination->held;
     struct pollfd stream = {destination->fd, POLLOUT};
-    struct error *error = NULL;
+    struct error *error = nullptr;
     size_t done = 0;
     while (!error && done < held->count) {
         if (poll(&stream, 1, 0) > 0) {
@@ -128,7 +128,7 @@ static struct error *pump(struct destination *destination, size_t backlog)
             error = write_all(destination, held->items + done, size);
             done += size;
         } else if (held->count - done > backlog) {
-            ppoll(&stream, 1, NULL, &blocked);
+            ppoll(&stream, 1, nullptr, &blocked);
         } else {
             break;
         }
@@ -140,7 +140,7 @@ static struct error *pump(struct destination *destination, size_t backlog)
 
 struct error *destination_pump(struct destination *destination)
 {
-    return destination->held.count ? pump(destination, STREAM_BACKLOG_BYTES) : NULL;
+    return destination->held.count ? pump(destination, STREAM_BACKLOG_BYTES) : nullptr;
 }
 
 struct error *destination_write(struct destination *destination, const void *bytes, size_t size)
@@ -151,13 +151,13 @@ struct error *destination_write(struct destination *destination, const void *byt
                                : write_all(destination, bytes, size));
     destination->file_bytes += size;
     destination->total_bytes += size;
-    return NULL;
+    return nullptr;
 }
 
 struct error *destination_publish(struct destination *destination)
 {
     if (!destination->is_staged)
-        return NULL;
+        return nullptr;
     const char *path = destination->current_path;
     AUTO_FREE char *old = text_format("%s.old", path);
     if (rename(path, old) != 0 && errno != ENOENT)
@@ -172,7 +172,7 @@ struct error *destination_close(struct destination *destination)
         TRY(pump(destination, 0));
     if (destination->fd >= 0 && close(TAKE_FD(destination->fd)) != 0)
         return error_os(errno, "cannot write to %s", destination->current_path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *destination_advance(struct destination *destination)

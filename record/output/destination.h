@@ -17,19 +17,19 @@ struct destination {
 };
 
 /* An older trace is safe until destination_publish. */
-MUST_USE struct error *destination_init(struct destination *destination, const char *path,
-                                        bool is_series);
+[[nodiscard]] struct error *destination_init(struct destination *destination, const char *path,
+                                             bool is_series);
 void destination_deinit(struct destination *destination);
 
-MUST_USE struct error *destination_write(struct destination *destination, const void *bytes,
-                                         size_t size);
+[[nodiscard]] struct error *destination_write(struct destination *destination, const void *bytes,
+                                              size_t size);
 /* Passes on what a stream can take without waiting. */
-MUST_USE struct error *destination_pump(struct destination *destination);
+[[nodiscard]] struct error *destination_pump(struct destination *destination);
 /* Gives the file its name. What had that name becomes NAME.old. */
-MUST_USE struct error *destination_publish(struct destination *destination);
-MUST_USE struct error *destination_close(struct destination *destination);
+[[nodiscard]] struct error *destination_publish(struct destination *destination);
+[[nodiscard]] struct error *destination_close(struct destination *destination);
 /* Closes the file and begins the next of the series. */
-MUST_USE struct error *destination_advance(struct destination *destination);
+[[nodiscard]] struct error *destination_advance(struct destination *destination);
 /* Deletes all but the newest `keep` files of the series. Other runs' files are never touched. */
 void destination_prune(struct destination *destination, size_t keep);
 /* What the disk can take while it keeps `reserve` free. A reserve of UINT64_MAX is the default. */

@@ -24,7 +24,7 @@ struct error *flight_save(const struct flight *flight, struct destination *desti
     TRY(destination_publish(destination));
     ARRAY_EACH (segment, &flight->segments)
         TRY(destination_write(destination, segment->bytes.items, segment->bytes.count));
-    return NULL;
+    return nullptr;
 }
 
 void flight_deinit(struct flight *flight)

@@ -15,5 +15,6 @@ void flight_forget(struct flight *flight, uint64_t now_ns, uint64_t window_ns);
 void flight_begin_segment(struct flight *flight, uint64_t now_ns);
 void flight_append(struct flight *flight, const void *bytes, size_t size);
 /* Into a destination that is open, which it publishes. */
-MUST_USE struct error *flight_save(const struct flight *flight, struct destination *destination);
+[[nodiscard]] struct error *flight_save(const struct flight *flight,
+                                        struct destination *destination);
 void flight_deinit(struct flight *flight);

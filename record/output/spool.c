@@ -16,7 +16,7 @@ static struct error *take_chunk(void *context, const void *bytes, size_t size)
     if (!spool->options.flight_ns)
         return destination_write(&spool->destination, bytes, size);
     flight_append(&spool->flight, bytes, size);
-    return NULL;
+    return nullptr;
 }
 
 static void write_fact(struct spool *spool, const struct fact *fact)
@@ -68,7 +68,7 @@ void spool_deinit(struct spool *spool)
         free(fact->value);
     }
     free(spool->facts.items);
-    *spool = (struct spool){0};
+    *spool = (struct spool){};
 }
 
 /* What the segment will take in the file, from above. */
@@ -86,7 +86,7 @@ static struct error *flush(struct spool *spool, uint64_t now_ns)
     spool->flushed_estimate = estimate_bytes(spool);
     TRY(trace_writer_flush(spool->writer));
     spool->disk_room = destination_room(&spool->destination, spool->options.min_free_bytes);
-    return NULL;
+    return nullptr;
 }
 
 struct error *spool_check(struct spool *spool)
@@ -98,13 +98,13 @@ struct error *spool_check(struct spool *spool)
             "cannot write to %s: its disk is full or nearly so; free some space, write "
             "elsewhere with -o, or lower --min-free",
             spool->destination.current_path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *spool_publish(struct spool *spool, uint64_t now_ns)
 {
     spool->segment_start_ns = spool->file_start_ns = spool->flushed_ns = now_ns;
-    return spool->options.flight_ns ? NULL : destination_publish(&spool->destination);
+    return spool->options.flight_ns ? nullptr : destination_publish(&spool->destination);
 }
 
 static enum spool_need need_by_size(struct spool *spool)
@@ -163,11 +163,11 @@ struct error *spool_advance(struct spool *spool, enum spool_need need, uint64_t 
     }
     TRY(flush(spool, now_ns));
     if (need != SPOOL_NEEDS_FILE)
-        return NULL;
+        return nullptr;
     TRY(destination_publish(&spool->destination));
     if (spool->options.keep_files) /* and the one that has just begun */
         destination_prune(&spool->destination, spool->options.keep_files + 1);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *save_flight(struct spool *spool, struct destination *destination,
@@ -183,15 +183,15 @@ static struct error *save_flight(struct spool *spool, struct destination *destin
 struct error *spool_dump(struct spool *spool, uint64_t now_ns, char **path)
 {
     TRY(trace_writer_finish(spool->writer));
-    AUTO(destination_deinit) struct destination file = {0};
+    AUTO(destination_deinit) struct destination file = {};
     struct destination *destination = spool->destination.is_stream ? &spool->destination : &file;
     struct error *error =
-        destination == &file ? destination_init(&file, spool->options.path, true) : NULL;
+        destination == &file ? destination_init(&file, spool->options.path, true) : nullptr;
     if (!error)
         error = save_flight(spool, destination, now_ns);
     if (!error && destination == &file)
         error = destination_close(&file);
-    *path = error ? NULL : text_copy(destination->current_path);
+    *path = error ? nullptr : text_copy(destination->current_path);
     begin_segment(spool, now_ns);
     return error;
 }

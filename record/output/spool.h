@@ -51,21 +51,22 @@ enum spool_need {
     SPOOL_AT_DISK_RESERVE,
 };
 
-MUST_USE struct error *spool_init(struct spool *spool, const struct spool_options *options);
+[[nodiscard]] struct error *spool_init(struct spool *spool, const struct spool_options *options);
 void spool_deinit(struct spool *spool);
 /* Proves that the trace can be written, while an earlier one is still in place. */
-MUST_USE struct error *spool_check(struct spool *spool);
+[[nodiscard]] struct error *spool_check(struct spool *spool);
 /* Recording has really begun. */
-MUST_USE struct error *spool_publish(struct spool *spool, uint64_t now_ns);
-MUST_USE struct error *spool_finish(struct spool *spool, uint64_t now_ns);
+[[nodiscard]] struct error *spool_publish(struct spool *spool, uint64_t now_ns);
+[[nodiscard]] struct error *spool_finish(struct spool *spool, uint64_t now_ns);
 
 /* `cache_bytes` is other memory that a new segment would free. */
 enum spool_need spool_need(struct spool *spool, uint64_t now_ns, size_t cache_bytes);
 /* When time alone will next call for a new file or segment. */
 uint64_t spool_next_due(const struct spool *spool);
-MUST_USE struct error *spool_advance(struct spool *spool, enum spool_need need, uint64_t now_ns);
+[[nodiscard]] struct error *spool_advance(struct spool *spool, enum spool_need need,
+                                          uint64_t now_ns);
 /* Saves the flight recorder as the next file of a series. The caller frees `path`. */
-MUST_USE struct error *spool_dump(struct spool *spool, uint64_t now_ns, char **path);
+[[nodiscard]] struct error *spool_dump(struct spool *spool, uint64_t now_ns, char **path);
 
 PRINTF_LIKE(3) void spool_fact(struct spool *spool, const char *key, const char *format, ...);
 /* A sentence for every report's header. A later one on the same topic replaces it. */

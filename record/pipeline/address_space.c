@@ -20,8 +20,8 @@ void address_space_add(struct address_space *space, struct mapping mapping)
     size_t first = first_ending_after(space, mapping.start), last = first;
     while (last < space->current.count && space->current.items[last].start < mapping.end)
         last++;
-    const struct mapping *low = last > first ? &space->current.items[first] : NULL;
-    const struct mapping *high = last > first ? &space->current.items[last - 1] : NULL;
+    const struct mapping *low = last > first ? &space->current.items[first] : nullptr;
+    const struct mapping *high = last > first ? &space->current.items[last - 1] : nullptr;
     bool is_known = low && low->start <= mapping.start && low->end >= mapping.end &&
                     low->module == mapping.module && low->bias == mapping.bias;
     if (is_known || mapping.end <= mapping.start) {
@@ -54,7 +54,7 @@ const struct mapping *address_space_find(const struct address_space *space, uint
 {
     size_t at = first_ending_after(space, address);
     if (at == space->current.count || space->current.items[at].start > address)
-        return NULL;
+        return nullptr;
     if (space->current.items[at].from_ns <= time_ns)
         return &space->current.items[at];
     for (size_t i = space->replaced.count; i--;) {
@@ -63,7 +63,7 @@ const struct mapping *address_space_find(const struct address_space *space, uint
             time_ns < old->until_ns)
             return old;
     }
-    return NULL;
+    return nullptr;
 }
 
 void address_space_copy(struct address_space *child, const struct address_space *parent)

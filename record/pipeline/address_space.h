@@ -10,7 +10,7 @@ struct mapping {
     uint64_t start, end;
     uint64_t bias;
     uint64_t from_ns, until_ns;
-    struct module *module; /* NULL for anonymous code */
+    struct module *module; /* nullptr for anonymous code */
 };
 
 struct address_space {

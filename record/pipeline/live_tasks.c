@@ -36,7 +36,7 @@ static char *program_of(uint32_t tid)
     AUTO_FREE char *link = text_format("/proc/%u/exe", tid);
     char path[PATH_MAX] = "";
     if (readlink(link, path, sizeof path - 1) < 0)
-        return NULL;
+        return nullptr;
     return mapped_path(path);
 }
 
@@ -58,7 +58,7 @@ static void read_threads(struct tasks *tasks, uint32_t pid, const u32_array *tid
 void live_tasks_read(struct tasks *tasks, uint32_t pid, uint64_t since_ns)
 {
     struct proc_stat stat;
-    AUTO_ARRAY u32_array tids = {0};
+    AUTO_ARRAY u32_array tids = {};
     if (!proc_stat_read(pid, &stat) || (stat.is_ending && stat.thread_count <= 1))
         return;
     proc_list(&tids, "/proc/%u/task", pid);

@@ -221,7 +221,7 @@ struct error *recording_advance(struct recording *recording, uint64_t drained_to
     modules_limit_pages(&recording->tasks.modules, drained_to_ns);
     *need = spool_need(recording->spool, drained_to_ns, sites_memory(&recording->sites));
     if (*need == SPOOL_NEEDS_NOTHING || *need > SPOOL_NEEDS_FILE)
-        return NULL;
+        return nullptr;
     recording_prepare(recording, drained_to_ns, *need);
     return spool_advance(recording->spool, *need, drained_to_ns);
 }

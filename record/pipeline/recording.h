@@ -40,7 +40,7 @@ struct recording {
     bool keeps_idle;
     bool lists_every_process;  /* also those without samples, for the process tree */
     bool needs_regions;        /* only threads inside a user region count */
-    const char *process_names; /* patterns joined by commas or colons; NULL for all */
+    const char *process_names; /* patterns joined by commas or colons; nullptr for all */
     uint64_t left_out_ns;      /* of CPU time, through those two */
 
     /* Optional. Ahead of the checkpoint that ends a segment but not the run. It may add samples. */
@@ -67,11 +67,11 @@ void recording_add_throttling(struct recording *recording, uint64_t *since_ns, u
  * Says that every sample before `drained_to_ns` has been added. Writes a chunk or begins a segment
  * when one is due, so numbers in the tables do not last across it. `need` tells what it found.
  */
-MUST_USE struct error *recording_advance(struct recording *recording, uint64_t drained_to_ns,
-                                         enum spool_need *need);
+[[nodiscard]] struct error *recording_advance(struct recording *recording, uint64_t drained_to_ns,
+                                              enum spool_need *need);
 /* Writes all that is owed before the spool meets that need. recording_advance calls it. */
 void recording_prepare(struct recording *recording, uint64_t drained_to_ns, enum spool_need need);
-MUST_USE struct error *recording_finish(struct recording *recording, uint64_t now_ns);
+[[nodiscard]] struct error *recording_finish(struct recording *recording, uint64_t now_ns);
 
 /* For rows that are made elsewhere: numbers in the trace, and its time. */
 uint32_t recording_stream(struct recording *recording, struct sample_stream *stream);

@@ -27,7 +27,7 @@ void stacks_deinit(struct stacks *stacks)
         unwinder_destroy(stacks->unwinder);
     free(stacks->frames);
     free(stacks->last.items);
-    *stacks = (struct stacks){0};
+    *stacks = (struct stacks){};
 }
 
 static uint32_t intern(struct stacks *stacks, struct spool *spool, enum trace_truncation ending)
@@ -62,7 +62,7 @@ static struct chain chain_part(const struct sample *sample, uint64_t context)
     size_t end = start;
     while (end < sample->chain_length && sample->chain[end] < (uint64_t)PERF_CONTEXT_MAX)
         end++;
-    return (struct chain){end > start ? sample->chain + start : NULL, end - start};
+    return (struct chain){end > start ? sample->chain + start : nullptr, end - start};
 }
 
 static struct unwind_result unwind(struct stacks *stacks, struct site_view *view,

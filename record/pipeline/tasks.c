@@ -10,7 +10,7 @@ enum {
 static void *index_get(const struct task_index *index, uint32_t id)
 {
     uint32_t position = map_get(&index->by_id, id);
-    return position ? index->slots.items[position - 1].task : NULL;
+    return position ? index->slots.items[position - 1].task : nullptr;
 }
 
 static void index_put(struct task_index *index, uint32_t id, void *task)
@@ -40,19 +40,19 @@ struct process *tasks_process(const struct tasks *tasks, uint32_t pid)
 static struct process *live_process(const struct tasks *tasks, uint32_t pid)
 {
     struct process *process = tasks_process(tasks, pid);
-    return process && process->live_threads ? process : NULL;
+    return process && process->live_threads ? process : nullptr;
 }
 
 static struct thread *live_thread(const struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
     struct thread *thread = index_get(&tasks->threads, tid);
-    return thread && !thread->end_ns && thread->process->pid == pid ? thread : NULL;
+    return thread && !thread->end_ns && thread->process->pid == pid ? thread : nullptr;
 }
 
 void thread_set_name(struct thread *thread, const char *name)
 {
     snprintf(thread->name, sizeof thread->name, "%s", name);
-    thread->id = (struct trace_id){0};
+    thread->id = (struct trace_id){};
     if (!*thread->process->name)
         memcpy(thread->process->name, thread->name, sizeof thread->name);
 }
@@ -126,7 +126,7 @@ static struct thread *meet(struct tasks *tasks, uint32_t pid, uint32_t tid, uint
 {
     if (!live_process(tasks, pid)) {
         if (tasks->ignores_strangers)
-            return NULL;
+            return nullptr;
         if (tasks->discover)
             tasks->discover(tasks, pid, 0);
     }
@@ -154,7 +154,7 @@ static void apply_fork(struct tasks *tasks, const struct task_event *event)
                               event->time_ns);
         process->parent_pid = event->parent_pid;
         memcpy(process->name, parent->process->name, sizeof process->name);
-        process->path = parent->process->path ? text_copy(parent->process->path) : NULL;
+        process->path = parent->process->path ? text_copy(parent->process->path) : nullptr;
         address_space_copy(&process->code, &parent->process->code);
         address_space_copy(&process->data, &parent->process->data);
     }
@@ -292,12 +292,12 @@ void tasks_deinit(struct tasks *tasks)
 {
     ARRAY_EACH (slot, &tasks->threads.slots)
         end_thread(tasks, slot->task, 1);
-    tasks_collect(tasks, UINT64_MAX, NULL, NULL);
+    tasks_collect(tasks, UINT64_MAX, nullptr, nullptr);
     modules_deinit(&tasks->modules);
     free(tasks->ended.items);
     free(tasks->processes.slots.items);
     free(tasks->threads.slots.items);
     map_deinit(&tasks->processes.by_id);
     map_deinit(&tasks->threads.by_id);
-    *tasks = (struct tasks){0};
+    *tasks = (struct tasks){};
 }

@@ -18,7 +18,7 @@ struct process {
     char name[TASK_NAME_BYTES];
     char *path;
     struct address_space code, data; /* `data` is filled only if the events report it */
-    struct jit_code *jit;            /* NULL until anonymous code is hit */
+    struct jit_code *jit;            /* nullptr until anonymous code is hit */
     size_t live_threads, threads;
     bool has_execed;
     struct trace_id id;
@@ -60,11 +60,11 @@ struct tasks {
 };
 
 void tasks_apply(struct tasks *tasks, const struct task_event *event);
-/* The thread that had this id at that time, or NULL. */
+/* The thread that had this id at that time, or nullptr. */
 struct thread *tasks_find(const struct tasks *tasks, uint32_t tid, uint64_t time_ns);
 /* Also makes one whose start was not seen, unless it is a stranger to be ignored. */
 struct thread *tasks_thread(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns);
-/* The newest program of that pid, or NULL. */
+/* The newest program of that pid, or nullptr. */
 struct process *tasks_process(const struct tasks *tasks, uint32_t pid);
 /* A thread known to be running now. It and its process are made if need be. */
 struct thread *tasks_add_running(struct tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time_ns);

@@ -29,7 +29,7 @@ struct error *glance_check_kernel(const char *what)
 {
     AUTO_FREE char *own = proc_read("/proc/self/schedstat");
     if (own && !text_starts_with(own, "0 0 0"))
-        return NULL;
+        return nullptr;
     return error_new(ERROR_UNSUPPORTED,
                      "%s: /proc/PID/schedstat gives no times; mount /proc, on a kernel built with "
                      "CONFIG_SCHEDSTATS or CONFIG_TASK_DELAY_ACCT",
@@ -80,7 +80,7 @@ bool glance_status(const struct glance *glance, struct switch_counts *switches, 
 char glance_state_letter(const struct glance *glance)
 {
     AUTO_FREE char *stat = proc_read("/proc/%u/task/%u/stat", glance->pid, glance->tid);
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    const char *name_end = stat ? strrchr(stat, ')') : nullptr;
     return name_end && name_end[1] ? name_end[2] : '\0';
 }
 
@@ -111,10 +111,10 @@ size_t glance_memory(const struct glance *glance, uint64_t address, void *bytes,
     return MAX(got, 0);
 }
 
-size_t glance_spare_descriptors(void)
+size_t glance_spare_descriptors()
 {
-    struct rlimit limit = {0};
-    AUTO_ARRAY u32_array used = {0};
+    struct rlimit limit = {};
+    AUTO_ARRAY u32_array used = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     proc_list(&used, "/proc/self/fd");
     return minus_or_zero(limit.rlim_cur, used.count + RESERVED_DESCRIPTORS);

@@ -39,9 +39,9 @@ struct glance {
 struct glance glance_at(uint32_t pid, uint32_t tid, size_t *spare_descriptors);
 void glance_close(struct glance *glance);
 /* How many more files calrec can keep open, beside those that it may need for itself. */
-size_t glance_spare_descriptors(void);
+size_t glance_spare_descriptors();
 /* Refuses a kernel that does not count these times. */
-MUST_USE struct error *glance_check_kernel(const char *what);
+[[nodiscard]] struct error *glance_check_kernel(const char *what);
 
 /* Each gives false once the thread has gone. */
 bool glance_counters(struct glance *glance, struct sched_counters *counters);

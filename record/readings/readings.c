@@ -50,5 +50,5 @@ struct error *readings_prepare(struct session *session, const char *option)
     if (has_stacks && session->plan.kernel_allowed && session->options->duration_ns &&
         !sites->kernel_names)
         sites_read_kernel_names(sites);
-    return NULL;
+    return nullptr;
 }

@@ -18,7 +18,7 @@ void reading_timer_rest(struct reading_timer *timer, struct session *session, ui
 /* Whether the thread is a live one of a program that is to be measured. */
 bool readings_want(const struct session *session, const struct thread *thread);
 /* For a collector's `prepare`. Refuses --cgroup and --cpu, which name no processes. */
-MUST_USE struct error *readings_prepare(struct session *session, const char *option);
+[[nodiscard]] struct error *readings_prepare(struct session *session, const char *option);
 
 /* The position in tasks->ended of the first thread that has ended since the call before. */
 static inline size_t readings_first_newly_ended(const struct tasks *tasks, uint64_t *ended_count)

@@ -8,5 +8,5 @@ const char *syscall_name(uint64_t number)
     static const char *const names[] = {
 #include "syscall_list.h"
     };
-    return number < LENGTH_OF(names) ? names[number] : NULL;
+    return number < LENGTH_OF(names) ? names[number] : nullptr;
 }

@@ -27,7 +27,7 @@ struct regions {
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-    static const char *const modes[] = {"default", "program", "thread", "rum-sum", NULL};
+    static const char *const modes[] = {"default", "program", "thread", "rum-sum", nullptr};
     struct regions *regions = state->input;
     if (key != KEY_USER_REGIONS)
         return ARGP_ERR_UNKNOWN;
@@ -40,11 +40,11 @@ static const struct argp_option options[] = {
      "Measure only between the calls of calrec_regions.h: all of the program, or the threads that "
      "call",
      3},
-    {0},
+    {},
 };
 static const struct argp parser = {options, parse_option};
 
-static bool is_wanted(const void *state, UNUSED const struct session *session)
+static bool is_wanted(const void *state, const struct session *)
 {
     return ((const struct regions *)state)->mode != MODE_NONE;
 }
@@ -70,7 +70,7 @@ static struct error *prepare(void *state, struct session *session)
     session->probes.is_on = false;
     session->recording.needs_regions = regions->mode != MODE_PROGRAM;
     spool_note(&session->spool, "regions", "Only the program's user regions were measured.");
-    return NULL;
+    return nullptr;
 }
 
 /* The thread gives its id as its own pid namespace has it. */
@@ -79,14 +79,14 @@ static struct thread *find_caller(const struct tasks *tasks, uint32_t pid, uint3
     struct thread *thread = tasks_find(tasks, own_tid, UINT64_MAX);
     if (thread && thread->process->pid == pid)
         return thread;
-    AUTO_ARRAY u32_array tids = {0};
+    AUTO_ARRAY u32_array tids = {};
     proc_list(&tids, "/proc/%u/task", pid);
     ARRAY_EACH (tid, &tids) {
         AUTO_FREE char *status = proc_read("/proc/%u/status", *tid);
         if (proc_last_number(status, "NSpid") == own_tid)
             return tasks_find(tasks, *tid, UINT64_MAX);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool any_thread_is_inside(const struct tasks *tasks)
@@ -106,7 +106,7 @@ static void serve(struct regions *regions, struct session *session, uint32_t pid
     /* The caller waits, so its samples up to here are all on one side of the switch. */
     drain_rings(&session->drain);
     struct thread *thread =
-        tasks_process(tasks, pid) ? find_caller(tasks, pid, request.thread) : NULL;
+        tasks_process(tasks, pid) ? find_caller(tasks, pid, request.thread) : nullptr;
     if (!thread) /* anyone can send to the socket */
         return;
     regions->was_asked = true;
@@ -115,7 +115,7 @@ static void serve(struct regions *regions, struct session *session, uint32_t pid
                                 (regions->mode != MODE_PROGRAM && any_thread_is_inside(tasks)));
 }
 
-static struct error *tick(void *state, struct session *session, UNUSED uint64_t now_ns)
+static struct error *tick(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct regions *regions = state;
     for (int i = 0; i < REQUESTS_PER_TICK; i++) {
@@ -124,7 +124,7 @@ static struct error *tick(void *state, struct session *session, UNUSED uint64_t 
         union {
             struct cmsghdr header;
             char bytes[CMSG_SPACE(sizeof(struct ucred))];
-        } control = {0};
+        } control = {};
         struct msghdr message = {&sender, sizeof sender, &(struct iovec){&request, sizeof request},
                                  1,       &control,      sizeof control};
         ssize_t size = recvmsg(regions->fd, &message, 0);
@@ -136,11 +136,11 @@ static struct error *tick(void *state, struct session *session, UNUSED uint64_t 
             serve(regions, session, credentials.pid, request);
         sendto(regions->fd, "", 1, MSG_NOSIGNAL, (struct sockaddr *)&sender, message.msg_namelen);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The socket closes now, so that a program that runs on does not wait for answers. */
-static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void finish(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct regions *regions = state;
     close(TAKE_FD(regions->fd));

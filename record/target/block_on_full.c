@@ -31,7 +31,7 @@ struct guard {
     int refusal; /* the errno of the trial */
 };
 
-static error_t parse_option(int key, UNUSED char *value, struct argp_state *state)
+static error_t parse_option(int key, [[maybe_unused]] char *value, struct argp_state *state)
 {
     if (key != KEY_BLOCK_ON_FULL)
         return ARGP_ERR_UNKNOWN;
@@ -44,7 +44,7 @@ static const struct argp_option options[] = {
      "Pause the target, instead of losing samples, when calrec falls behind; this can interrupt a "
      "wait call",
      3},
-    {0},
+    {},
 };
 static const struct argp parser = {options, parse_option};
 
@@ -66,15 +66,15 @@ static bool is_filled_to(const struct guard *guard, size_t mark)
 static bool nap(const struct guard *guard)
 {
     struct timespec time = timespec_of_ns(LOOK_EVERY_US * NS_PER_US);
-    nanosleep(&time, NULL);
+    nanosleep(&time, nullptr);
     return !guard->must_end;
 }
 
 /* From /proc, since the recorder's own list is stale just when it is behind. Counts new stops. */
 static size_t stop_tree(const struct guard *guard)
 {
-    AUTO_ARRAY u32_array pids = {0};
-    AUTO_ARRAY u32_array tids = {0};
+    AUTO_ARRAY u32_array pids = {};
+    AUTO_ARRAY u32_array tids = {};
     size_t stopped = 0;
     ARRAY_APPEND(&pids, guard->roots->items, guard->roots->count);
     for (size_t i = 0; i < pids.count; i++) {
@@ -100,14 +100,14 @@ static void *pause_target(void *state)
         continue;
     guard->pauses++;
     guard->paused_ns += monotonic_ns() - start_ns;
-    return NULL;
+    return nullptr;
 }
 
 static void run_in_thread(void *(*work)(void *), struct guard *guard)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, work, guard) == 0)
-        pthread_join(thread, NULL);
+    if (pthread_create(&thread, nullptr, work, guard) == 0)
+        pthread_join(thread, nullptr);
 }
 
 static void *watch_rings(void *guard)
@@ -115,7 +115,7 @@ static void *watch_rings(void *guard)
     while (nap(guard))
         if (is_filled_to(guard, PAUSE_MARK))
             run_in_thread(pause_target, guard);
-    return NULL;
+    return nullptr;
 }
 
 /* A seize alone stops nothing. */
@@ -125,21 +125,21 @@ static void *try_seizing(void *state)
     ARRAY_EACH (pid, guard->roots)
         if (ptrace(PTRACE_SEIZE, *pid, 0, 0) != 0 && errno != ESRCH)
             guard->refusal = errno;
-    return NULL;
+    return nullptr;
 }
 
-static bool is_wanted(const void *state, UNUSED const struct session *session)
+static bool is_wanted(const void *state, const struct session *)
 {
     return ((const struct guard *)state)->is_asked_for;
 }
 
-static struct error *prepare(UNUSED void *state, struct session *session)
+static struct error *prepare(void *, struct session *session)
 {
     if (session->options->scope == SCOPE_SYSTEM)
         return error_new(
             ERROR_USAGE,
             "--block-on-full cannot pause a whole system; launch a program, or use -p");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *start(void *state, struct session *session)
@@ -153,9 +153,9 @@ static struct error *start(void *state, struct session *session)
                          "--block-on-full cannot trace the target: %s; end any debugger on it, and "
                          "give calrec CAP_SYS_PTRACE or set the sysctl kernel.yama.ptrace_scope=0",
                          strerror(guard->refusal));
-    int os_error = pthread_create(&guard->thread, NULL, watch_rings, guard);
+    int os_error = pthread_create(&guard->thread, nullptr, watch_rings, guard);
     guard->is_running = !os_error;
-    return os_error ? error_os(os_error, "--block-on-full: cannot start a thread") : NULL;
+    return os_error ? error_os(os_error, "--block-on-full: cannot start a thread") : nullptr;
 }
 
 static void deinit(void *state)
@@ -163,10 +163,10 @@ static void deinit(void *state)
     struct guard *guard = state;
     guard->must_end = true;
     if (TAKE_LEAVING(guard->is_running, false))
-        pthread_join(guard->thread, NULL);
+        pthread_join(guard->thread, nullptr);
 }
 
-static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void finish(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct guard *guard = state;
     deinit(guard);

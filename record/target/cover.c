@@ -14,7 +14,7 @@ enum {
     MAX_REATTACHMENTS = 32,
 };
 
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
+constexpr uint32_t FIRST_PID_NAMESPACE = 0xEFFFFFFCU; /* the kernel's PROC_PID_INIT_INO */
 
 bool cover_may_use_cpus(const struct session *session)
 {
@@ -29,7 +29,7 @@ static struct error *cover_thread(struct session *session, struct probe_place pl
     ARRAY_EACH (probe, &session->probes.probes)
         if (!(*probe)->is_cpu_wide && !(*probe)->is_left_out)
             TRY(probe_set_open(&session->probes, *probe, place));
-    return NULL;
+    return nullptr;
 }
 
 /*
@@ -38,8 +38,8 @@ static struct error *cover_thread(struct session *session, struct probe_place pl
  */
 static struct error *cover_process(struct session *session, uint32_t pid, bool may_drain)
 {
-    AUTO(map_deinit) struct map covered = {0};
-    AUTO_ARRAY u32_array tids = {0};
+    AUTO(map_deinit) struct map covered = {};
+    AUTO_ARRAY u32_array tids = {};
     session->drain.may_cover_twice = true;
     for (int scan = 0, quiet = 0; scan < MAX_SCANS && quiet < QUIET_SCANS; scan++) {
         size_t before = covered.count;
@@ -55,7 +55,7 @@ static struct error *cover_process(struct session *session, uint32_t pid, bool m
         quiet = covered.count == before ? quiet + 1 : 0;
     }
     live_tasks_read(&session->recording.tasks, pid, 0);
-    return NULL;
+    return nullptr;
 }
 
 static bool has_descriptors_for_threads(const struct session *session)
@@ -73,9 +73,9 @@ static bool has_descriptors_for_threads(const struct session *session)
 static u32_array read_descendants(struct session *session)
 {
     struct tasks *tasks = &session->recording.tasks;
-    AUTO_ARRAY u32_array family = {0};
-    AUTO_ARRAY u32_array tids = {0};
-    u32_array added = {0};
+    AUTO_ARRAY u32_array family = {};
+    AUTO_ARRAY u32_array tids = {};
+    u32_array added = {};
     ARRAY_APPEND(&family, session->roots.items, session->roots.count);
     for (size_t i = 0; i < family.count; i++) {
         uint32_t pid = family.items[i];
@@ -101,7 +101,7 @@ static struct error *cover_each(struct session *session, const u32_array *pids)
             return error;
         warnings_take(session->warnings, error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *cover_processes(struct session *session)
@@ -143,7 +143,7 @@ static struct error *cover_system(struct session *session)
     thread_set_name(tasks_add_running(tasks, 0, 0, 0), "[idle]");
     /* The kernel gives this id to a thread in its last moments. */
     thread_set_name(tasks_add_running(tasks, UINT32_MAX, UINT32_MAX, 0), "[exited]");
-    AUTO_ARRAY u32_array pids = {0};
+    AUTO_ARRAY u32_array pids = {};
     proc_list(&pids, "/proc");
     ARRAY_EACH (pid, &pids) {
         drain_rings(&session->drain);
@@ -153,7 +153,7 @@ static struct error *cover_system(struct session *session)
     ARRAY_EACH (probe, &probes->probes)
         if ((*probe)->role != PROBE_TASKS)
             TRY(probe_set_open(probes, *probe, place));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *cover_program(struct session *session)
@@ -195,7 +195,7 @@ struct error *cover_move_periods(struct session *session)
         probe_close(*probe);
         TRY(probe_set_open(&session->probes, *probe, (struct probe_place){-1}));
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *cover_leave_threads(struct session *session)
@@ -205,7 +205,7 @@ struct error *cover_leave_threads(struct session *session)
         struct probe *probe = *each;
         if (probe->role == PROBE_TASKS && !probe->is_cpu_wide) {
             /* Opened first: a task event may come twice, but must not be missed. */
-            UNUSED AUTO(probe_close) struct probe before = *probe;
+            [[maybe_unused]] AUTO(probe_close) struct probe before = *probe;
             memset(&probe->fds, 0, sizeof probe->fds);
             TRY(probe_set_open(&session->probes, probe, (struct probe_place){-1}));
         } else if (probe->is_dispensable) {
@@ -213,7 +213,7 @@ struct error *cover_leave_threads(struct session *session)
             probe->is_left_out = true;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool lives_on(const struct session *session, const struct process *process, uint64_t end_ns)
@@ -251,7 +251,7 @@ void cover_again_if_alive(void *context, const struct process *process, uint64_t
         return;
     /* Each time takes descriptors for the rest of the run. */
     is_alive &= session->privileged_execs++ < MAX_REATTACHMENTS;
-    struct error *error = is_alive ? cover_process(session, process->pid, false) : NULL;
+    struct error *error = is_alive ? cover_process(session, process->pid, false) : nullptr;
     const char *sequel = is_alive && !error ? "calrec attached again, after a gap"
                          : geteuid()        ? "record it as root"
                                             : "-a records it from its start";

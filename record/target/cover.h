@@ -3,7 +3,7 @@
 
 #include "record/session.h"
 
-MUST_USE struct error *cover_target(struct session *session);
+[[nodiscard]] struct error *cover_target(struct session *session);
 /*
  * An exec that changes privileges strips a process of its events, which looks like its exit. If it
  * lives on, this attaches to it afresh or says why it cannot. `context` is the session.
@@ -14,6 +14,6 @@ bool cover_may_use_cpus(const struct session *session);
 /* Whether it samples with a period, and would measure the same on whole CPUs. */
 bool cover_can_move(const struct perf_event_attr *attr);
 /* Moves the probes of such events from the threads to whole CPUs, where they run on. */
-MUST_USE struct error *cover_move_periods(struct session *session);
+[[nodiscard]] struct error *cover_move_periods(struct session *session);
 /* Also moves or drops the others that it can: each event on a thread slows each of its switches. */
-MUST_USE struct error *cover_leave_threads(struct session *session);
+[[nodiscard]] struct error *cover_leave_threads(struct session *session);

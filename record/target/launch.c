@@ -17,7 +17,7 @@ static void raise_limit(int resource, struct rlimit *original)
 void launch_init(struct launch *launch, char **arguments)
 {
     *launch = (struct launch){.arguments = arguments, .gate = -1, .status = EXIT_OWN_FAILURE};
-    sigprocmask(SIG_SETMASK, NULL, &launch->original_mask);
+    sigprocmask(SIG_SETMASK, nullptr, &launch->original_mask);
     /* If SIGCHLD is ignored, the kernel discards the program's exit status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->original_child_action);
     raise_limit(RLIMIT_NOFILE, &launch->original_files);
@@ -29,7 +29,7 @@ void launch_deinit(struct launch *launch)
     if (launch->gate >= 0) { /* it was never released, and ends when the gate closes */
         shutdown(launch->gate, SHUT_RDWR);
         close(launch->gate);
-        waitpid(launch->pid, NULL, 0);
+        waitpid(launch->pid, nullptr, 0);
     }
     name_array_free(&launch->added_environment);
     name_array_free(&launch->last_environment);
@@ -73,7 +73,7 @@ struct error *launch_find(struct launch *launch)
         int fault = why_not_runnable(path);
         if (!fault) {
             launch->path = TAKE(path);
-            return NULL;
+            return nullptr;
         }
         /* A folder of PATH that we may not enter does not make the program exist. */
         if (strchr(name, '/') || access(path, F_OK) == 0)
@@ -82,7 +82,7 @@ struct error *launch_find(struct launch *launch)
     return cannot_run(launch, os_error);
 }
 
-static _Noreturn void become_program(const struct launch *launch, int gate, char **environment)
+[[noreturn]] static void become_program(const struct launch *launch, int gate, char **environment)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
@@ -93,8 +93,8 @@ static _Noreturn void become_program(const struct launch *launch, int gate, char
         fcntl(*fd, F_SETFD, 0);
     setrlimit(RLIMIT_NOFILE, &launch->original_files);
     setrlimit(RLIMIT_MEMLOCK, &launch->original_locked);
-    sigaction(SIGCHLD, &launch->original_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &launch->original_mask, NULL);
+    sigaction(SIGCHLD, &launch->original_child_action, nullptr);
+    sigprocmask(SIG_SETMASK, &launch->original_mask, nullptr);
     execvpe(launch->path, launch->arguments, environment);
     int os_error = errno;
     send(gate, &os_error, sizeof os_error, MSG_NOSIGNAL);
@@ -103,12 +103,12 @@ static _Noreturn void become_program(const struct launch *launch, int gate, char
 
 struct error *launch_hold(struct launch *launch)
 {
-    AUTO_ARRAY ARRAY(char *) environment = {0};
+    AUTO_ARRAY ARRAY(char *) environment = {};
     for (char **entry = environ; entry && *entry; entry++)
         ARRAY_PUSH(&environment, *entry);
     ARRAY_APPEND(&environment, launch->added_environment.items, launch->added_environment.count);
     ARRAY_APPEND(&environment, launch->last_environment.items, launch->last_environment.count);
-    ARRAY_PUSH(&environment, NULL);
+    ARRAY_PUSH(&environment, nullptr);
 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -125,13 +125,13 @@ struct error *launch_hold(struct launch *launch)
     }
     launch->pid = pid;
     launch->gate = TAKE_FD(ours);
-    return NULL;
+    return nullptr;
 }
 
 /* A reader must see the end of a pipe when the program closes it, not when calrec ends. */
-static void drop_inherited_descriptors(void)
+static void drop_inherited_descriptors()
 {
-    AUTO_ARRAY u32_array fds = {0};
+    AUTO_ARRAY u32_array fds = {};
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     proc_list(&fds, "/proc/self/fd");
     ARRAY_EACH (fd, &fds)
@@ -146,9 +146,9 @@ struct error *launch_release(struct launch *launch)
     send(gate, "", 1, MSG_NOSIGNAL);
     if (TEMP_FAILURE_RETRY(read(gate, &os_error, sizeof os_error)) != sizeof os_error) {
         drop_inherited_descriptors();
-        return NULL;
+        return nullptr;
     }
-    waitpid(launch->pid, NULL, 0);
+    waitpid(launch->pid, nullptr, 0);
     launch->has_ended = true;
     return cannot_run(launch, os_error);
 }
@@ -160,7 +160,7 @@ bool launch_is_running(const struct launch *launch)
 
 bool launch_was_suspended(const struct launch *launch)
 {
-    siginfo_t child = {0};
+    siginfo_t child = {};
     if (launch_is_running(launch))
         waitid(P_PID, launch->pid, &child, WSTOPPED | WNOHANG | WNOWAIT);
     /* A shell's `suspend` is a SIGSTOP, from a process group of its own. */
@@ -173,12 +173,12 @@ bool launch_was_suspended(const struct launch *launch)
 void launch_reap(struct launch *launch)
 {
     while (launch_is_running(launch)) {
-        siginfo_t child = {0};
+        siginfo_t child = {};
         waitid(getpid() == 1 ? P_ALL : P_PID, launch->pid, &child, WEXITED | WNOHANG | WNOWAIT);
         if (!child.si_pid || child.si_code == CLD_TRAPPED)
             return;
         bool is_program = child.si_pid == launch->pid;
-        wait4(child.si_pid, NULL, 0, is_program ? &launch->usage : NULL);
+        wait4(child.si_pid, nullptr, 0, is_program ? &launch->usage : nullptr);
         if (is_program) {
             launch->has_ended = true;
             launch->status = child.si_status + (child.si_code == CLD_EXITED ? 0 : 128);

@@ -14,7 +14,7 @@ enum {
 };
 
 struct launch {
-    char **arguments; /* NULL if there is no program */
+    char **arguments; /* nullptr if there is no program */
     char *path;       /* found through PATH */
     bool output_to_errors;
     /* "NAME=value", after the rest. The agent of exact counts needs its own to come last. */
@@ -39,9 +39,9 @@ void launch_init(struct launch *launch, char **arguments);
 void launch_deinit(struct launch *launch);
 
 /* On failure, these set `status`. */
-MUST_USE struct error *launch_find(struct launch *launch);
-MUST_USE struct error *launch_hold(struct launch *launch);
-MUST_USE struct error *launch_release(struct launch *launch);
+[[nodiscard]] struct error *launch_find(struct launch *launch);
+[[nodiscard]] struct error *launch_hold(struct launch *launch);
+[[nodiscard]] struct error *launch_release(struct launch *launch);
 
 bool launch_is_running(const struct launch *launch);
 /* Whether job control has just stopped the program. A plain SIGSTOP of it alone is not that. */

@@ -17,7 +17,7 @@ static struct error *find_process(struct session *session, uint32_t given)
                          "cannot attach to %u: no such process is running; check the id with ps",
                          given);
     if (u32_array_has(&session->roots, pid))
-        return NULL;
+        return nullptr;
     AUTO_FREE char *maps = proc_read("/proc/%u/maps", pid);
     if (!maps && errno == EACCES)
         return error_new(
@@ -30,7 +30,7 @@ static struct error *find_process(struct session *session, uint32_t given)
         return error_os(errno, "cannot attach to %u", given);
     ARRAY_PUSH(&session->roots, pid);
     ARRAY_PUSH(&session->root_fds, fd);
-    return NULL;
+    return nullptr;
 }
 
 static int open_cgroup_under(const char *root, const char *path)
@@ -56,12 +56,12 @@ static struct error *find_cgroup(struct session *session, const char *path)
         return error_new(ERROR_MISSING,
                          "--cgroup: %s is no cgroup; give a path as /proc/PID/cgroup shows it",
                          path);
-    return NULL;
+    return nullptr;
 }
 
 struct error *lookup_target(struct session *session)
 {
     ARRAY_EACH (pid, &session->options->pids)
         TRY(find_process(session, *pid));
-    return session->options->cgroup ? find_cgroup(session, session->options->cgroup) : NULL;
+    return session->options->cgroup ? find_cgroup(session, session->options->cgroup) : nullptr;
 }

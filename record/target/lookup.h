@@ -4,4 +4,4 @@
 #include "record/session.h"
 
 /* Fills in the session's roots, or its cgroup. */
-MUST_USE struct error *lookup_target(struct session *session);
+[[nodiscard]] struct error *lookup_target(struct session *session);

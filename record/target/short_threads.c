@@ -15,7 +15,7 @@ struct short_threads {
     bool has_decided;
 };
 
-static bool is_wanted(UNUSED const void *state, const struct session *session)
+static bool is_wanted(const void *, const struct session *session)
 {
     bool has_period = false;
     ARRAY_EACH (event, &session->plan.sampled)
@@ -24,20 +24,20 @@ static bool is_wanted(UNUSED const void *state, const struct session *session)
            has_period;
 }
 
-static struct error *tick(void *state, struct session *session, UNUSED uint64_t now_ns)
+static struct error *tick(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct short_threads *seen = state;
     uint64_t ended = session->recording.tasks.ended_count - seen->ended;
     uint64_t samples = session->recording.counts.samples - seen->samples;
     if (seen->has_decided || ended < THREADS_PER_LOOK || session->ending)
-        return NULL;
+        return nullptr;
     seen->ended += ended;
     seen->samples += samples;
     if (!session->probes.is_on || ended * 100 / 2 <= samples * TOLERATED_PERCENT)
-        return NULL;
+        return nullptr;
     seen->has_decided = true;
     if (!cover_may_use_cpus(session))
-        return NULL;
+        return nullptr;
     spool_note(&session->spool, "cpu-wide",
                "The target makes many short-lived threads, so its samples were picked from "
                "whole-CPU events.");

@@ -30,8 +30,8 @@ struct error *signals_init(struct signals *signals)
                                 .witness_fd = -1};
     if (signals->fd < 0)
         return error_os(errno, "cannot watch for signals");
-    sigprocmask(SIG_BLOCK, &blocked, NULL);
-    return NULL;
+    sigprocmask(SIG_BLOCK, &blocked, nullptr);
+    return nullptr;
 }
 
 /* Signal 0 ends an answer. */
@@ -41,7 +41,7 @@ static void testify(uint32_t signal, uint32_t sender)
 }
 
 /* A signalfd reads the signals of whichever process reads it. */
-static _Noreturn void be_witness(int signal_fd, int socket, char **command_line)
+[[noreturn]] static void be_witness(int signal_fd, int socket, char **command_line)
 {
     prctl(PR_SET_NAME, "cal-witness");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -89,15 +89,15 @@ void signals_start_witness(struct signals *signals, char **command_line)
 
 void signals_deinit(struct signals *signals)
 {
-    if (signals->witness > 0 && waitpid(signals->witness, NULL, WNOHANG) == 0) {
+    if (signals->witness > 0 && waitpid(signals->witness, nullptr, WNOHANG) == 0) {
         kill(signals->witness, SIGKILL);
-        waitpid(signals->witness, NULL, 0);
+        waitpid(signals->witness, nullptr, 0);
     }
     if (signals->fd > 0) {
         close(signals->fd);
         close_at_exit(&signals->witness_fd);
     }
-    *signals = (struct signals){0};
+    *signals = (struct signals){};
 }
 
 int signals_next(struct signals *signals, pid_t program)
@@ -145,20 +145,20 @@ uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns
     return next_ns;
 }
 
-void signals_suspend(void)
+void signals_suspend()
 {
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
     raise(SIGTSTP);
-    sigprocmask(SIG_UNBLOCK, &stop, NULL);
-    sigprocmask(SIG_BLOCK, &stop, NULL);
+    sigprocmask(SIG_UNBLOCK, &stop, nullptr);
+    sigprocmask(SIG_BLOCK, &stop, nullptr);
 }
 
 bool signal_terminates(int signal)
 {
     struct sigaction action;
-    sigaction(signal, NULL, &action);
+    sigaction(signal, nullptr, &action);
     /* nohup is honoured; a script's background job ignores SIGINT unasked, and is stopped by it. */
     return signal != SIGCHLD && signal != SIGWINCH && signal != SIGURG &&
            (signal != SIGHUP || action.sa_handler != SIG_IGN);

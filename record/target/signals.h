@@ -20,7 +20,7 @@ struct signals {
 };
 
 /* Blocks all signals but those of faults and of terminal access. */
-MUST_USE struct error *signals_init(struct signals *signals);
+[[nodiscard]] struct error *signals_init(struct signals *signals);
 /* `command_line` is main's argv: the witness hides its copy, so that `pkill -f` passes it by. */
 void signals_start_witness(struct signals *signals, char **command_line);
 void signals_deinit(struct signals *signals);
@@ -31,6 +31,6 @@ void signals_pass_on(struct signals *signals, int signal, uint64_t now_ns);
 /* Sends those whose wait for the witness is over. Gives the time of the next, or UINT64_MAX. */
 uint64_t signals_deliver(struct signals *signals, pid_t program, uint64_t now_ns);
 /* Stops calrec as Ctrl-Z would, and returns when it is continued. */
-void signals_suspend(void);
+void signals_suspend();
 /* Whether it would have ended calrec, had it not been blocked. */
 bool signal_terminates(int signal);

@@ -24,7 +24,7 @@ enum {
 };
 
 struct usage {
-    struct probe *clock; /* NULL for the whole system */
+    struct probe *clock; /* nullptr for the whole system */
     uint64_t last[FIGURES], owed[FIGURES];
     bool is_known[FIGURES];
     bool is_on, was_ever_off, has_finished;
@@ -97,7 +97,7 @@ static void read_processes(struct usage *usage, const struct session *session, u
 
 static void read_figures(struct usage *usage, const struct session *session, uint64_t now_ns)
 {
-    uint64_t now[FIGURES] = {0};
+    uint64_t now[FIGURES] = {};
     set(usage, now, REAL, now_ns);
     bool is_counted = usage->clock && !usage->clock->is_left_out;
     struct probe_count count;
@@ -120,7 +120,7 @@ static void read_figures(struct usage *usage, const struct session *session, uin
     usage->was_ever_off |= !usage->is_on;
 }
 
-static bool always(UNUSED const void *state, UNUSED const struct session *session)
+static bool always(const void *, const struct session *)
 {
     return true;
 }
@@ -138,13 +138,13 @@ static struct error *prepare(void *state, struct session *session)
         usage->clock = session_add_probe(session, "the CPU clock", PROBE_COUNTS, &attr);
         usage->clock->is_dispensable = true;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *start(void *state, struct session *session)
 {
     read_figures(state, session, monotonic_ns());
-    return NULL;
+    return nullptr;
 }
 
 static void switched(void *state, struct session *session, uint64_t now_ns)

@@ -42,7 +42,7 @@ enum {
     SLOT_LOST = INT8_MIN,
 };
 
-struct __attribute__((may_alias)) rule {
+struct [[gnu::may_alias]] rule {
     uint8_t role : 2; /* 0 until the rule is made */
     uint8_t return_register : 5;
     bool is_glanced_at : 1; /* of JIT code */
@@ -60,7 +60,7 @@ struct __attribute__((may_alias)) rule {
     uint8_t call : 2;
 };
 
-_Static_assert(sizeof(struct rule) <= sizeof((struct code_site){0}.rule), "a site holds a rule");
+static_assert(sizeof(struct rule) <= sizeof((struct code_site){}.rule), "a site holds a rule");
 
 void rule_make(struct inferrer *inferrer, const struct cpu *cpu, struct code_site *site,
                enum rule_role role);

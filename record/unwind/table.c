@@ -74,7 +74,7 @@ struct code unwind_table_code(const struct unwind_table *table, uint64_t address
         const uint8_t *bytes = elf_file_bytes_at(table->file, segment->p_vaddr, &size);
         return (struct code){bytes, segment->p_vaddr, size};
     }
-    return (struct code){0};
+    return (struct code){};
 }
 
 bool unwind_table_function(struct unwind_table *table, uint64_t address,
@@ -125,5 +125,5 @@ size_t unwind_table_function_count(struct unwind_table *table)
 struct address_range unwind_table_function_at(struct unwind_table *table, size_t index)
 {
     return index < unwind_table_function_count(table) ? table->functions.items[index]
-                                                      : (struct address_range){0};
+                                                      : (struct address_range){};
 }

@@ -5,7 +5,7 @@
 
 struct unwind_table {
     const struct elf_file *file;
-    const struct cpu *cpu; /* NULL if the file cannot be unwound */
+    const struct cpu *cpu; /* nullptr if the file cannot be unwound */
     /* Each of these is made on first use. */
     struct cfi_entries *entries[CFI_KINDS];
     struct cfi_bookmarks bookmarks;

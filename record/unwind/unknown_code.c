@@ -12,13 +12,13 @@ struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_a
 {
     struct code_site *site = walk->input->find_site(walk->input->context, return_address - 1);
     if (!site)
-        return NULL;
+        return nullptr;
     const struct rule *rule = rule_of(walk->inferrer, walk->cpu, site, ROLE_CALLER);
     if (rule->kind == RULE_NOT_A_CALLER)
-        return NULL;
+        return nullptr;
     if (!site->table || rule->kind == RULE_UNREAD || rule->kind == RULE_ROOT || rule->is_planted)
         return site;
-    return rule_call_kind(site) != CALL_NONE ? site : NULL;
+    return rule_call_kind(site) != CALL_NONE ? site : nullptr;
 }
 
 /* The position in the chain of the return address that the present frame record holds, or 0. */

@@ -6,7 +6,7 @@ struct unwinder {
     ARRAY(struct pending_step) pending; /* the count is what the last walk left */
 };
 
-struct unwinder *unwinder_create(void)
+struct unwinder *unwinder_create()
 {
     struct unwinder *unwinder = NEW(struct unwinder);
     unwinder->inferrer = inferrer_create();
@@ -189,11 +189,11 @@ static struct code_site *skipped_caller(const struct walk *walk)
     uint64_t returns = walk->registers.pc & walk->cpu->address_mask, target;
     const struct code_site *site = site_at(walk, returns - 1);
     if (!site || !site->table)
-        return NULL;
+        return nullptr;
     struct code code = unwind_table_code(site->table, site->address);
     return walk->cpu->follows_call(&code, site->address + 1, &target) && target
                ? site_at(walk, returns - (site->address + 1) + target)
-               : NULL;
+               : nullptr;
 }
 
 static inline struct code_site *present_site(struct walk *walk)
@@ -207,7 +207,7 @@ static inline struct code_site *present_site(struct walk *walk)
 static struct code_site *site_under_wider_signature(struct walk *walk)
 {
     static const uint8_t address_bits[] = {47, 42, 39, 36};
-    struct code_site *site = NULL;
+    struct code_site *site = nullptr;
     for (size_t i = 0; !site && i < LENGTH_OF(address_bits); i++) {
         walk->registers.pc &= (UINT64_C(1) << address_bits[i]) - 1;
         site = walk_checked_caller(walk, walk->registers.pc);
@@ -226,7 +226,7 @@ static bool is_at_root(const struct walk *walk, const struct rule *rule)
 static enum trace_truncation walk_to_root(struct walk *walk, uint32_t *frames, size_t capacity,
                                           size_t *count)
 {
-    for (const struct rule *rule = NULL; *count < capacity;) {
+    for (const struct rule *rule = nullptr; *count < capacity;) {
         struct code_site *site = present_site(walk);
         if (!site && rule && rule->is_signed)
             site = site_under_wider_signature(walk);
@@ -289,7 +289,7 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
                         .role = ROLE_INTERRUPTED,
                         .pending = unwinder->pending.items};
     if (!walk.cpu) {
-        const struct code_site *site = capacity ? site_at(&walk, walk.registers.pc) : NULL;
+        const struct code_site *site = capacity ? site_at(&walk, walk.registers.pc) : nullptr;
         if (site)
             frames[result.count++] = site->frame;
         return result;

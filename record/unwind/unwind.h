@@ -44,7 +44,7 @@ struct address_range unwind_table_function_at(struct unwind_table *table, size_t
 /* One address of code. The rule is the unwinder's own: zeroed at first, filled in when needed. */
 struct code_site {
     uint64_t rule[3];
-    struct unwind_table *table; /* NULL for JIT code, and for a file that could not be read */
+    struct unwind_table *table; /* nullptr for JIT code, and for a file that could not be read */
     uint64_t address;           /* link-time */
     uint32_t frame;             /* in the trace */
     bool is_unread_file;
@@ -58,7 +58,7 @@ struct unwind_input {
     const uint64_t *chain;
     size_t chain_length;
     bool chain_is_cut; /* it has reached the kernel's limit */
-    /* NULL where no code is mapped. Sites stay in place until the unwind returns, which asks
+    /* nullptr where no code is mapped. Sites stay in place until the unwind returns, which asks
      * for at most 3 for each frame and 300 more. */
     struct code_site *(*find_site)(void *context, uint64_t runtime_address);
     void *context;
@@ -67,7 +67,7 @@ struct unwind_input {
 };
 
 struct unwinder;
-struct unwinder *unwinder_create(void);
+struct unwinder *unwinder_create();
 void unwinder_destroy(struct unwinder *unwinder);
 
 struct unwind_result {

@@ -32,7 +32,7 @@ enum trace_truncation walk_by_record(struct walk *walk);
 /* For RULE_FRAME_POINTER and the rules with a condition. */
 enum trace_truncation walk_without_rule(struct walk *walk, struct code_site *site);
 
-/* The site of a return address, with its rule made; NULL if nothing returns there. */
+/* The site of a return address, with its rule made; nullptr if nothing returns there. */
 struct code_site *walk_checked_caller(const struct walk *walk, uint64_t return_address);
 
 /* Once for each site. The code may change later, so the rule is always tried with checks. */

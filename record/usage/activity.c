@@ -6,7 +6,7 @@
 static struct thread_activity *find(const struct activity *activity, const struct thread *thread)
 {
     uint32_t position = thread ? map_get(&activity->positions, thread->serial) : 0;
-    return position ? &activity->threads.items[position - 1] : NULL;
+    return position ? &activity->threads.items[position - 1] : nullptr;
 }
 
 static void read_thread(struct activity *activity, struct thread_activity *seen, bool counts)
@@ -45,7 +45,7 @@ static struct thread_activity *meet(struct activity *activity, const struct thre
     bool is_exec = thread_began_by_exec(thread);
     /* The counters go on through an exec, but of several threads any one may have made it. */
     bool goes_on = is_exec && thread->earlier && thread->earlier->process->threads == 1;
-    const struct thread_activity *before = goes_on ? find(activity, thread->earlier) : NULL;
+    const struct thread_activity *before = goes_on ? find(activity, thread->earlier) : nullptr;
     if (before) {
         seen.counters = before->counters;
         memcpy(seen.io, before->io, sizeof seen.io);
@@ -97,7 +97,7 @@ void activity_follow(struct activity *activity, struct session *session)
 void activity_read(struct activity *activity, struct session *session)
 {
     activity_follow(activity, session);
-    struct io_figures totals = {0};
+    struct io_figures totals = {};
     if (activity->follows_totals) /* first, so that they hold nothing that a thread will get */
         totals = io_totals_read(&activity->totals, session);
     ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {

@@ -21,14 +21,14 @@ static void add(struct io_figures *to, struct io_figures figures, int sign)
 }
 
 /* Our own reading makes it wrap, by the same amount each time. */
-static struct io_figures read_reaped(void)
+static struct io_figures read_reaped()
 {
-    struct io_figures reaped = {0};
-    AUTO_ARRAY u32_array tids = {0};
+    struct io_figures reaped = {};
+    AUTO_ARRAY u32_array tids = {};
     proc_list(&tids, "/proc/self/task");
     io_parse(proc_read("/proc/self/io"), reaped.of);
     ARRAY_EACH (tid, &tids) {
-        struct io_figures own = {0};
+        struct io_figures own = {};
         io_parse(proc_read("/proc/self/task/%u/io", *tid), own.of);
         add(&reaped, own, -1);
     }
@@ -50,7 +50,7 @@ static int compare_serials(const void *first, const void *second)
 /* Parents first, so that a child which is waited for meanwhile is not counted twice. */
 static process_array live_processes(const struct session *session)
 {
-    process_array processes = {0};
+    process_array processes = {};
     ARRAY_EACH (slot, &session->recording.tasks.processes.slots)
         if (((const struct process *)slot->task)->live_threads)
             ARRAY_PUSH(&processes, slot->task);
@@ -77,9 +77,9 @@ void io_totals_follow(struct io_totals *totals, const struct session *session)
 struct io_figures io_totals_read(struct io_totals *totals, const struct session *session)
 {
     AUTO_ARRAY process_array processes = live_processes(session);
-    AUTO_ARRAY io_root_array earlier_roots = TAKE_LEAVING(totals->roots, (io_root_array){0});
-    AUTO(map_deinit) struct map readable = {0};
-    struct io_figures sum = {0};
+    AUTO_ARRAY io_root_array earlier_roots = TAKE_LEAVING(totals->roots, (io_root_array){});
+    AUTO(map_deinit) struct map readable = {};
+    struct io_figures sum = {};
     ARRAY_EACH (process, &processes) {
         struct io_figures own;
         if (!io_parse(proc_read("/proc/%u/io", (*process)->pid), own.of))
@@ -99,14 +99,14 @@ struct io_figures io_totals_read(struct io_totals *totals, const struct session 
 /* What a child did before it ended is added to its parent only when that waits for it. */
 static bool add_ended_children(const struct session *session, struct io_figures *figures)
 {
-    AUTO_ARRAY u32_array children = {0};
+    AUTO_ARRAY u32_array children = {};
     ARRAY_EACH (slot, &session->recording.tasks.threads.slots) {
         const struct thread *thread = slot->task;
         if (!thread->end_ns)
             proc_add_children(&children, thread->process->pid, thread->tid);
     }
     ARRAY_EACH (child, &children) {
-        struct io_figures own = {0};
+        struct io_figures own = {};
         struct proc_stat stat;
         if (is_live(session, *child) || *child == (uint32_t)getpid())
             continue;
@@ -121,7 +121,7 @@ bool io_totals_begin(struct io_totals *totals, const struct session *session,
                      struct io_figures *figures)
 {
     totals->reaped_before = read_reaped();
-    *figures = (struct io_figures){0};
+    *figures = (struct io_figures){};
     if (!add_ended_children(session, figures))
         return false;
     add(figures, io_totals_read(totals, session), 1);
@@ -131,5 +131,5 @@ bool io_totals_begin(struct io_totals *totals, const struct session *session,
 void io_totals_deinit(struct io_totals *totals)
 {
     free(totals->roots.items);
-    *totals = (struct io_totals){0};
+    *totals = (struct io_totals){};
 }

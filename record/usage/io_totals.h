@@ -25,7 +25,7 @@ struct io_totals {
     bool has_reaped;
 };
 
-/* From the text of /proc/.../io, which it frees. False if that is NULL. */
+/* From the text of /proc/.../io, which it frees. False if that is nullptr. */
 bool io_parse(char *text, uint64_t *amounts);
 
 /* Gives the figures so far. False if some cannot be read that would later pass for new. */

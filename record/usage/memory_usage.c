@@ -34,7 +34,7 @@ struct memory_usage {
 
 static struct error *parse_part(struct memory_usage *usage, const char *part)
 {
-    static const char *const words[] = {"begin", "timed", "end", "exit", "all", NULL};
+    static const char *const words[] = {"begin", "timed", "end", "exit", "all", nullptr};
     int word = MEMORY_TIMED;
     if (isdigit(*part) || *part == '.')
         TRY(parse_duration(OPTION, part, &usage->timer.interval_ns));
@@ -46,7 +46,7 @@ static struct error *parse_part(struct memory_usage *usage, const char *part)
     for (int moment = 0; moment < MEMORY_MOMENTS; moment++)
         usage->wanted[moment] |=
             moment == MIN(word, MEMORY_AT_END) || text_equal(words[word], "all");
-    return NULL;
+    return nullptr;
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -56,26 +56,26 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct memory_usage *usage = state->input;
     *usage = (struct memory_usage){.timer = {NS_PER_SECOND}};
     AUTO(name_array_free) name_array parts = names_split(value, ":,");
-    struct error *error = parts.count ? NULL : parse_part(usage, "all");
+    struct error *error = parts.count ? nullptr : parse_part(usage, "all");
     ARRAY_EACH (part, &parts)
         error = error_first(error, parse_part(usage, *part));
     return record_option_outcome(state, error);
 }
 
-static bool is_wanted(const void *state, UNUSED const struct session *session)
+static bool is_wanted(const void *state, const struct session *)
 {
     return ((const struct memory_usage *)state)->timer.interval_ns;
 }
 
-static struct error *prepare(UNUSED void *state, struct session *session)
+static struct error *prepare(void *, struct session *session)
 {
     return readings_prepare(session, OPTION);
 }
 
 static void write_node(struct spool *spool, unsigned node, char *cpus, const char *meminfo)
 {
-    const char *total = meminfo ? strstr(meminfo, "MemTotal:") : NULL;
-    const char *unused = meminfo ? strstr(meminfo, "MemFree:") : NULL;
+    const char *total = meminfo ? strstr(meminfo, "MemTotal:") : nullptr;
+    const char *unused = meminfo ? strstr(meminfo, "MemFree:") : nullptr;
     if (!total || !unused)
         return;
     spool_record(spool, TRACE_MEMORY_NODES,
@@ -87,14 +87,14 @@ static void write_node(struct spool *spool, unsigned node, char *cpus, const cha
 /* A kernel without NUMA lists no node. */
 static void write_nodes(struct spool *spool)
 {
-    glob_t nodes = {0};
-    glob("/sys/devices/system/node/node[0-9]*", 0, NULL, &nodes);
+    glob_t nodes = {};
+    glob("/sys/devices/system/node/node[0-9]*", 0, nullptr, &nodes);
     for (size_t i = 0; i < MAX(nodes.gl_pathc, 1); i++) {
-        const char *node = nodes.gl_pathc ? nodes.gl_pathv[i] : NULL;
+        const char *node = nodes.gl_pathc ? nodes.gl_pathv[i] : nullptr;
         AUTO_FREE char *cpus =
             node ? proc_read("%s/cpulist", node) : proc_read("/sys/devices/system/cpu/online");
         AUTO_FREE char *meminfo = proc_read("%s/meminfo", node ? node : "/proc");
-        write_node(spool, node ? strtoul(basename(node) + strlen("node"), NULL, 10) : 0, cpus,
+        write_node(spool, node ? strtoul(basename(node) + strlen("node"), nullptr, 10) : 0, cpus,
                    meminfo);
     }
     globfree(&nodes);
@@ -187,11 +187,11 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
         read_all(usage, session);
         reading_timer_rest(&usage->timer, session, now_ns);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The next segment starts from a row of its own. */
-static void checkpoint(void *state, UNUSED struct session *session, bool ends_segment)
+static void checkpoint(void *state, struct session *, bool ends_segment)
 {
     struct memory_usage *usage = state;
     if (!ends_segment)
@@ -204,7 +204,7 @@ static void checkpoint(void *state, UNUSED struct session *session, bool ends_se
     usage->has_written_nodes = false;
 }
 
-static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void finish(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct memory_usage *usage = state;
     if (session->probes.is_on)
@@ -225,7 +225,7 @@ static const struct argp_option options[] = {
      "Resident, shared, private and weighted memory: all, or any of begin:timed:end:INTERVAL "
      "(default all:1s)",
      1},
-    {0},
+    {},
 };
 
 static const struct collector memory_usage_collector = {

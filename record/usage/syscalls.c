@@ -64,7 +64,7 @@ struct error *syscalls_prepare(struct syscalls *syscalls, struct session *sessio
         probe->take = is_exit ? take_exit : take_entry;
         probe->context = syscalls;
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t *tally_of(struct syscalls *syscalls, struct thread *thread, int32_t number)

@@ -29,7 +29,7 @@ struct syscalls {
 };
 
 /* Adds the probes, or says why this user may not have them. */
-MUST_USE struct error *syscalls_prepare(struct syscalls *syscalls, struct session *session);
+[[nodiscard]] struct error *syscalls_prepare(struct syscalls *syscalls, struct session *session);
 /* Every event before that time has been drained. */
 void syscalls_tally(struct syscalls *syscalls, uint64_t before_ns);
 /* For a pause, over which no call is timed. */

@@ -20,7 +20,7 @@ struct system_usage {
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-    static const char *const words[] = {"runstatus", "cpu", "io", "syscalls", "all", NULL};
+    static const char *const words[] = {"runstatus", "cpu", "io", "syscalls", "all", nullptr};
     enum {
         RUN_STATUS = 1,
         CPU = 2,
@@ -40,7 +40,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     return record_option_outcome(state, error);
 }
 
-static bool is_wanted(const void *state, UNUSED const struct session *session)
+static bool is_wanted(const void *state, const struct session *)
 {
     return ((const struct system_usage *)state)->is_wanted;
 }
@@ -60,7 +60,7 @@ static struct error *prepare(void *state, struct session *session)
         warnings_take(session->warnings, syscalls_prepare(&usage->syscalls, session)))
         spool_note(&session->spool, "syscalls",
                    "System calls were not counted: that needs root, and tracefs.");
-    return NULL;
+    return nullptr;
 }
 
 static void settle(struct system_usage *usage, struct session *session, bool reads_again,
@@ -74,7 +74,7 @@ static void settle(struct system_usage *usage, struct session *session, bool rea
     syscalls_write(&usage->syscalls);
 }
 
-static void switched(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void switched(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct system_usage *usage = state;
     if (session->probes.is_on && reads_proc(usage))
@@ -90,7 +90,7 @@ static void switched(void *state, struct session *session, UNUSED uint64_t now_n
 static struct error *start(void *state, struct session *session)
 {
     switched(state, session, monotonic_ns());
-    return NULL;
+    return nullptr;
 }
 
 static struct error *tick(void *state, struct session *session, uint64_t now_ns)
@@ -102,7 +102,7 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
         activity_read(&usage->activity, session);
         reading_timer_rest(&usage->timer, session, now_ns);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void checkpoint(void *state, struct session *session, bool ends_segment)
@@ -110,7 +110,7 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
     settle(state, session, ends_segment, session->drain.drained_to_ns);
 }
 
-static void finish(void *state, struct session *session, UNUSED uint64_t now_ns)
+static void finish(void *state, struct session *session, [[maybe_unused]] uint64_t now_ns)
 {
     struct system_usage *usage = state;
     settle(usage, session, true, UINT64_MAX);
@@ -127,7 +127,7 @@ static void deinit(void *state)
 static const struct argp_option options[] = {
     {"system-usage", KEY_SYSTEM_USAGE, "WHAT", OPTION_ARG_OPTIONAL,
      "Each process's use of the system: all (the default), or any of runstatus:io:syscalls", 1},
-    {0},
+    {},
 };
 
 static const struct collector system_usage_collector = {

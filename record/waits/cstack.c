@@ -36,7 +36,7 @@ struct cstack {
     bool is_on, is_snapshot, has_warned;
 };
 
-static bool is_wanted(UNUSED const void *state, const struct session *session)
+static bool is_wanted(const void *, const struct session *session)
 {
     return plan_has(&session->plan, CSTACK_NAME);
 }
@@ -67,7 +67,7 @@ static void end_watch(struct cstack *cstack, struct watch *watch, struct thread 
 static void begin_at_birth(struct cstack *cstack, struct watch *watch, struct thread *thread,
                            const struct watch *before)
 {
-    const struct ledger fresh = {0}, *from = before ? &before->ledger : &fresh;
+    const struct ledger fresh = {}, *from = before ? &before->ledger : &fresh;
     ledger_begin(&watch->ledger, thread->start_ns, from->counters, from->switches);
     watch->begun_ns = thread->start_ns;
     watch->due_ns = pace_first_look(&cstack->pace, thread->start_ns);
@@ -77,7 +77,7 @@ static void begin_at_birth(struct cstack *cstack, struct watch *watch, struct th
 static struct watch *watch_of(struct cstack *cstack, struct thread *thread)
 {
     struct watches *watches = &cstack->watches;
-    struct watch *watch = watches_find(watches, thread->serial), *before = NULL;
+    struct watch *watch = watches_find(watches, thread->serial), *before = nullptr;
     if (watch || thread->serial <= cstack->newest_serial || !is_ours(cstack, thread))
         return watch;
     bool is_exec = thread_began_by_exec(thread);
@@ -119,7 +119,7 @@ static void take_sample(void *context, const struct perf_event_header *record,
         return;
     struct thread *thread =
         tasks_thread(&recording->tasks, sample->pid, sample->tid, sample->time_ns);
-    struct watch *watch = thread ? watch_of(cstack, thread) : NULL;
+    struct watch *watch = thread ? watch_of(cstack, thread) : nullptr;
     if (!watch || !watch->is_counted)
         return;
     struct site_view view = sites_view(&recording->sites, thread, sample->time_ns);
@@ -212,7 +212,7 @@ static void take_snapshot(struct cstack *cstack)
     look_at_all(cstack, true);
     uint64_t until_ns = monotonic_ns() + SNAPSHOT_PATIENCE_MS * NS_PER_MS;
     for (bool is_whole = false; !is_whole && monotonic_ns() < until_ns;) {
-        nanosleep(&(struct timespec){0, NS_PER_MS}, NULL);
+        nanosleep(&(struct timespec){0, NS_PER_MS}, nullptr);
         drain_rings(&cstack->session->drain);
         follow_tasks(cstack);
         is_whole = true;
@@ -273,7 +273,7 @@ static struct error *prepare(void *state, struct session *session)
     cstack->clock->take = take_sample;
     cstack->clock->context = cstack;
     recording_stream(&session->recording, &cstack->rows.stream);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *start(void *state, struct session *session)
@@ -283,7 +283,7 @@ static struct error *start(void *state, struct session *session)
     cstack->watches.spare_descriptors = glance_spare_descriptors() / 2;
     if (session->probes.is_on)
         begin(cstack, now_ns);
-    return NULL;
+    return nullptr;
 }
 
 /* A thread's own clock sets and cancels a timer at each switch. A CPU's clock runs on. */
@@ -295,7 +295,7 @@ static struct error *spare_frequent_switches(struct cstack *cstack, uint64_t now
             span_ms * FREQUENT_SWITCHES_PER_CPU_MS * session->probes.cpus.count ||
         cstack->clock->is_cpu_wide || session->options->own_threads_only || session->ending ||
         !cover_may_use_cpus(session))
-        return NULL;
+        return nullptr;
     spool_note(&session->spool, "cstack-cpu-wide",
                "The target switches threads very often, so its running stacks were picked from "
                "whole-CPU events.");
@@ -308,10 +308,10 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
     size_t known = cstack->watches.all.count;
     follow_tasks(cstack);
     if (!cstack->is_on)
-        return NULL;
+        return nullptr;
     if (cstack->is_snapshot) {
         take_snapshot(cstack);
-        return NULL;
+        return nullptr;
     }
     if (cstack->watches.all.count != known)
         pace_ask_by(&cstack->pace, pace_first_look(&cstack->pace, now_ns));
@@ -328,7 +328,7 @@ static struct error *tick(void *state, struct session *session, uint64_t now_ns)
         TRY(spare_frequent_switches(cstack, now_ns));
     }
     session_wake_at(session, cstack->pace.next_ns);
-    return NULL;
+    return nullptr;
 }
 
 static void switched(void *state, struct session *session, uint64_t now_ns)
@@ -363,7 +363,7 @@ static void explain_gaps(struct cstack *cstack, struct session *session)
                    gap_ms);
 }
 
-static void before_segment_end(void *state, UNUSED struct session *session, UNUSED bool ends_file)
+static void before_segment_end(void *state, struct session *, [[maybe_unused]] bool ends_file)
 {
     struct cstack *cstack = state;
     if (cstack->is_on && !cstack->is_snapshot)
@@ -383,7 +383,7 @@ static void checkpoint(void *state, struct session *session, bool ends_segment)
     explain_gaps(cstack, session);
 }
 
-static void finish(void *state, UNUSED struct session *session, uint64_t now_ns)
+static void finish(void *state, struct session *, uint64_t now_ns)
 {
     struct cstack *cstack = state;
     if (cstack->is_on)

@@ -7,13 +7,13 @@ static struct watch *awaited_by(const struct watches *watches, const struct watc
 {
     bool is_stuck = watch->is_counted && !watch->has_ended && watch->ledger.is_blocked &&
                     watch->wait.holder_serial && !watch->holding.has_timeout;
-    return is_stuck ? watches_find(watches, watch->wait.holder_serial) : NULL;
+    return is_stuck ? watches_find(watches, watch->wait.holder_serial) : nullptr;
 }
 
 /* Each was seen blocked at another moment. If none has run since, they all are at once. */
 static bool is_proven(struct watches *watches, struct watch *first)
 {
-    AUTO_ARRAY ARRAY(struct watch *) members = {0};
+    AUTO_ARRAY ARRAY(struct watch *) members = {};
     for (struct watch *at = first; !members.count || at != first; at = awaited_by(watches, at))
         ARRAY_PUSH(&members, at);
     uint64_t now = monotonic_ns();

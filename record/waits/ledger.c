@@ -40,7 +40,7 @@ void ledger_look(struct ledger *ledger, uint64_t now_ns, struct sched_counters c
     if (!ledger->was_looked_at)
         correct_beginning(ledger, now_ns, counters);
     bool lay_still = ledger->is_blocked && counters.arrivals == ledger->counters.arrivals;
-    struct stretch *last = ledger->stretches.count ? &ARRAY_LAST(&ledger->stretches) : NULL;
+    struct stretch *last = ledger->stretches.count ? &ARRAY_LAST(&ledger->stretches) : nullptr;
     if (wait && lay_still && last && memcmp(&last->wait, wait, sizeof *wait) == 0)
         last->last_ns = now_ns;
     else if (wait && lay_still && (!last || !wait->holder))
@@ -193,13 +193,13 @@ void ledger_settle(struct ledger *ledger, const struct settlement *settlement)
 
 void ledger_turn_page(struct ledger *ledger, bool is_last)
 {
-    __auto_type samples = &ledger->samples;
+    auto samples = &ledger->samples;
     size_t used = is_last ? samples->count : ledger_samples_before(ledger, ledger->settled_ns + 1);
     samples->count -= used;
     if (used)
         memmove(samples->items, samples->items + used, samples->count * sizeof *samples->items);
     if (is_last)
-        ledger->last_sample = (struct run_sample){0};
+        ledger->last_sample = (struct run_sample){};
 
     /* An empty stretch carries a wait that goes on over to the next page. */
     bool goes_on = !is_last && ledger->is_blocked && ledger->stretches.count;

@@ -70,7 +70,7 @@ void ledger_begin(struct ledger *ledger, uint64_t now_ns, struct sched_counters 
                   struct switch_counts switches);
 void ledger_deinit(struct ledger *ledger);
 
-/* A look. `wait` is NULL for a thread that could run. */
+/* A look. `wait` is nullptr for a thread that could run. */
 void ledger_look(struct ledger *ledger, uint64_t now_ns, struct sched_counters counters,
                  const struct wait *wait);
 /* The counters went with the thread, so it is taken to have gone on as it was last seen. */

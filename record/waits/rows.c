@@ -26,7 +26,8 @@ static void write_row(const struct writing *writing, uint64_t *row, uint64_t wei
 
 static void fill_wait(struct watches *watches, const struct wait *wait, uint64_t *row)
 {
-    const char *socket = wait->socket ? sockets_name(&watches->namer.sockets, wait->socket) : NULL;
+    const char *socket =
+        wait->socket ? sockets_name(&watches->namer.sockets, wait->socket) : nullptr;
     row[CSTACK_CALL] = wait->call;
     row[CSTACK_KIND] = wait->kind;
     row[CSTACK_PRIMITIVE] =

@@ -26,7 +26,7 @@ struct watch *watches_add(struct watches *watches, const struct thread *thread)
 struct watch *watches_find(const struct watches *watches, uint64_t serial)
 {
     uint32_t position = map_get(&watches->by_serial, serial);
-    return position ? watches->all.items[position - 1] : NULL;
+    return position ? watches->all.items[position - 1] : nullptr;
 }
 
 static void destroy(struct watches *watches, struct watch *watch)
@@ -111,7 +111,7 @@ void watch_count_switches(struct watches *watches, struct watch *watch)
 void watch_begin(struct watches *watches, struct watch *watch, uint64_t since_ns)
 {
     struct sched_counters counters;
-    struct switch_counts switches = {0};
+    struct switch_counts switches = {};
     read_status(watches, watch, &switches);
     if (!glance_counters(&watch->glance, &counters))
         return;
@@ -156,8 +156,8 @@ static enum glimpse read_wait(struct watches *watches, struct watch *watch, stru
     enum glimpse glimpse = glance_call(&watch->glance, &call);
     if (glimpse == GLIMPSE_RUNNABLE || glimpse == GLIMPSE_GONE)
         return glimpse;
-    watch->wait = (struct wait){0};
-    watch->holding = (struct holding){0};
+    watch->wait = (struct wait){};
+    watch->holding = (struct holding){};
     watch->generation = watches->recording->spool->generation;
     watch->mapping_count = thread->process->code.current.count;
     if (glimpse == GLIMPSE_FORBIDDEN) {
@@ -192,10 +192,10 @@ static struct thread *find_owner(const struct watches *watches, const struct wat
     if (watch->inner_tid && watch->inner_tid != watch->glance.tid)
         owner = map_get(&watches->by_inner_tid, map_pair(watch->glance.pid, owner));
     struct thread *thread =
-        owner ? tasks_find(&watches->recording->tasks, owner, UINT64_MAX) : NULL;
+        owner ? tasks_find(&watches->recording->tasks, owner, UINT64_MAX) : nullptr;
     bool is_stranger =
         thread && watch->holding.joined_tid && thread->process->pid != watch->glance.pid;
-    return is_stranger ? NULL : thread;
+    return is_stranger ? nullptr : thread;
 }
 
 static void look(struct watches *watches, struct watch *watch, int depth);
@@ -205,11 +205,11 @@ static void note_holder(struct watches *watches, struct watch *watch, int depth)
     struct wait *wait = &watch->wait;
     uint32_t owner = read_owner(watch);
     struct thread *thread = find_owner(watches, watch, owner);
-    struct watch *holder = thread ? watches_find(watches, thread->serial) : NULL;
+    struct watch *holder = thread ? watches_find(watches, thread->serial) : nullptr;
     bool is_watched = holder && holder->is_counted && !holder->has_ended;
     if (is_watched && holder != watch && depth < MAX_HOLDER_DEPTH) {
         look(watches, holder, depth + 1);
-        thread = read_owner(watch) == owner ? thread : NULL;
+        thread = read_owner(watch) == owner ? thread : nullptr;
     }
     bool is_blocked = thread && is_watched && holder->ledger.is_blocked &&
                       holder->generation == watch->generation;
@@ -247,7 +247,7 @@ static void look(struct watches *watches, struct watch *watch, int depth)
     if (!lies_still || !is_blocked)
         watch->blocked_since_ns = now;
     watches->arrivals += minus_or_zero(counters.arrivals, ledger->counters.arrivals);
-    ledger_look(ledger, now, counters, is_blocked ? &watch->wait : NULL);
+    ledger_look(ledger, now, counters, is_blocked ? &watch->wait : nullptr);
     if (now >= watch->status_due_ns)
         watch_count_switches(watches, watch);
 }

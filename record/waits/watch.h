@@ -41,13 +41,13 @@ struct watches {
 };
 
 struct watch *watches_add(struct watches *watches, const struct thread *thread);
-/* NULL if there is none. */
+/* nullptr if there is none. */
 struct watch *watches_find(const struct watches *watches, uint64_t serial);
 /* Destroys those that have ended. */
 void watches_sweep(struct watches *watches);
 void watches_deinit(struct watches *watches);
 
-/* NULL once the recording has forgotten it. */
+/* nullptr once the recording has forgotten it. */
 struct thread *watch_thread(const struct watches *watches, const struct watch *watch);
 /* Opens its ledger, as of a moment ago. It stays closed if the thread has gone. */
 void watch_begin(struct watches *watches, struct watch *watch, uint64_t since_ns);

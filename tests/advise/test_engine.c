@@ -1,7 +1,7 @@
 #include "tests/support/recorded.h"
 #include "tests/support/synthetic.h"
 
-static void save_trace(void)
+static void save_trace()
 {
     struct synthetic *trace = synthetic_create(1);
     synthetic_fact(trace, FACT_PROGRAM, "./it's \x1b[2J");

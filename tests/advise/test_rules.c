@@ -140,9 +140,9 @@ Test(advise, rules_over_samples_and_totals)
                     trace_of(cases[i].silent));
 }
 
-static struct synthetic *healthy_trace(void)
+static struct synthetic *healthy_trace()
 {
-    return trace_of((struct profile_shape){0});
+    return trace_of((struct profile_shape){});
 }
 
 Test(advise, a_healthy_program_gets_no_advice)
@@ -191,7 +191,7 @@ static struct synthetic *wall_trace(enum wall_state state, const char *kind, uin
     row[TRACE_SAMPLE_WEIGHT] = ms * NS_PER_MS;
     row[CSTACK_STATE] = state;
     row[CSTACK_KIND] = trace_add_string(tables, kind);
-    row[CSTACK_PRIMITIVE] = trace_add_string(tables, kind ? "0x1000" : NULL);
+    row[CSTACK_PRIMITIVE] = trace_add_string(tables, kind ? "0x1000" : nullptr);
     trace_writer_add(trace->writer, trace_add_stream(tables, stream), row);
     return trace;
 }
@@ -200,8 +200,8 @@ Test(advise, rules_over_wall_clock_time)
 {
     assert_rule("lock_contention", wall_trace(WALL_BLOCKED, "mutex", 2000), "waited 2.00 s",
                 wall_trace(WALL_BLOCKED, "cond-var", 2000));
-    assert_rule("cpu_starvation", wall_trace(WALL_READY, NULL, 2000), "waited 2.00 s",
-                wall_trace(WALL_READY, NULL, 100));
+    assert_rule("cpu_starvation", wall_trace(WALL_READY, nullptr, 2000), "waited 2.00 s",
+                wall_trace(WALL_READY, nullptr, 100));
 
     struct synthetic *stuck = wall_trace(WALL_BLOCKED, "mutex", 10);
     uint64_t row[TRACE_MAX_COLUMNS] = {0,

@@ -72,9 +72,9 @@ template <int N> long work(const std::string &text) {
 
 def cc1plus_workload(copies: int = 2) -> list[str]:
     """GCC's C++ compiler proper."""
-    output_of(["g++", "-std=c++17", "-E", _heavy_source(copies), "-o", "heavy.ii"])
+    output_of(["g++", "-std=c++23", "-E", _heavy_source(copies), "-o", "heavy.ii"])
     compiler = output_of(["g++", "-print-prog-name=cc1plus"]).strip()
-    return [compiler, "-quiet", "-fpreprocessed", "-std=c++17", "-O2", "heavy.ii", "-o", "/dev/null"]
+    return [compiler, "-quiet", "-fpreprocessed", "-std=c++23", "-O2", "heavy.ii", "-o", "/dev/null"]
 
 
 def sqlite_workload(rows: int = 2_000_000) -> list[str]:
@@ -97,7 +97,7 @@ def xz_workload(megabytes: int = 6) -> list[str]:
 
 
 def clang_workload(copies: int = 1) -> list[str]:
-    return ["clang++", "-std=c++17", "-O2", "-c", _heavy_source(copies), "-o", "/dev/null"]
+    return ["clang++", "-std=c++23", "-O2", "-c", _heavy_source(copies), "-o", "/dev/null"]
 
 
 def rustc_workload(copies: int = 4) -> list[str]:

@@ -4,8 +4,8 @@
 
 Test(common, map_agrees_with_a_plain_array)
 {
-    AUTO(map_deinit) struct map map = {0};
-    uint32_t expected[500] = {0};
+    AUTO(map_deinit) struct map map = {};
+    uint32_t expected[500] = {};
     uint64_t seed = 1;
     for (uint32_t step = 1; step < 50000; step++) {
         uint64_t key = next_random(&seed) % LENGTH_OF(expected);
@@ -20,7 +20,7 @@ Test(common, map_agrees_with_a_plain_array)
 
 Test(common, pool_numbers_each_string_once)
 {
-    AUTO(string_pool_deinit) struct string_pool pool = {0};
+    AUTO(string_pool_deinit) struct string_pool pool = {};
     cr_assert_eq(string_pool_add(&pool, ""), 0);
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 1; i < 5000; i++) {
@@ -57,7 +57,7 @@ Test(common, option_values_take_what_users_type)
 
 Test(common, choices_may_be_shortened_while_unambiguous)
 {
-    const char *const choices[] = {"text", "total", "total:cumulative", NULL};
+    const char *const choices[] = {"text", "total", "total:cumulative", nullptr};
     int index;
     assert_no_error(parse_choice("--x", "Total", choices, &index));
     cr_assert_eq(index, 1);
@@ -71,7 +71,7 @@ Test(common, choices_may_be_shortened_while_unambiguous)
 
 Test(common, a_list_of_choices_gives_a_bit_for_each)
 {
-    const char *const choices[] = {"module", "file", "function", "all", NULL};
+    const char *const choices[] = {"module", "file", "function", "all", nullptr};
     unsigned chosen;
     assert_no_error(parse_choices("--x", "Function, mod:\r", choices, &chosen));
     cr_assert_eq(chosen, 5);

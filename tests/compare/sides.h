@@ -11,7 +11,7 @@ static inline struct synthetic *with_samples(struct synthetic *trace, const char
     for (char *rest = copy, *line; (line = strsep(&rest, ","));) {
         char *count = strrchr(line, ' ');
         *count = '\0';
-        synthetic_samples(trace, line, strtoul(count + 1, NULL, 10));
+        synthetic_samples(trace, line, strtoul(count + 1, nullptr, 10));
     }
     return trace;
 }
@@ -93,7 +93,7 @@ static inline size_t significant_rows(json_t *report)
         cr_assert_str_eq(actual_, expected, "%s is '%s', not '%s'", #actual, actual_, expected);   \
     } while (0)
 
-#define assert_near(value, expected) assert_between(value, (expected)-1e-6, (expected) + 1e-6)
+#define assert_near(value, expected) assert_between(value, (expected) - 1e-6, (expected) + 1e-6)
 
 static inline void assert_refused(const char *command, const char *words)
 {

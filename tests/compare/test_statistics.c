@@ -17,7 +17,7 @@ Test(compare, critical_values_agree_with_the_tables)
 
 Test(compare, a_spread_padded_with_zeros)
 {
-    struct spread sparse = {0};
+    struct spread sparse = {};
     spread_add(&sparse, 6);
     spread_add(&sparse, 2);
     struct spread padded = spread_padded(sparse, 4);
@@ -65,12 +65,12 @@ static int alarms_of(struct experiment experiment)
     uint64_t seed = experiment.functions * 31 + experiment.runs;
     int alarms = 0;
     for (int trial = 0; trial < 200; trial++) {
-        AUTO_ARRAY evidence_array items = {0};
+        AUTO_ARRAY evidence_array items = {};
         ARRAY_EXTEND(&items, experiment.functions);
         struct conditions conditions = {{(double)experiment.runs, (double)experiment.runs},
                                         .weight = {1, 1},
                                         noise_of_event("cpu-clock")};
-        struct side_runs totals[SIDES] = {0};
+        struct side_runs totals[SIDES] = {};
         for (size_t run = 0; run < 2 * experiment.runs; run++)
             draw_run(experiment, run % 2, &seed, &items, &conditions, &totals[run % 2]);
         struct machine_spread machine = drift_machine_spread(conditions.noise, totals, true, 0.01);

@@ -26,7 +26,7 @@ static void save_nights(int (*extra)(int night, int function))
     }
 }
 
-static int no_change(UNUSED int night, UNUSED int function)
+static int no_change([[maybe_unused]] int night, [[maybe_unused]] int function)
 {
     return 0;
 }

@@ -11,7 +11,7 @@
 
 #define FAMILIES_EACH(family)                                                                      \
     for (size_t index_ = 0; family_at(index_); index_++)                                           \
-        for (const struct family *family = family_at(index_); family; family = NULL)
+        for (const struct family *family = family_at(index_); family; family = nullptr)
 
 Test(catalogue, knows_cores_by_their_identity)
 {
@@ -42,7 +42,7 @@ Test(catalogue, knows_cores_by_their_identity)
         cr_expect_str_eq(family_of_core(cases[i][0])->name, cases[i][1], "%s", cases[i][0]);
 }
 
-static double uneven_count(UNUSED void *context, const char *name)
+static double uneven_count(void *, const char *name)
 {
     if (text_equal(name, "smt"))
         return 1;
@@ -57,13 +57,13 @@ Test(catalogue, every_metric_is_in_a_set_and_has_a_formula_that_works_out)
         size_t families = 0, sets = 0;
         FAMILIES_EACH(family)
         {
-            AUTO(name_array_free) name_array events = {0};
+            AUTO(name_array_free) name_array events = {};
             if (!formula_events(family, metric->name, &events))
                 continue;
             families++;
             cr_expect_gt(events.count, 0, "%s on %s", metric->name, family->name);
-            cr_expect(isfinite(formula_value(family, metric->name, uneven_count, NULL)), "%s on %s",
-                      metric->name, family->name);
+            cr_expect(isfinite(formula_value(family, metric->name, uneven_count, nullptr)),
+                      "%s on %s", metric->name, family->name);
         }
         for (const struct event_set *set = event_sets; set->name; set++)
             sets += words_contain(set->metrics, metric->name);
@@ -109,7 +109,7 @@ Test(catalogue, each_event_of_a_family_is_used_and_each_used_one_is_there)
         }
         for (const struct family_event *event = family->events;
              family->parent && event && event->name; event++) {
-            AUTO(name_array_free) name_array used = {0};
+            AUTO(name_array_free) name_array used = {};
             for (const struct derived_metric *metric = derived_metrics; metric->name; metric++)
                 formula_events(family, metric->name, &used);
             for (const struct family *part = family; part; part = part->parent)
@@ -128,7 +128,7 @@ static int libpfm_unit_masks(const char *model, const struct event_listing *list
     int masks = -1;
     ARRAY_EACH (event, &listing->events) {
         AUTO_FREE char *name = text_format("%s::%s", model, event->name);
-        struct perf_event_attr attr = {0};
+        struct perf_event_attr attr = {};
         struct error *error = libpfm_encode(name, &attr);
         if (!error && (attr.config & number_bits) == (config & number_bits))
             masks = MAX(masks, 0) | (int)(attr.config >> 8 & 0xff);
@@ -142,7 +142,7 @@ static int libpfm_unit_masks(const char *model, const struct event_listing *list
 static void check_with_libpfm(const char *model, const char *unknown_to_it)
 {
     setenv("LIBPFM_FORCE_PMU", model, 1);
-    AUTO(event_listing_deinit) struct event_listing listing = {0};
+    AUTO(event_listing_deinit) struct event_listing listing = {};
     struct error *absent = libpfm_list(model, &listing);
     if (absent) {
         error_free(absent);
@@ -155,7 +155,7 @@ static void check_with_libpfm(const char *model, const char *unknown_to_it)
                 words_contain(unknown_to_it, event->name))
                 continue;
             AUTO_FREE char *name = text_format("%s::%s", model, event->name);
-            struct perf_event_attr attr = {0};
+            struct perf_event_attr attr = {};
             struct error *error = libpfm_encode(name, &attr);
             /* Its encodings have the enable and interrupt bits set, which the kernel ignores. */
             uint64_t config = attr.config & ~UINT64_C(0x530000);

@@ -12,7 +12,7 @@
  */
 #define PERF_RECORD "perf record -q --no-bpf-event -e cpu-clock:u --user-callchains -F 2000 "
 
-static void begin(void)
+static void begin()
 {
     need_program("perf");
     need_perf_events();
@@ -27,7 +27,7 @@ static double percent_in(const char *pattern)
     return folded_percent(run_ok("calrep export --format folded --offline"), pattern);
 }
 
-static double imported_samples(void)
+static double imported_samples()
 {
     return number_at(json_object_get(run_json("calrep show --format json"), "run"), "samples");
 }
@@ -125,7 +125,7 @@ Test(import, says_what_is_wrong_and_keeps_the_earlier_trace)
 static byte_array read_bytes(const char *path)
 {
     AUTO_FCLOSE FILE *file = fopen(path, "re");
-    byte_array bytes = {0};
+    byte_array bytes = {};
     ARRAY_RESERVE(&bytes, 1);
     for (int byte; (byte = getc(file)) != EOF;)
         ARRAY_PUSH(&bytes, (uint8_t)byte);
@@ -135,17 +135,17 @@ static byte_array read_bytes(const char *path)
 /* -1 if it is refused. */
 static double import_bytes(const uint8_t *bytes, size_t size, bool *has_warned)
 {
-    AUTO_FREE uint8_t *exact = memcpy(memory_resize(NULL, size + 1, 1), bytes, size);
+    AUTO_FREE uint8_t *exact = memcpy(memory_resize(nullptr, size + 1, 1), bytes, size);
     struct record_options options = {.spool.path = "/dev/null"};
     AUTO(spool_deinit) struct spool spool;
-    AUTO(recording_deinit) struct recording recording = {0};
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(recording_deinit) struct recording recording = {};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     AUTO(perf_file_deinit) struct perf_file file;
     assert_no_error(spool_init(&spool, &options.spool));
     struct error *error = perf_file_open_bytes(&file, exact, size);
     if (!error)
-        error = import_file(&file, &options, &spool, &recording, &warnings,
-                            &(struct import_summary){0});
+        error =
+            import_file(&file, &options, &spool, &recording, &warnings, &(struct import_summary){});
     *has_warned = warnings.messages.strings.count;
     return warnings_take(&warnings, error) ? -1 : (double)recording.counts.samples;
 }

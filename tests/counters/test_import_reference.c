@@ -69,7 +69,7 @@ static void compare_modules(const char *name)
     cr_assert(*theirs, "%s", name);
     char event[200], module[200];
     double samples, weight;
-    json_t *report = NULL;
+    json_t *report = nullptr;
     const char *reported = "";
     for (int size;
          sscanf(theirs, "%199s %199s %lf %lf%n", event, module, &samples, &weight, &size) == 4;
@@ -121,7 +121,7 @@ static double of_perfs_branches(const char *name, const char *program)
         run_ok("perf script -f -i %s -F brstack 2>/dev/null | sed 's/$/ END/' | tr -s ' ' '\\n' |"
                " awk -F/ '$1 != \"\" && $1 $2 != \"0x00x0\" %s END { print n + 0 }'",
                reference_recording(name), program),
-        NULL);
+        nullptr);
 }
 
 Test(import_reference, branches_agree_with_perf)
@@ -152,7 +152,7 @@ static double of_perfs_accesses(const char *name, const char *program)
         run_ok(
             "perf script -f -i %s -F addr,data_src,weight 2>/dev/null | awk '%s END { print n }'",
             reference_recording(name), program),
-        NULL);
+        nullptr);
 }
 
 Test(import_reference, memory_accesses_agree_with_perf)
@@ -187,5 +187,5 @@ Test(import_reference, counter_values_become_counts_since_the_sample_before)
         reference_recording(name));
     char *rest;
     cr_expect_eq(sum_of(samples, "cycles"), strtoull(last, &rest, 16));
-    cr_expect_eq(sum_of(samples, "instructions"), strtoull(rest, NULL, 16));
+    cr_expect_eq(sum_of(samples, "instructions"), strtoull(rest, nullptr, 16));
 }

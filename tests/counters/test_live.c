@@ -1,7 +1,7 @@
 /* The kernel's own events, which every machine has, and hardware events where there is a PMU. */
 #include "tests/counters/support.h"
 
-static void begin(void)
+static void begin()
 {
     need_perf_events();
     build_program("faults", "counters/faults.c", "-fno-ipa-cp");

@@ -16,17 +16,17 @@ static struct {
     struct warnings warnings;
 } the;
 
-static int opens_all(UNUSED const struct perf_event_attr *attr)
+static int opens_all(const struct perf_event_attr *)
 {
     return 0;
 }
 
-static void begin(void)
+static void begin()
 {
     the.try_open = opens_all;
 }
 
-static void end(void)
+static void end()
 {
     plan_deinit(&the.plan);
     warnings_deinit(&the.warnings);
@@ -45,7 +45,7 @@ static void add_pmu(const char *name, const char *files)
 static struct error *try_plan(struct plan_request request)
 {
     end();
-    the.warnings = (struct warnings){0};
+    the.warnings = (struct warnings){};
     AUTO(machine_deinit) struct machine machine;
     machine_init(&machine, scratch_path("."), the.cpu);
     request.machine = &machine;
@@ -71,10 +71,10 @@ static const struct planned_event *counted(const char *name, const char *pmu)
     ARRAY_EACH (event, &the.plan.counted)
         if (text_equal(event->name, name) && (!pmu || text_equal(event->pmu, pmu)))
             return event;
-    return NULL;
+    return nullptr;
 }
 
-static const char *first_warning(void)
+static const char *first_warning()
 {
     cr_assert_gt(the.warnings.messages.strings.count, 0);
     return string_pool_text(&the.warnings.messages, 1);
@@ -88,7 +88,7 @@ static int has_no_pmu(const struct perf_event_attr *attr)
 Test(plan, without_a_pmu_samples_the_clock_and_refuses_the_rest)
 {
     the.try_open = has_no_pmu;
-    PLAN(NULL);
+    PLAN(nullptr);
     cr_assert_eq(the.plan.sampled.count, 1);
     cr_assert_str_eq(SAMPLED(0)->name, "cpu-clock");
     cr_assert_eq(SAMPLED(0)->attr.sample_period, NS_PER_SECOND / 997);
@@ -139,7 +139,7 @@ Test(plan, varies_a_period_as_far_as_the_kernel_can_tell_it)
     cr_assert(has_varied);
 }
 
-static void add_alder_lake(void)
+static void add_alder_lake()
 {
     the.cpu = "GenuineIntel-6-97";
     add_pmu("cpu_core",
@@ -151,7 +151,7 @@ static void add_alder_lake(void)
 Test(plan, measures_both_kinds_of_core_of_a_hybrid_cpu)
 {
     add_alder_lake();
-    PLAN(NULL);
+    PLAN(nullptr);
     cr_assert_eq(the.plan.sampled.count, 2);
     cr_assert(SAMPLED(0)->attr.config == UINT64_C(10) << 32 && SAMPLED(0)->cpus.count == 3);
     cr_assert(SAMPLED(1)->attr.config == UINT64_C(4) << 32 && SAMPLED(1)->cpus.count == 4);
@@ -165,7 +165,7 @@ Test(plan, measures_both_kinds_of_core_of_a_hybrid_cpu)
     PLAN(.sampling_spec = ",,page-faults",
          .counted_events = "cs, cpu_atom/event=0xc4,umask=0x7e/u");
     cr_assert_eq(the.plan.sampled.count, 1);
-    const struct planned_event *own = counted("cpu_atom/event=0xc4,umask=0x7e/", NULL);
+    const struct planned_event *own = counted("cpu_atom/event=0xc4,umask=0x7e/", nullptr);
     cr_assert(own->attr.config == 0x7ec4 && own->attr.exclude_kernel);
     assert_contains(first_warning(), "some kinds of core are not counted");
 }
@@ -222,7 +222,7 @@ Test(plan, uses_instruction_based_sampling_on_amd_and_refuses_alat)
     assert_contains(REFUSAL("ecount", .counted_events = "context-switches"),
                     "cannot open event context-switches");
     PLAN("ecount");
-    cr_assert(counted("minor-faults", NULL) && !counted("context-switches", NULL));
+    cr_assert(counted("minor-faults", nullptr) && !counted("context-switches", nullptr));
 }
 
 Test(plan, takes_no_arm_event_that_the_core_does_not_list)
@@ -233,7 +233,7 @@ Test(plan, takes_no_arm_event_that_the_core_does_not_list)
     PLAN("dtlb,fprof");
     cr_assert(SAMPLED(0)->attr.type == 8 && SAMPLED(0)->attr.config == 0x34 &&
               !SAMPLED(0)->cpus.count);
-    cr_assert(counted("STALL_BACKEND", NULL) && !counted("STALL_FRONTEND", NULL));
+    cr_assert(counted("STALL_BACKEND", nullptr) && !counted("STALL_FRONTEND", nullptr));
 }
 
 Test(plan, understands_every_way_to_name_an_event)
@@ -281,6 +281,6 @@ Test(plan, counts_for_the_whole_run_where_samples_cannot_carry_counts)
     the.try_open = is_before_linux_6_12;
     PLAN("pmu_trace");
     cr_assert(!SAMPLED(0)->companions.count && !SAMPLED(0)->attr.read_format);
-    cr_assert(counted("page-faults", NULL));
+    cr_assert(counted("page-faults", nullptr));
     assert_contains(first_warning(), "before Linux 6.12");
 }

@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <math.h>
 
-#define assert_near(value, expected) assert_between(value, (expected)-1e-3, (expected) + 1e-3)
+#define assert_near(value, expected) assert_between(value, (expected) - 1e-3, (expected) + 1e-3)
 
 static struct synthetic *trace_of(const char *measurement, const char *sets)
 {

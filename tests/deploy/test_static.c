@@ -2,7 +2,7 @@
 #include "tests/unwind/scenes.h"
 
 /* A root folder with only calrec and a static program. */
-static void make_empty_root(void)
+static void make_empty_root()
 {
     need_perf_events();
     if (run("mkdir root && cp \"$(dirname \"$(command -v calrec)\")/static/calrec\" root").status)
@@ -16,7 +16,7 @@ static void make_empty_root(void)
 
 #define AS_ROOT "$([ $(id -u) = 0 ] || echo unshare -Ur) "
 
-static void assert_names_and_stacks(void)
+static void assert_names_and_stacks()
 {
     run_ok("rm root/scenes");
     assert_stacks(stacks_of("root/run.clt"), ";spin$", MAIN "ends_with_call;last_spin;spin$");

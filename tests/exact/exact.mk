@@ -1,4 +1,4 @@
-TEST_PACKAGES += valgrind lcov rustc
+TEST_PACKAGES += valgrind lcov libunwind8 rustc
 BENCH_PACKAGES += uftrace
 
 $(BUILD)/tests: $(BUILD)/obj/tests/exact/counted.o

@@ -106,7 +106,7 @@ Test(exact_choices, calls_before_a_delay_are_left_out)
     assert_calls(run_json("calrep fcount --format json"), "counted", 0);
 }
 
-static void build_container(void)
+static void build_container()
 {
     build_program("container", "exact/without_events.c", "");
     if (run("./container true").status != 0)

@@ -5,7 +5,7 @@
 
 static const char *const COUNTING[] = {"fcount", "cgprof"};
 
-static void build_lives(void)
+static void build_lives()
 {
     build_program("lives", "exact/lives.c", "");
     build_program("a.so", "exact/plugin.c", "-shared -fPIC");
@@ -55,7 +55,7 @@ Test(exact_counts, signal_handlers_interrupt_stubs)
     for (size_t mode = 0; mode < LENGTH_OF(COUNTING); mode++) {
         const char *calls = run_ok("calrec -m %s -F 10000 ./lives signals", COUNTING[mode]);
         assert_calls(run_json("calrep %s --format json", COUNTING[mode]), "counted",
-                     strtol(calls, NULL, 10));
+                     strtol(calls, nullptr, 10));
     }
     const char *folded = run_ok("calrep export --format folded");
     cr_assert_null(strstr(folded, "calrec"), "%s", folded);
@@ -112,6 +112,16 @@ Test(exact_counts, a_fault_in_a_moved_instruction_can_be_thrown_or_repaired)
     build_program("faults", "exact/faults.cc", "-fnon-call-exceptions");
     for (size_t mode = 0; mode < LENGTH_OF(COUNTING); mode++)
         assert_calls(count_unchanged(COUNTING[mode], "./faults"), "load", 4);
+}
+
+/* Unlike that of a recent libgcc, it finds each frame's module through dl_iterate_phdr. */
+Test(exact_counts, a_fault_can_be_thrown_through_libunwind)
+{
+    if (run("echo 'int main() {}' | gcc -xc - -l:libunwind.so.8").status != 0)
+        cr_skip_test("libunwind is not installed");
+    build_program("faults", "exact/faults.cc",
+                  "-fnon-call-exceptions -Wl,--no-as-needed -l:libunwind.so.8");
+    assert_calls(count_unchanged("fcount", "./faults"), "load", 4);
 }
 
 Test(exact_counts, a_program_that_is_overwritten_keeps_its_names)

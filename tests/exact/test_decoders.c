@@ -26,7 +26,7 @@ static void compare_x86_64(csh handle, const cs_insn *judged, const struct instr
         cr_assert_fail("%" PRIx64 ": %s %s", ours->address, judged->mnemonic, judged->op_str);
 }
 
-static void compare_aarch64(UNUSED csh handle, const cs_insn *judged,
+static void compare_aarch64([[maybe_unused]] csh handle, const cs_insn *judged,
                             const struct instruction *ours)
 {
     const cs_arm64 *detail = &judged->detail->arm64;
@@ -106,8 +106,8 @@ static void check_plan(const struct elf_file *file, enum counting counting)
 {
     struct patch_plan *plan =
         patch_plan_create(file, (struct patch_request){counting, 0, MAX_SITES});
-    struct patch_image image = {0};
-    AUTO(map_deinit) struct map patched = {0};
+    struct patch_image image = {};
+    AUTO(map_deinit) struct map patched = {};
     if (plan->patch_count)
         patch_plan_assemble(
             plan, &(struct placement){.stubs = MIB, .links = &(struct stub_links){.shard_bits = 1}},

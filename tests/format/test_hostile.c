@@ -8,10 +8,10 @@
 #include "format/streams/counters.h"
 #include "tests/support/synthetic.h"
 
-static size_t chosen_size(void)
+static size_t chosen_size()
 {
     const char *size = getenv("HOSTILE_SIZE");
-    return size ? strtoul(size, NULL, 10) : 200;
+    return size ? strtoul(size, nullptr, 10) : 200;
 }
 
 struct hostile {
@@ -117,7 +117,7 @@ static struct error *repeat_rows(void *context, const struct trace_batch *batch)
     trace_writer_add_batch(trace->writer, batch);
     if (trace_batch_is(&trace->tables, batch, TRACE_FACTS) ||
         trace_batch_is(&trace->tables, batch, TRACE_TOTALS))
-        return NULL;
+        return nullptr;
     /* These name events, of which there may be only few. */
     bool keeps_strings = trace_batch_is(&trace->tables, batch, TRACE_COUNTS) ||
                          trace_batch_column(batch, "counter0:string");
@@ -137,19 +137,19 @@ static struct error *repeat_rows(void *context, const struct trace_batch *batch)
         if (hostile->has_tiny_chunks)
             TRY(trace_writer_flush(trace->writer));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void save_hostile(const char *measurement, void (*shape)(struct hostile *))
 {
     struct hostile hostile = {synthetic_create(1), .size = chosen_size(), chosen_size()};
     shape(&hostile);
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     const char *name = keep(text_format("%s.clt", measurement));
     assert_no_error(trace_read(source_path(keep(text_format("tests/frozen/%s", name))),
                                &hostile.trace->tables,
                                &(struct trace_visitor){repeat_rows, .context = &hostile}, &warnings,
-                               &(struct trace_health){0}));
+                               &(struct trace_health){}));
     synthetic_save(hostile.trace, name);
     for (int table = 0; table < TRACE_TABLE_COUNT; table++)
         free(hostile.entries[table].items);
@@ -160,7 +160,7 @@ static void assert_is_reported(const char *command, const char *trace)
     run_ok(WITHIN(2000, 20) "calrep %s %s.clt -o /dev/null", command, trace);
 }
 
-static void assert_all_of_samples_work(void)
+static void assert_all_of_samples_work()
 {
     static const char *const commands[] = {"fprof --thread all",
                                            "scgprof --format json",
@@ -218,7 +218,7 @@ Test(hostile, a_chunk_for_each_row)
 
 Test(hostile, many_segments_of_many_runs)
 {
-    AUTO_ARRAY byte_array all = {0};
+    AUTO_ARRAY byte_array all = {};
     for (size_t run = 1; run <= chosen_size() / 8; run++) {
         struct synthetic *trace = synthetic_create(run);
         synthetic_samples(trace, numbered("main;f", run), 1);

@@ -12,8 +12,8 @@
 /* A trace of one chunk that has one part, and a stored size of at least `padded_size`. */
 static void save_part(const char *name, byte_array body, size_t padded_size)
 {
-    AUTO_ARRAY byte_array payload = {0};
-    AUTO_ARRAY byte_array file = {0};
+    AUTO_ARRAY byte_array payload = {};
+    AUTO_ARRAY byte_array file = {};
     uint32_t size = body.count;
     ARRAY_PUSH(&payload, 0);
     ARRAY_APPEND(&payload, name, strlen(name) + 1);
@@ -38,7 +38,7 @@ static void save_part(const char *name, byte_array body, size_t padded_size)
 /* Some varints, and then zeros. */
 static byte_array body_of(const uint64_t *numbers, size_t count, size_t zeros)
 {
-    byte_array body = {0};
+    byte_array body = {};
     column_encode(&body, TRACE_TYPE_NUMBER, numbers, count, 1);
     ARRAY_EXTEND(&body, body.count + zeros);
     return body;
@@ -49,7 +49,7 @@ static void assert_is_past_limit(const char *limit)
     assert_refused(2, QUICKLY "calrep fprof t.clt", limit);
 }
 
-static void assert_is_within_limits(void)
+static void assert_is_within_limits()
 {
     cr_assert_null(strstr(run_ok(QUICKLY "calrep show t.clt 2>&1"), "damaged"));
 }
@@ -58,16 +58,16 @@ Test(limits, the_size_of_a_chunk)
 {
     write_file("t.clt", TRACE_MAGIC "\1\0\0\0\1\0\0\2", HEADER_BYTES + 4);
     assert_is_past_limit("larger than the limit of 32 MiB");
-    save_part("later", body_of(NULL, 0, MAX_CHUNK_BYTES), 64 * KIB);
+    save_part("later", body_of(nullptr, 0, MAX_CHUNK_BYTES), 64 * KIB);
     assert_is_past_limit("expands past the limit");
 }
 
 Test(limits, the_expansion_of_a_chunk)
 {
     size_t around_body = 1 + sizeof "later" + 1 + 4;
-    save_part("later", body_of(NULL, 0, MIB - around_body), MIB / MAX_EXPANSION);
+    save_part("later", body_of(nullptr, 0, MIB - around_body), MIB / MAX_EXPANSION);
     assert_is_within_limits();
-    save_part("later", body_of(NULL, 0, MIB - around_body), MIB / MAX_EXPANSION - 1);
+    save_part("later", body_of(nullptr, 0, MIB - around_body), MIB / MAX_EXPANSION - 1);
     assert_is_past_limit("1024 times its size");
 }
 

@@ -35,11 +35,11 @@ static struct error *digest_batch(void *context, const struct trace_batch *batch
         reading->digest +=
             digest_of(&reading->tables, stacks[i], batch->columns[TRACE_SAMPLE_TIME][i],
                       batch->columns[TRACE_SAMPLE_WEIGHT][i]);
-    return NULL;
+    return nullptr;
 }
 
-static void count_part(void *context, UNUSED const char *name, UNUSED const void *bytes,
-                       UNUSED size_t size)
+static void count_part(void *context, [[maybe_unused]] const char *name, const void *,
+                       [[maybe_unused]] size_t size)
 {
     ((struct reading *)context)->unknown_parts++;
 }
@@ -53,7 +53,7 @@ static void reading_deinit(struct reading *reading)
 
 static struct reading read_bytes(const void *bytes, size_t size)
 {
-    struct reading reading = {0};
+    struct reading reading = {};
     write_file("t.clt", bytes, size);
     trace_tables_init(&reading.tables);
     struct trace_visitor visitor = {digest_batch, count_part, .context = &reading};
@@ -107,9 +107,9 @@ Test(format, a_large_trace_reads_back_as_written)
     cr_assert_eq(reading.digest, digest);
 }
 
-static struct error *refuse_second_batch(void *count, UNUSED const struct trace_batch *batch)
+static struct error *refuse_second_batch(void *count, const struct trace_batch *)
 {
-    return ++*(int *)count == 2 ? error_new(ERROR_CORRUPT, "the visitor's own") : NULL;
+    return ++*(int *)count == 2 ? error_new(ERROR_CORRUPT, "the visitor's own") : nullptr;
 }
 
 Test(format, a_visitors_failure_ends_the_reading_and_is_no_damage)
@@ -120,7 +120,7 @@ Test(format, a_visitors_failure_ends_the_reading_and_is_no_damage)
         assert_no_error(trace_writer_flush(trace->writer));
     }
     synthetic_save(trace, "t.clt");
-    AUTO(reading_deinit) struct reading reading = {0};
+    AUTO(reading_deinit) struct reading reading = {};
     int batches = 0;
     trace_tables_init(&reading.tables);
     reading.error = trace_read(scratch_path("t.clt"), &reading.tables,
@@ -137,7 +137,7 @@ Test(format, columns_of_every_mix_of_sizes_read_back)
         size_t count = next_random(&seed) % LENGTH_OF(written);
         for (size_t i = 0; i < count; i++)
             written[i] = next_random(&seed) >> (63 - next_random(&seed) % (round % 64 + 1));
-        AUTO_ARRAY byte_array bytes = {0};
+        AUTO_ARRAY byte_array bytes = {};
         column_encode(&bytes, TRACE_TYPE_NUMBER, written, count, 1);
         size_t following = next_random(&seed) % 100;
         ARRAY_EXTEND(&bytes, bytes.count + following);
@@ -179,7 +179,7 @@ Test(format, reading_resumes_at_the_segment_after_a_cut)
 {
     uint64_t digests[4];
     struct synthetic *trace = small_trace(digests);
-    AUTO_ARRAY byte_array joined = {0};
+    AUTO_ARRAY byte_array joined = {};
     ARRAY_APPEND(&joined, trace->bytes.items, trace->bytes.count - 9);
     ARRAY_APPEND(&joined, trace->bytes.items, trace->bytes.count);
     AUTO(reading_deinit) struct reading reading = read_bytes(joined.items, joined.count);

@@ -15,13 +15,13 @@ static KEEP void hash(unsigned long rounds)
         sink = sink * 31 + round;
 }
 
-static KEEP void touch_pages(void)
+static KEEP void touch_pages()
 {
     for (int page = 0; page < 1024; page++)
         pages[page][0] = 1;
 }
 
-static KEEP void never_called(void)
+static KEEP void never_called()
 {
     abort();
 }
@@ -37,14 +37,14 @@ static KEEP void *update_ledger(void *unused)
     return unused;
 }
 
-int main(void)
+int main()
 {
     pthread_t other;
     touch_pages();
-    if (pthread_create(&other, NULL, update_ledger, NULL))
+    if (pthread_create(&other, nullptr, update_ledger, nullptr))
         never_called();
-    update_ledger(NULL);
-    pthread_join(other, NULL);
+    update_ledger(nullptr);
+    pthread_join(other, nullptr);
     for (int call = 0; call < 100; call++)
         hash(200000);
     return 0;

@@ -25,7 +25,7 @@ static inline int fuzz_file(const void *bytes, size_t size)
 /* The caller frees the items. */
 static inline byte_array fuzz_contents(int fd)
 {
-    byte_array bytes = {0};
+    byte_array bytes = {};
     ARRAY_EXTEND(&bytes, (size_t)lseek(fd, 0, SEEK_END));
     if (pread(fd, bytes.items, bytes.count, 0) != (ssize_t)bytes.count)
         abort();
@@ -51,18 +51,17 @@ static inline char *fuzz_text(struct cursor bytes)
 PRINTF_LIKE(1) static inline int fuzz_calrep(const char *format, ...)
 {
     AUTO_FREE char *line = TEXT_OF_ARGUMENTS(format);
-    AUTO_ARRAY ARRAY(char *) words = {0};
+    AUTO_ARRAY ARRAY(char *) words = {};
     ARRAY_PUSH(&words, program_invocation_name);
     for (char *rest = line, *word; (word = strtok_r(rest, " ", &rest));)
         ARRAY_PUSH(&words, word);
-    ARRAY_PUSH(&words, NULL);
+    ARRAY_PUSH(&words, nullptr);
     return tool_main((int)words.count - 1, words.items);
 }
 
-static inline struct error *fuzz_ignore_batch(UNUSED void *context,
-                                              UNUSED const struct trace_batch *batch)
+static inline struct error *fuzz_ignore_batch(void *, const struct trace_batch *)
 {
-    return NULL;
+    return nullptr;
 }
 
 /* What a tool has written must read back without a complaint. */
@@ -70,7 +69,7 @@ static inline void fuzz_check_trace(int fd)
 {
     AUTO_FREE char *path = text_format("/dev/fd/%d", fd);
     AUTO(trace_tables_deinit) struct trace_tables tables;
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     struct trace_health health;
     trace_tables_init(&tables);
     if (trace_read(path, &tables, &(struct trace_visitor){fuzz_ignore_batch}, &warnings, &health) ||

@@ -10,7 +10,7 @@ FUZZ_CC ?= clang
 
 # The plain tools make seeds.
 fuzz:
-	$(call install_packages,$(BUILD_PACKAGES) $(TEST_PACKAGES) libclang-rt-dev)
+	$(call install_packages,$(BUILD_PACKAGES) $(TEST_PACKAGES) libclang-rt-$(LLVM)-dev)
 	+@$(PARALLEL_MAKE) -s all
 	+@$(PARALLEL_MAKE) -s BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz_%) \
 	    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)'

@@ -72,7 +72,7 @@ static void unwind_from(const u64_array *addresses, struct unwind_table *table, 
 static void locate(const u64_array *addresses, const struct elf_file *file, int fd)
 {
     AUTO(trace_tables_deinit) struct trace_tables tables;
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     AUTO_FREE char *path = text_format("/dev/fd/%d", fd);
     AUTO_FREE char *build_id = text_hex(file->build_id.bytes, file->build_id.size);
     trace_tables_init(&tables);
@@ -98,12 +98,12 @@ static void locate(const u64_array *addresses, const struct elf_file *file, int 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct elf_file *file;
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     if (warnings_take(
             &warnings,
-            elf_file_from_image(memcpy(memory_resize(NULL, size, 1), data, size), size, &file)))
+            elf_file_from_image(memcpy(memory_resize(nullptr, size, 1), data, size), size, &file)))
         return 0;
-    AUTO_ARRAY u64_array addresses = {0};
+    AUTO_ARRAY u64_array addresses = {};
     ARRAY_PUSH(&addresses, file->header.e_entry);
     add_symbols(&addresses, file, SYMBOLS_OF_CODE);
     add_symbols(&addresses, file, SYMBOLS_OF_DATA);

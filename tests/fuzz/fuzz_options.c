@@ -57,17 +57,17 @@ error_t __wrap_argp_parse(const struct argp *argp, int argc, char **argv, unsign
     return 0; /* a report then has no trace, and says so */
 }
 
-static int accept_event(UNUSED const struct perf_event_attr *attr)
+static int accept_event(const struct perf_event_attr *)
 {
     return 0;
 }
 
-static void try_calrec(void)
+static void try_calrec()
 {
-    char *argv[] = {program_invocation_name, (char[]){"--quiet"}, (char[]){"program"}, NULL};
+    char *argv[] = {program_invocation_name, (char[]){"--quiet"}, (char[]){"program"}, nullptr};
     AUTO(record_options_deinit) struct record_options options;
-    AUTO(warnings_deinit) struct warnings warnings = {0};
-    AUTO(plan_deinit) struct plan plan = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
+    AUTO(plan_deinit) struct plan plan = {};
     if (warnings_take(&warnings, record_options_parse(&options, 3, argv)) || pending.is_refused)
         return;
     options.plan.default_frequency = DEFAULT_FREQUENCY;

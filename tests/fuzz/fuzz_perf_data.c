@@ -23,11 +23,11 @@ enum {
 
 static byte_array compressed(struct cursor in, enum arrival arrival)
 {
-    byte_array file = {0};
+    byte_array file = {};
     size_t head = MIN(cursor_left(&in), PIPE_HEADER_BYTES),
            room = ZSTD_compressBound(cursor_left(&in));
     ARRAY_APPEND(&file, (const uint8_t *)cursor_bytes(&in, head), head);
-    AUTO_FREE void *frame = memory_resize(NULL, room, 1);
+    AUTO_FREE void *frame = memory_resize(nullptr, room, 1);
     struct cursor packed =
         cursor_over(frame, ZSTD_compress(frame, room, in.at, cursor_left(&in), -5));
     while (cursor_left(&packed)) {
@@ -60,12 +60,12 @@ static void import(struct perf_file *file)
     AUTO_FREE char *path = text_format("/dev/fd/%d", trace);
     struct record_options options = {.spool.path = path};
     AUTO(spool_deinit) struct spool spool;
-    AUTO(recording_deinit) struct recording recording = {0};
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(recording_deinit) struct recording recording = {};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     if (spool_init(&spool, &options.spool))
         abort();
     if (!warnings_take(&warnings, import_file(file, &options, &spool, &recording, &warnings,
-                                              &(struct import_summary){0})))
+                                              &(struct import_summary){})))
         fuzz_check_trace(trace);
 }
 
@@ -76,12 +76,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     enum arrival arrival = data[0] % ARRIVALS;
     struct cursor in = cursor_over(data + 1, size - 1);
     /* Memory of its own, unlike a mapped file, lets the sanitizer see a read past the end. */
-    AUTO_ARRAY byte_array packed =
-        arrival >= COMPRESSED ? compressed(in, arrival) : (byte_array){0};
+    AUTO_ARRAY byte_array packed = arrival >= COMPRESSED ? compressed(in, arrival) : (byte_array){};
     if (packed.count)
         in = cursor_over(packed.items, packed.count);
     AUTO_FREE void *exact =
-        memcpy(memory_resize(NULL, cursor_left(&in), 1), in.at, cursor_left(&in));
+        memcpy(memory_resize(nullptr, cursor_left(&in), 1), in.at, cursor_left(&in));
     AUTO_CLOSE int fd = arrival == DOWN_A_PIPE ? pipe_with(in) : -1;
     AUTO_FREE char *path = text_format("/dev/fd/%d", fd);
     AUTO(perf_file_deinit) struct perf_file file;

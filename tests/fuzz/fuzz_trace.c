@@ -23,7 +23,7 @@ static void add_chunk(byte_array *file, const byte_array *payload)
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, -5);
     }
     size_t room = ZSTD_compressBound(payload->count);
-    AUTO_FREE void *frame = memory_resize(NULL, room, 1);
+    AUTO_FREE void *frame = memory_resize(nullptr, room, 1);
     uint32_t size = ZSTD_compress2(compressor, frame, room, payload->items, payload->count);
     ARRAY_APPEND(file, (uint8_t *)&size, sizeof size);
     ARRAY_APPEND(file, (uint8_t *)frame, size);
@@ -33,7 +33,7 @@ static int trace_file(struct cursor in)
 {
     if (cursor_left(&in) && *in.at == (uint8_t)TRACE_MAGIC[0])
         return fuzz_file(in.at, cursor_left(&in));
-    AUTO_ARRAY byte_array file = {0};
+    AUTO_ARRAY byte_array file = {};
     for (uint64_t number = 0; cursor_left(&in); number++) {
         if (!number)
             ARRAY_APPEND(&file, (const uint8_t *)TRACE_MAGIC "\1\0\0", HEADER_BYTES);
@@ -42,7 +42,7 @@ static int trace_file(struct cursor in)
         if (part.failed)
             break;
         uint32_t size = cursor_left(&part);
-        AUTO_ARRAY byte_array payload = {0};
+        AUTO_ARRAY byte_array payload = {};
         column_put_varint(&payload, number);
         ARRAY_APPEND(&payload, (const uint8_t *)name, strlen(name) + 1);
         ARRAY_PUSH(&payload, 0); /* flags */
@@ -72,7 +72,7 @@ static void add_variants(struct string_pool *commands, const struct report *repo
 }
 
 /* Every report that reads traces, in each of its formats. They are numbered from 1. */
-static struct string_pool *all_commands(void)
+static struct string_pool *all_commands()
 {
     static struct string_pool commands;
     if (commands.strings.count)
@@ -106,7 +106,7 @@ static void check_output(const char *command, int fd)
         fuzz_check_trace(fd);
     } else if (strstr(command, "=json")) {
         json_t *document = json_loadb((char *)output.items, output.count,
-                                      JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+                                      JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, nullptr);
         if (!document)
             abort();
         json_decref(document);
@@ -165,7 +165,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         if (strncmp(drawn, old, strcspn(old, " ")) == 0)
             command = drawn;
     }
-    AUTO_ARRAY byte_array out = {0};
+    AUTO_ARRAY byte_array out = {};
     ARRAY_APPEND(&out, (const uint8_t *)command, strlen(command));
     ARRAY_PUSH(&out, '\n');
     size_t start = out.count;

@@ -7,7 +7,7 @@
 /* A sweep tries points that lie 1/STRIDE apart. Raise it for a closer look. */
 #define STRIDE 2L
 
-static void begin(void)
+static void begin()
 {
 #ifdef __SANITIZE_ADDRESS__
     cr_skip_test("the sanitizer needs its own allocator, and descriptors");
@@ -74,7 +74,7 @@ static const char *preloaded(const char *variable, long number)
     return keep(text_format("env LD_PRELOAD=./faults.so %s=%ld", variable, number));
 }
 
-static void assert_no_trace_is_spoiled(void)
+static void assert_no_trace_is_spoiled()
 {
     run_ok("test -z \"$(find . -name '.calrec*')\" && { grep -qx earlier t.clt || "
            "{ calrep show t.clt && grep -qx earlier t.clt.old; } }");

@@ -175,7 +175,7 @@ Test(launch, an_earlier_trace_becomes_old_only_once_recording_has_begun)
 Test(launch, an_ordinary_user_is_told_of_the_system_time_that_was_not_sampled)
 {
     const char *user = as_ordinary_user();
-    if (strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10) < 2)
+    if (strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), nullptr, 10) < 2)
         cr_skip_test("kernel.perf_event_paranoid lets everyone sample the kernel");
     run_ok("%s calrec -o t.clt dd if=/dev/urandom of=/dev/null bs=1M count=60", user);
     assert_contains(run_ok("calrep fprof t.clt"), "of system time");
@@ -214,6 +214,6 @@ Test(launch, check_names_what_works_and_the_cure_for_the_rest)
                                  "ptrace scope", "seccomp",        "\n fprof yes\n"};
     for (size_t i = 0; i < LENGTH_OF(parts); i++)
         assert_contains(report, parts[i]);
-    if (strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10) > 0)
+    if (strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), nullptr, 10) > 0)
         assert_contains(strstr(report, "whole system no: "), "kernel.perf_event_paranoid=");
 }

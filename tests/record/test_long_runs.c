@@ -40,7 +40,7 @@ Test(long_runs, max_size_stops_the_recording_but_not_the_program)
     struct outcome outcome = run("calrec -o t.clt --max-size 32K " BULKY " && test -e done");
     cr_assert_eq(outcome.status, 0);
     assert_contains(outcome.err, "stopped at --max-size");
-    assert_between(strtod(run_ok("stat -c %%s t.clt"), NULL), 8000, 32768);
+    assert_between(strtod(run_ok("stat -c %%s t.clt"), nullptr), 8000, 32768);
     cr_assert_str_eq(run("calrep show t.clt").err, "");
 }
 
@@ -161,7 +161,7 @@ Test(long_runs, mappings_that_were_missed_are_read_again)
 }
 
 /* With this before it, the recorder stands still while the file "stall" exists. */
-static const char *stallable(void)
+static const char *stallable()
 {
     build_program("stall.so", "record/stall.c", "-shared -fPIC");
     return "env LD_PRELOAD=./stall.so";

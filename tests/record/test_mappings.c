@@ -188,7 +188,7 @@ Test(mappings, a_path_that_now_leads_to_a_fifo_or_another_file_is_not_read)
     }
 }
 
-static uint64_t resident_file_mib(void)
+static uint64_t resident_file_mib()
 {
     const char *status = keep(proc_read("/proc/self/status"));
     return (proc_number(status, "RssFile") + proc_number(status, "RssShmem")) / KIB;

@@ -27,7 +27,7 @@ Test(rings, records_come_out_whole_across_the_wrap)
 {
     struct ring ring;
     fake_ring_init(&ring, 4096);
-    AUTO_ARRAY u64_array spare = {0};
+    AUTO_ARRAY u64_array spare = {};
     uint64_t seed = 1, written = 0, taken = 0, words[100];
     for (int round = 0; round < 2000; round++) {
         for (uint64_t records = next_random(&seed) % 12; records; records--) {
@@ -70,7 +70,7 @@ struct simulation {
 };
 
 /* A process's depth in the chain of forks is in its pid, and each has mapped one more page. */
-static void check_sample(void *context, UNUSED const struct perf_event_header *record,
+static void check_sample(void *context, const struct perf_event_header *,
                          const struct sample *sample)
 {
     struct simulation *simulation = context;
@@ -96,17 +96,17 @@ static void simulate_process(struct ring_set *rings, uint64_t pid, uint64_t *see
 
 Test(rings, events_scattered_over_256_cpus_are_applied_in_order_and_losses_counted)
 {
-    struct simulation simulation = {0};
+    struct simulation simulation = {};
     struct probe_set probes = {.rings.cpu_count = CPUS};
-    recording_init(&simulation.recording, NULL, EM_X86_64, false);
+    recording_init(&simulation.recording, nullptr, EM_X86_64, false);
     for (int kind = 0; kind < RING_KINDS; kind++) {
         probes.rings.rings[kind] = keep(NEW_N(struct cpu_ring, CPUS));
         for (size_t cpu = 0; cpu < CPUS; cpu++)
             fake_ring_init(&probes.rings.rings[kind][cpu].ring, 16 * KIB);
     }
-    probe_set_add(&probes, "tasks", PROBE_TASKS, &(struct perf_event_attr){0});
+    probe_set_add(&probes, "tasks", PROBE_TASKS, &(struct perf_event_attr){});
     struct probe *sampler =
-        probe_set_add(&probes, "samples", PROBE_SAMPLES, &(struct perf_event_attr){0});
+        probe_set_add(&probes, "samples", PROBE_SAMPLES, &(struct perf_event_attr){});
     sampler->take = check_sample;
     sampler->context = &simulation;
     map_put(&probes.probe_by_id, TASK_ID, 1);
@@ -124,7 +124,7 @@ Test(rings, events_scattered_over_256_cpus_are_applied_in_order_and_losses_count
     cr_assert_eq(simulation.samples, 600 * 20);
     cr_assert_eq(simulation.misplaced, 0);
     cr_assert_eq(simulation.recording.counts.lost_samples, 77);
-    probes.rings = (struct ring_set){0}; /* they are not the kernel's */
+    probes.rings = (struct ring_set){}; /* they are not the kernel's */
     probe_set_deinit(&probes);
     drain_deinit(&drain);
     recording_deinit(&simulation.recording);
@@ -136,8 +136,8 @@ Test(rings, an_address_space_answers_for_any_past_moment)
         PAGES = 40,
         STEPS = 300
     };
-    uint16_t owners[STEPS + 1][PAGES] = {0};
-    AUTO(address_space_deinit) struct address_space space = {0};
+    uint16_t owners[STEPS + 1][PAGES] = {};
+    AUTO(address_space_deinit) struct address_space space = {};
     uint64_t seed = 9;
     for (uint64_t step = 1; step <= STEPS; step++) {
         uint64_t start = next_random(&seed) % PAGES, end = start + 1 + next_random(&seed) % 8;

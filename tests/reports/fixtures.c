@@ -2,7 +2,7 @@
 
 #include "common/text/text.h"
 
-void save_service_trace(void)
+void save_service_trace()
 {
     struct synthetic *trace = synthetic_create(1);
     static const char *const facts[][2] = {
@@ -60,12 +60,12 @@ json_t *row_where(json_t *report, const char *table, ...)
             return row;
     }
     cr_assert_fail("no such row in %s", (char *)keep(json_dumps(table_of(report, table), 0)));
-    return NULL;
+    return nullptr;
 }
 
 double function_number(json_t *report, const char *function, const char *key)
 {
-    return number_at(row_where(report, "functions", "function", function, NULL), key);
+    return number_at(row_where(report, "functions", "function", function, nullptr), key);
 }
 
 const char *column_of(json_t *report, const char *table, const char *key)

@@ -43,7 +43,8 @@ Test(fprof, sums_by_function_module_thread_and_process)
     assert_near(function_number(report, "memcpy", "seconds"), 0.2);
     cr_assert_str_eq(column_of(report, "modules", "module"), "app libc.so.6 libm.so.6");
     cr_assert_str_eq(column_of(report, "threads", "thread"), "worker server tool tool");
-    assert_near(number_at(row_where(report, "processes", "process", "tool", NULL), "instances"), 2);
+    assert_near(number_at(row_where(report, "processes", "process", "tool", nullptr), "instances"),
+                2);
 }
 
 Test(fprof, percentages_follow_weights)
@@ -192,7 +193,8 @@ Test(fprof, threads_have_tables_of_their_own)
         {"--group-by executable", "process_functions", 43.75},
     };
     for (size_t i = 0; i < LENGTH_OF(cases); i++) {
-        json_t *row = row_where(fprof(cases[i].options), cases[i].table, "function", "solve", NULL);
+        json_t *row =
+            row_where(fprof(cases[i].options), cases[i].table, "function", "solve", nullptr);
         assert_near(number_at(row, "percent"), cases[i].percent);
         assert_near(number_at(row, "samples"), 350);
     }
@@ -372,5 +374,6 @@ Test(fprof, process_tree_of_a_real_shell)
     json_t *report = fprof("");
     cr_assert_str_eq(column_of(report, "process_tree", "origin"),
                      "launch fork+exec exec fork+exec");
-    assert_near(number_at(row_where(report, "process_tree", "process", "true", NULL), "depth"), 2);
+    assert_near(number_at(row_where(report, "process_tree", "process", "true", nullptr), "depth"),
+                2);
 }

@@ -34,7 +34,7 @@ Test(model, sums_agree_with_a_plain_array_however_the_keys_lie)
 static char *add_random_sample(struct synthetic *trace, uint64_t *seed)
 {
     struct trace_tables *tables = &trace->tables;
-    char *folded = NULL;
+    char *folded = nullptr;
     uint32_t stack = 0;
     for (size_t depth = 1 + next_random(seed) % 7; depth--;) {
         char name[] = {(char)('a' + next_random(seed) % 4), 0};

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-static void save_hostile_trace(void)
+static void save_hostile_trace()
 {
     struct synthetic *trace = synthetic_create(1);
     synthetic_thread(trace, "@cmd", 7, "\033[2J\n#", 7);

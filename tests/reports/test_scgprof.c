@@ -9,7 +9,7 @@ static json_t *scgprof(const char *options)
 /* The samples on an arc, as the callee's entry has them. */
 static double arc_samples(json_t *report, const char *caller, const char *callee)
 {
-    json_t *own = row_where(report, "call_graph", "role", "function", "function", callee, NULL),
+    json_t *own = row_where(report, "call_graph", "role", "function", "function", callee, nullptr),
            *row;
     size_t position;
     json_array_foreach(table_of(report, "call_graph"), position, row)
@@ -22,7 +22,7 @@ static double arc_samples(json_t *report, const char *caller, const char *callee
     return 0;
 }
 
-static void save_graph_trace(void)
+static void save_graph_trace()
 {
     struct synthetic *trace = synthetic_create(1);
     synthetic_samples(trace, "main;audit;sort;merge;slow_compare", 500);
@@ -49,7 +49,7 @@ Test(scgprof, recursion_counts_once_and_truncated_stacks_stand_apart)
     assert_near(function_number(report, "main", "inclusive_percent"), 95);
     assert_near(arc_samples(report, "walk", "walk"), 100);
     assert_near(arc_samples(report, "[truncated]", "merge"), 50);
-    json_t *cycle = row_where(report, "cycles", "role", "cycle", NULL);
+    json_t *cycle = row_where(report, "cycles", "role", "cycle", nullptr);
     assert_near(number_at(cycle, "samples"), 150);
     cr_assert_str_eq(column_of(report, "cycles", "function"), "main  odd even");
 }
@@ -75,7 +75,7 @@ Test(scgprof, flags_a_route_at_any_depth)
 {
     save_graph_trace();
     json_t *row = row_where(scgprof(""), "routes", "caller", "glance", "through", "sort",
-                            "function", "slow_compare", NULL);
+                            "function", "slow_compare", nullptr);
     assert_near(number_at(row, "measured_percent"), 0);
     assert_near(number_at(row, "proportional_percent"), 50.0 * 200 / 700);
 }
@@ -107,7 +107,7 @@ struct truth {
 static void add_random_stack(struct synthetic *trace, struct truth *truth, uint64_t *seed)
 {
     size_t depth = 1 + next_random(seed) % DEEPEST, samples = 1 + next_random(seed) % 5;
-    bool has_name[NAMES] = {0}, has_arc[NAMES][NAMES] = {0};
+    bool has_name[NAMES] = {}, has_arc[NAMES][NAMES] = {};
     char folded[2 * DEEPEST];
     size_t name = 0;
     for (size_t i = 0; i < depth; i++) {
@@ -145,7 +145,7 @@ static void check_bottom_up(json_t *report, const struct truth *truth)
 Test(scgprof, agrees_with_counting_stack_by_stack)
 {
     uint64_t seed = 7;
-    struct truth truth = {0};
+    struct truth truth = {};
     struct synthetic *trace = synthetic_create(1);
     for (int i = 0; i < 3000; i++)
         add_random_stack(trace, &truth, &seed);
@@ -196,7 +196,8 @@ Test(scgprof, is_right_where_gprof_is_fooled)
     run_ok("calrec -F 4999 ./fools");
     json_t *report = scgprof("");
     assert_between(function_number(report, "full_audit", "inclusive_percent"), 82, 96);
-    json_t *row = row_where(report, "routes", "caller", "quick_look", "function", "verify", NULL);
+    json_t *row =
+        row_where(report, "routes", "caller", "quick_look", "function", "verify", nullptr);
     assert_near(number_at(row, "measured_percent"), 0);
     assert_between(number_at(row, "proportional_percent"), 3, 16);
 }

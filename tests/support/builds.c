@@ -10,11 +10,11 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-static uint64_t hash_of_source_dates(void)
+static uint64_t hash_of_source_dates()
 {
     char *folders[] = {(char[]){"tests/programs"}, (char[]){"samples"}, (char[]){"record/regions"},
-                       NULL};
-    FTS *walk = fts_open(folders, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+                       nullptr};
+    FTS *walk = fts_open(folders, FTS_PHYSICAL | FTS_NOCHDIR, nullptr);
     uint64_t hash = 0;
     for (FTSENT *entry; (entry = fts_read(walk));)
         if (entry->fts_info == FTS_F)
@@ -45,7 +45,7 @@ static bool copy_program(const char *from, const char *to)
     AUTO_FREE char *partial = text_format("%s.%d", to, getpid());
     AUTO_CLOSE int out = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0755);
     ssize_t sent;
-    while ((sent = sendfile(out, in, NULL, 64 * MIB)) > 0)
+    while ((sent = sendfile(out, in, nullptr, 64 * MIB)) > 0)
         continue;
     cr_assert(sent == 0 && rename(partial, to) == 0, "cannot write %s: %s", to, strerror(errno));
     return true;

@@ -2,26 +2,27 @@
 
 #include "common/text/text.h"
 
-void build_scenarios(void)
+void build_scenarios()
 {
     need_perf_events();
     build_program("app", "record/scenarios.c", "");
 }
 
-void build_libraries(void)
+void build_libraries()
 {
     build_program("a.so", "record/library.c", "-shared -fPIC -DNAME=in_a");
     build_program("b.so", "record/library.c", "-shared -fPIC -DNAME=in_b");
 }
 
-static double all_stolen_seconds(void)
+static double all_stolen_seconds()
 {
     AUTO_FCLOSE FILE *totals = fopen("/proc/stat", "re");
     char ticks[32];
     cr_assert_eq(fscanf(totals, "cpu %*s %*s %*s %*s %*s %*s %*s %31s", ticks), 1);
     const char *stalled_ms = run_ok("touch stalled-ms; chmod 666 stalled-ms; "
                                     "awk '{ sum += $1 } END { print sum + 0 }' stalled-ms");
-    return strtod(ticks, NULL) / (double)sysconf(_SC_CLK_TCK) + strtod(stalled_ms, NULL) / 1e3;
+    return strtod(ticks, nullptr) / (double)sysconf(_SC_CLK_TCK) +
+           strtod(stalled_ms, nullptr) / 1e3;
 }
 
 double seconds_stolen_in(const char *format, ...)
@@ -38,7 +39,7 @@ void assert_sampled_share(double lowest, double highest, double stolen_seconds)
                    highest * cpu_seconds);
 }
 
-const char *recorded_stacks(void)
+const char *recorded_stacks()
 {
     return run_ok("calrep export --format folded t.clt");
 }

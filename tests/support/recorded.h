@@ -4,9 +4,9 @@
 #include "tests/support/support.h"
 
 /* Builds tests/programs/record/scenarios.c as ./app, or skips where nothing can be recorded. */
-void build_scenarios(void);
+void build_scenarios();
 /* a.so and b.so, which spin in in_a and in_b. */
-void build_libraries(void);
+void build_libraries();
 
 /*
  * Shell words. `start COMMAND` runs it in the background as $app until the shell ends, and waits
@@ -31,7 +31,7 @@ PRINTF_LIKE(1) double seconds_stolen_in(const char *format, ...);
 /* The samples of t.clt stand for this share of its CPU time. */
 void assert_sampled_share(double lowest, double highest, double stolen_seconds);
 
-const char *recorded_stacks(void);
+const char *recorded_stacks();
 /* A number in the `run` object of fprof. */
 double recorded_figure(const char *name);
 /* 0 if the function has no row. */

@@ -30,7 +30,7 @@ static uint64_t file_offset_of(const struct elf_file *file, uint64_t address)
 {
     size_t available;
     return elf_file_bytes_at(file, address, &available) -
-           (const uint8_t *)elf_rawfile(file->elf, NULL);
+           (const uint8_t *)elf_rawfile(file->elf, nullptr);
 }
 
 struct subject *subject_create(const char *path, enum trace_module_kind kind)
@@ -63,9 +63,9 @@ struct subject *subject_create(const char *path, enum trace_module_kind kind)
 const char *subject_describe(struct subject *subject, const char *search_path)
 {
     struct trace_tables *tables = &subject->trace->tables;
-    struct symbol_options options = {{search_path ? scratch_path(search_path) : NULL},
+    struct symbol_options options = {{search_path ? scratch_path(search_path) : nullptr},
                                      .offline = true};
-    struct warnings warnings = {0};
+    struct warnings warnings = {};
     struct symbolizer *symbolizer = symbolizer_create(tables, &options, &warnings);
     char *text;
     size_t size;

@@ -22,7 +22,7 @@ static struct {
     ARRAY(json_t *) documents;
 } test;
 
-void out_of_memory(void)
+void out_of_memory()
 {
     abort();
 }
@@ -33,14 +33,14 @@ void *keep(void *memory)
     return memory;
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
-                        UNUSED struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, [[maybe_unused]] int type,
+                        struct FTW *)
 {
     remove(path);
     return 0;
 }
 
-static void remove_scratch(void)
+static void remove_scratch()
 {
     if (!getenv("KEEP_SCRATCH"))
         nftw(test.scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
@@ -59,12 +59,12 @@ const char *scratch_path(const char *name)
 /* Tests start at the top of the source tree. */
 const char *source_path(const char *name)
 {
-    return keep(text_format("%s/%s", (char *)keep(getcwd(NULL, 0)), name));
+    return keep(text_format("%s/%s", (char *)keep(getcwd(nullptr, 0)), name));
 }
 
 const char *build_path(const char *name)
 {
-    return keep(text_format("%s/%s", dirname(keep(realpath("/proc/self/exe", NULL))), name));
+    return keep(text_format("%s/%s", dirname(keep(realpath("/proc/self/exe", nullptr))), name));
 }
 
 static const char *contents_of(int fd)
@@ -91,14 +91,14 @@ bool has_file(const char *name)
 static void assert_no_sanitizer_report(const char *command, const char *errors)
 {
     glob_t reports;
-    if (glob(scratch_path(SANITIZER_REPORT ".*"), 0, NULL, &reports) == 0)
+    if (glob(scratch_path(SANITIZER_REPORT ".*"), 0, nullptr, &reports) == 0)
         errors = read_file(basename(reports.gl_pathv[0]));
     else if (!strstr(errors, ": runtime error: ")) /* GCC's UBSan has no such file beside ASan */
         return;
     cr_assert_fail("a sanitizer reports on `%s`:\n%.8000s", command, errors);
 }
 
-static _Noreturn void become_shell(const char *command, const char *folder, int out, int err)
+[[noreturn]] static void become_shell(const char *command, const char *folder, int out, int err)
 {
     /* An ordinary user's PATH may lack chroot's folder. */
     setenv("PATH", text_format("%s/bin:%s:%s:/usr/sbin", folder, build_path("."), getenv("PATH")),
@@ -113,7 +113,7 @@ static _Noreturn void become_shell(const char *command, const char *folder, int 
         dup2(err, 2) == 2) {
         closefrom(3);
         execlp("timeout", "timeout", "-s", "KILL", "120", "bash", "-o", "pipefail", "-c", command,
-               NULL);
+               nullptr);
     }
     _exit(127);
 }
@@ -165,13 +165,13 @@ void need_program(const char *name)
         cr_skip_test("%s is not installed", name);
 }
 
-void need_root(void)
+void need_root()
 {
     if (geteuid() != 0)
         cr_skip_test("it needs root");
 }
 
-void need_perf_events(void)
+void need_perf_events()
 {
     struct perf_event_attr attr = {.size = sizeof attr,
                                    .type = PERF_TYPE_SOFTWARE,
@@ -182,12 +182,12 @@ void need_perf_events(void)
         cr_skip_test("perf_event_open is refused here: %s", strerror(errno));
 }
 
-const char *as_ordinary_user(void)
+const char *as_ordinary_user()
 {
     need_perf_events();
     if (geteuid() != 0)
         return "";
-    if (strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10) > 2)
+    if (strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), nullptr, 10) > 2)
         cr_skip_test("kernel.perf_event_paranoid is above 2");
     /* The build may lie in a private folder. Each test is another user, with its own allowance. */
     run_ok(
@@ -204,7 +204,7 @@ json_t *find_row(json_t *report, const char *table, const char *column, const ch
         if (text && text_equal(text, value))
             return json_array_get(rows, i);
     }
-    return NULL;
+    return nullptr;
 }
 
 double number_at(json_t *object, const char *key)
@@ -224,9 +224,9 @@ double folded_percent(const char *folded, const char *pattern)
         char *count = strrchr(line, ' ');
         cr_assert_not_null(count, "not a folded stack: %s", line);
         *count++ = '\0';
-        all += strtod(count, NULL);
-        if (regexec(&expression, line, 0, NULL, 0) == 0)
-            matching += strtod(count, NULL);
+        all += strtod(count, nullptr);
+        if (regexec(&expression, line, 0, nullptr, 0) == 0)
+            matching += strtod(count, nullptr);
     }
     regfree(&expression);
     cr_assert_gt(all, 0, "there are no stacks");

@@ -53,13 +53,13 @@ void *keep(void *memory);
 
 /* Each skips the test, with the reason, where the thing is absent. */
 void need_program(const char *name);
-void need_root(void);
+void need_root();
 /* Some recording is allowed: perf_event_open is not refused outright. */
-void need_perf_events(void);
+void need_perf_events();
 /* A prefix that runs a command as an ordinary user, who can reach the tools and the scratch. */
-const char *as_ordinary_user(void);
+const char *as_ordinary_user();
 
-/* The first row of report.tables[table] whose `column` is the text `value`, or NULL. */
+/* The first row of report.tables[table] whose `column` is the text `value`, or nullptr. */
 json_t *find_row(json_t *report, const char *table, const char *column, const char *value);
 /* A member that must be a number. */
 double number_at(json_t *object, const char *key);

@@ -7,7 +7,7 @@
 static struct error *collect(void *context, const void *bytes, size_t size)
 {
     ARRAY_APPEND((byte_array *)context, bytes, size);
-    return NULL;
+    return nullptr;
 }
 
 struct synthetic *synthetic_create(uint64_t run_id)

@@ -2,7 +2,7 @@
 
 #include "common/text/text.h"
 
-void vm_need(void)
+void vm_need()
 {
     if (!getenv("VM_INITRAMFS"))
         cr_skip_test("it needs the emulated machine of `make test-vm`");

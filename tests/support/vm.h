@@ -8,7 +8,7 @@
 #include "tests/support/support.h"
 
 /* Skips the test where there is no machine. The functions below call it. */
-void vm_need(void);
+void vm_need();
 
 /* As build_program. */
 void vm_build_program(const char *output, const char *source, const char *flags);

@@ -86,7 +86,7 @@ static struct error *note_rows(void *context, const struct trace_batch *batch)
             keep(text_format("%s%s=%s ", found->rows, trace_string(tables, batch->columns[0][row]),
                              trace_string(tables, trace_frame_symbol(tables, leaf)->name)));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void note_part(void *context, const char *name, const void *bytes, size_t size)
@@ -107,8 +107,8 @@ Test(merge, keeps_samples_and_what_this_release_does_not_know)
     struct found found = {.rows = "", .parts = ""};
     trace_tables_init(&found.tables);
     assert_no_error(trace_read(scratch_path("a.clt"), &found.tables,
-                               &(struct trace_visitor){note_rows, note_part, NULL, &found},
-                               &(struct warnings){0}, &(struct trace_health){0}));
+                               &(struct trace_visitor){note_rows, note_part, nullptr, &found},
+                               &(struct warnings){}, &(struct trace_health){}));
     cr_assert_str_eq(found.rows, "a.clt=one b.clt=two ");
     cr_assert_str_eq(found.parts, "later=a.clt later=b.clt ");
     trace_tables_deinit(&found.tables);

@@ -10,7 +10,7 @@ static double record_bytes(const char *compiler, const char *part)
     run_ok(COPY_SYMBOL_PROGRAMS "%s -O2 -g inlined.c other.c -o app", compiler);
     struct subject *subject = subject_create("app", TRACE_MODULE_FILE);
     double count = 0;
-    for (const char *at = subject_describe(subject, NULL); (at = strstr(at, part)); at++)
+    for (const char *at = subject_describe(subject, nullptr); (at = strstr(at, part)); at++)
         count++;
     subject_save(subject, "t.clt");
     return count;
@@ -27,7 +27,7 @@ static json_t *row_with(json_t *report, const char *table, const char *column, c
             return row;
     }
     cr_assert_fail("no row of %s has '%s'", table, part);
-    return NULL;
+    return nullptr;
 }
 
 Test(details, samples_reach_their_lines)
@@ -116,10 +116,10 @@ Test(details, avx512_stays_in_step)
         (char *)run_ok("objdump -d --no-show-raw-insn --start-address=%ju -j .text %s |"
                        "awk -F: '/^ +[0-9a-f]+:/ && seen { print $1 } /vzeroupper/ { seen = 1 }'",
                        (uintmax_t)(text.sh_addr + text.sh_size * 7 / 8), libc);
-    uint64_t first = strtoull(starts, NULL, 16);
+    uint64_t first = strtoull(starts, nullptr, 16);
     struct cursor code = elf_file_section_bytes(file, ".text");
     cursor_bytes(&code, first - text.sh_addr);
-    struct disassembly all = disassemble(EM_X86_64, code, first, &(struct warnings){0});
+    struct disassembly all = disassemble(EM_X86_64, code, first, &(struct warnings){});
     size_t as_bytes = 0;
     ARRAY_EACH (instruction, &all.instructions) {
         if (strtoull(starts, &starts, 16) != instruction->address)
@@ -136,7 +136,7 @@ Test(details, aarch64_instructions)
 {
     static const uint32_t words[] = {0x8b010000, 0x94000004, 0xffffffff, 0xd65f03c0};
     struct disassembly code =
-        disassemble(EM_AARCH64, cursor_over(words, sizeof words), 0x1000, &(struct warnings){0});
+        disassemble(EM_AARCH64, cursor_over(words, sizeof words), 0x1000, &(struct warnings){});
     const struct instruction *all = code.instructions.items;
     cr_assert_eq(code.instructions.count, 4);
     cr_assert_str_eq(all[0].text, "add     x0, x0, x1");

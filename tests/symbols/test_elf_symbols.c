@@ -7,7 +7,7 @@
 static const char *names_from(const char *path, const char *first, size_t count, size_t stride,
                               enum symbol_kind kind)
 {
-    uint64_t start = strtoull(run_ok("nm -D %s | grep ' %s$'", path, first), NULL, 16);
+    uint64_t start = strtoull(run_ok("nm -D %s | grep ' %s$'", path, first), nullptr, 16);
     struct elf_file *file;
     assert_no_error(elf_file_open(scratch_path(path), &file));
     struct elf_symbols *symbols = elf_symbols_create(file, kind);
@@ -137,7 +137,7 @@ Test(demangle, known_names)
 
 static const char *repeated(const char *start, const char *part, size_t count, const char *end)
 {
-    ARRAY(char) text = {0};
+    ARRAY(char) text = {};
     ARRAY_APPEND(&text, start, strlen(start));
     while (count--)
         ARRAY_APPEND(&text, part, strlen(part));

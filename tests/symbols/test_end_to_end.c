@@ -4,9 +4,10 @@
 Test(names, a_stripped_binary_is_named_from_its_debug_file_a_year_later)
 {
     need_perf_events();
-    run_ok(COPY_SYMBOL_PROGRAMS "gcc -O2 -g -Wl,--build-id inlined.c other.c -o app && mkdir archive &&"
-                                "objcopy --only-keep-debug app archive/1.0.debug && strip app && "
-                                "calrec -o t.clt ./app 20000000 && rm app");
+    run_ok(COPY_SYMBOL_PROGRAMS
+           "gcc -O2 -g -Wl,--build-id inlined.c other.c -o app && mkdir archive &&"
+           "objcopy --only-keep-debug app archive/1.0.debug && strip app && "
+           "calrec -o t.clt ./app 20000000 && rm app");
     cr_assert_gt(
         folded_percent(run_ok("calrep export --format folded t.clt"), ";app\\+0x[0-9a-f]+$"), 70);
     const char *named = run_ok("calrep export --format folded --module-search-path archive t.clt");

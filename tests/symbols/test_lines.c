@@ -49,7 +49,7 @@ static size_t agreeing_lines(struct subject *subject, const char *judge, const c
         fprintf(list, "0x%" PRIx64 "\n", *address);
     fclose(list);
     char *theirs = keep(text_copy(run_ok("%s -e %s <addresses", judge, file)));
-    char *ours = keep(text_copy(subject_describe(subject, NULL)));
+    char *ours = keep(text_copy(subject_describe(subject, nullptr)));
     cr_assert_str_eq(subject->gap, "");
     size_t agreed = 0;
     ARRAY_EACH (address, &subject->addresses) {
@@ -70,7 +70,7 @@ static void check_c_build(const char *command)
     need_program("llvm-symbolizer");
     struct subject *subject = built_by(command);
     cr_assert_gt(agreeing_lines(subject, LLVM, "app"), 150, "%s", command);
-    assert_contains(subject_describe(subject, NULL), CHAIN);
+    assert_contains(subject_describe(subject, nullptr), CHAIN);
 }
 
 Test(lines, gcc_in_each_version_of_dwarf)
@@ -98,7 +98,7 @@ Test(lines, cplusplus_against_both_judges)
     need_program("llvm-symbolizer");
     struct subject *subject = built_by("g++ -O2 -g templates.cc -o app");
     cr_assert_gt(agreeing_lines(subject, LLVM, "app"), 1000);
-    assert_contains(subject_describe(subject, NULL), "shapes::median<long>(std::vector<long, ");
+    assert_contains(subject_describe(subject, nullptr), "shapes::median<long>(std::vector<long, ");
     subject = built_by("g++ -O2 -gdwarf-4 templates.cc -o app");
     cr_assert_gt(agreeing_lines(subject, "addr2line -afi", "app"), 1000);
 }
@@ -110,7 +110,7 @@ Test(lines, rust_with_its_standard_library)
     struct subject *subject =
         built_by("rustc -O -g -Csymbol-mangling-version=v0 generic.rs -o app");
     cr_assert_gt(agreeing_lines(subject, LLVM, "app"), 2000);
-    const char *all = subject_describe(subject, NULL);
+    const char *all = subject_describe(subject, nullptr);
     cr_assert_null(strstr(all, "_RN"));
     cr_assert_null(strstr(all, "_ZN"));
 }
@@ -120,7 +120,7 @@ Test(lines, the_c_library_from_its_compressed_debug_package)
     need_program("llvm-symbolizer");
     const char *libc = run_ok("realpath -z $(gcc -print-file-name=libc.so.6)");
     struct subject *subject = subject_create(libc, TRACE_MODULE_FILE);
-    subject_describe(subject, NULL);
+    subject_describe(subject, nullptr);
     if (strstr(subject->gap, "no debug file"))
         cr_skip_test("the C library's debug package is not installed");
     cr_assert_gt(agreeing_lines(subject, LLVM, libc), 2000);
@@ -130,7 +130,7 @@ Test(lines, discarded_functions_lend_no_lines)
 {
     const char *command =
         "gcc -O2 -g -DWITH_DISCARDED -ffunction-sections -Wl,--gc-sections " C_FILES;
-    const char *all = subject_describe(built_by(command), NULL);
+    const char *all = subject_describe(built_by(command), nullptr);
     assert_contains(all, CHAIN);
     cr_assert_null(strstr(all, "other.c:28"));
     cr_assert_null(strstr(all, "other.c:29"));
@@ -140,9 +140,9 @@ Test(lines, discarded_functions_lend_no_lines)
 static void check_unchanged(const char *build, const char *change)
 {
     struct subject *subject = built_by(build);
-    const char *before = subject_describe(subject, NULL);
+    const char *before = subject_describe(subject, nullptr);
     run_ok("%s", change);
-    cr_assert_str_eq(subject_describe(subject, NULL), before, "%s", change);
+    cr_assert_str_eq(subject_describe(subject, nullptr), before, "%s", change);
     cr_assert_str_eq(subject->gap, "");
 }
 
@@ -158,12 +158,12 @@ Test(lines, compressed_sections)
 static void check_split(const char *compiler, const char *packer)
 {
     struct subject *whole = built_by(keep(text_format("%s -O2 " C_FILES, compiler)));
-    const char *expected = subject_describe(whole, NULL);
+    const char *expected = subject_describe(whole, nullptr);
     struct subject *subject = built_by(keep(text_format(
         "%s -O2 -gsplit-dwarf -c inlined.c other.c && gcc inlined.o other.o -o app", compiler)));
-    cr_assert_str_eq(subject_describe(subject, NULL), expected, "%s", compiler);
+    cr_assert_str_eq(subject_describe(subject, nullptr), expected, "%s", compiler);
     run_ok("mkdir -p moved && mv *.dwo moved");
-    const char *bare = subject_describe(subject, NULL);
+    const char *bare = subject_describe(subject, nullptr);
     assert_contains(subject->gap, ".dwo files");
     assert_contains(bare, "inlined.c:8");
     cr_assert_str_eq(subject_describe(subject, "moved"), expected, "%s", compiler);
@@ -171,14 +171,14 @@ static void check_split(const char *compiler, const char *packer)
         return;
     need_program(packer);
     run_ok("%s -o app.dwp moved/*.dwo", packer);
-    cr_assert_str_eq(subject_describe(subject, NULL), expected, "%s with %s", compiler, packer);
+    cr_assert_str_eq(subject_describe(subject, nullptr), expected, "%s with %s", compiler, packer);
     run_ok("rm app.dwp");
 }
 
 Test(lines, split_dwarf_of_gcc)
 {
     check_split("gcc -gdwarf-4", "dwp");
-    check_split("gcc -gdwarf-5", NULL); /* neither dwp nor llvm-dwp 14 can pack it */
+    check_split("gcc -gdwarf-5", nullptr); /* neither dwp nor llvm-dwp 14 can pack it */
 }
 
 Test(lines, split_dwarf_of_clang)
@@ -192,11 +192,11 @@ Test(lines, a_dwz_file_that_is_moved_or_replaced)
 {
     need_program("dwz");
     struct subject *subject = built_by("gcc -O2 -g " C_FILES " && cp app twin");
-    const char *expected = subject_describe(subject, NULL);
+    const char *expected = subject_describe(subject, nullptr);
     run_ok("dwz -m common.debug app twin");
-    cr_assert_str_eq(subject_describe(subject, NULL), expected);
+    cr_assert_str_eq(subject_describe(subject, nullptr), expected);
     run_ok("mkdir moved && mv common.debug moved/any-name && cp twin common.debug");
-    const char *bare = subject_describe(subject, NULL);
+    const char *bare = subject_describe(subject, nullptr);
     assert_contains(subject->gap, "dwz file");
     assert_contains(bare, "\nhot inlined.c:21\n");
     cr_assert_str_eq(subject_describe(subject, "moved"), expected);
@@ -207,7 +207,7 @@ Test(lines, a_cut_line_table_costs_only_the_lines)
     struct subject *subject = built_by("gcc -O2 -g " C_FILES);
     run_ok("objcopy --dump-section .debug_line=lines app && truncate -s 150 lines &&"
            "objcopy --update-section .debug_line=lines app");
-    assert_contains(subject_describe(subject, NULL), "step :0 < mix :0 < hot :0");
+    assert_contains(subject_describe(subject, nullptr), "step :0 < mix :0 < hot :0");
     assert_contains(subject->warnings, "app has damaged debug information");
 }
 
@@ -225,7 +225,7 @@ Test(lines, random_damage_is_survived)
         for (int i = 0; i < 12; i++)
             damaged[first + next_random(&seed) % (size - first)] = next_random(&seed);
         write_file("app", damaged, size);
-        named += strstr(subject_describe(subject, NULL), "hot ") != NULL;
+        named += strstr(subject_describe(subject, nullptr), "hot ") != nullptr;
     }
     cr_assert_gt(named, 300);
 }

@@ -25,7 +25,7 @@ static const char *kernel_frame(struct kernel_names *names, uint64_t address)
     return keep(text);
 }
 
-static void mock_kernel(void)
+static void mock_kernel()
 {
     static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
                                    "ffffffff9a000000 T startup\n"
@@ -96,7 +96,7 @@ static const char *frame_in_new_run(uint64_t address)
 }
 
 /* Afterwards only the cache knows the name "schedule". */
-static void fill_cache(void)
+static void fill_cache()
 {
     setenv("XDG_CACHE_HOME", scratch_path("."), 1);
     mock_kernel();
@@ -131,7 +131,7 @@ Test(kernel_names, a_damaged_or_shared_cache_is_made_anew)
 
 Test(kernel_names, names_the_running_kernel)
 {
-    uint64_t address = strtoull(run("grep -m1 ' T vfs_read$' /proc/kallsyms").out, NULL, 16);
+    uint64_t address = strtoull(run("grep -m1 ' T vfs_read$' /proc/kallsyms").out, nullptr, 16);
     if (!address)
         cr_skip_test("/proc/kallsyms hides its addresses from this user");
     struct kernel_names *names = kernel_names_create();
@@ -139,7 +139,7 @@ Test(kernel_names, names_the_running_kernel)
     kernel_names_destroy(names);
 }
 
-static struct jit_map *empty_map(void)
+static struct jit_map *empty_map()
 {
     run_ok(": >perf.map");
     return jit_map_create(open(scratch_path("perf.map"), O_RDONLY));
@@ -188,7 +188,7 @@ Test(overlay, agrees_with_painting_each_address)
         SPACE = 1 << 16
     };
     uint32_t *painted = keep(NEW_N(uint32_t, 2 * SPACE));
-    struct overlay overlay = {0};
+    struct overlay overlay = {};
     uint64_t seed = 7;
     for (uint32_t value = 1; value < 2000; value++) {
         struct span span = {next_random(&seed) % SPACE, 0, value};

@@ -26,7 +26,7 @@ static bool is_found(struct subject *subject, const char *search_path)
 Test(search, by_build_id_under_any_name)
 {
     struct subject *subject = stripped("", TRACE_MODULE_FILE);
-    cr_assert_not(is_found(subject, NULL));
+    cr_assert_not(is_found(subject, nullptr));
     assert_contains(subject->gap, "app lacks some function names, source lines");
     assert_contains(subject->gap, run_ok("readelf -n app | awk '/Build ID/ { printf $3 }'"));
     run_ok("rm app && mkdir -p 'débug files/a/b' && cp kept/debug 'débug files/a/b/x'");
@@ -42,9 +42,9 @@ Test(search, by_debug_link_with_and_without_a_build_id)
     for (size_t i = 0; i < LENGTH_OF(flags); i++) {
         struct subject *subject = stripped(flags[i], TRACE_MODULE_FILE);
         run_ok("cp kept/debug app.dbg && objcopy --add-gnu-debuglink=app.dbg app");
-        cr_assert(is_found(subject, NULL));
+        cr_assert(is_found(subject, nullptr));
         run_ok("mkdir -p .debug far && mv app.dbg .debug");
-        cr_assert(is_found(subject, NULL));
+        cr_assert(is_found(subject, nullptr));
         run_ok("mv .debug/app.dbg far");
         cr_assert(is_found(subject, "far"));
         run_ok(
@@ -60,7 +60,7 @@ Test(search, another_build_is_never_used)
     for (size_t i = 0; i < LENGTH_OF(flags); i++) {
         struct subject *subject = stripped(flags[i], TRACE_MODULE_FILE);
         run_ok("sed -i s/1009/1013/ inlined.c && gcc -O2 -g %s inlined.c other.c -o app", flags[i]);
-        cr_assert_null(strstr(subject_describe(subject, NULL), "hot"));
+        cr_assert_null(strstr(subject_describe(subject, nullptr), "hot"));
         assert_contains(subject->gap, "app is of another build");
         cr_assert(is_found(subject, "kept"));
     }
@@ -70,14 +70,14 @@ Test(search, a_debug_file_that_nothing_ties_to_the_binary_is_not_used)
 {
     struct subject *subject = stripped("-Wl,--build-id=none", TRACE_MODULE_FILE);
     run_ok("mv kept/debug app.debug");
-    cr_assert_not(is_found(subject, NULL));
+    cr_assert_not(is_found(subject, nullptr));
     assert_contains(subject->gap, "app.debug cannot be checked, with no build-id");
 }
 
 Test(search, file_offsets_of_a_module_that_was_not_read)
 {
     struct subject *subject = stripped("-no-pie", TRACE_MODULE_UNREAD);
-    assert_contains(subject_describe(subject, NULL), "app+0x");
+    assert_contains(subject_describe(subject, nullptr), "app+0x");
     cr_assert(is_found(subject, "kept/debug"));
     run_ok("rm app");
     cr_assert_not(is_found(subject, "kept/debug"));
@@ -90,7 +90,7 @@ Test(search, odd_files_at_the_recorded_path_are_not_waited_on)
     const char *const makers[] = {"mkfifo app", "echo text >app", "head -c 2000 kept/whole >app"};
     for (size_t i = 0; i < LENGTH_OF(makers); i++) {
         run_ok("rm app && %s", makers[i]);
-        cr_assert_not(is_found(subject, NULL));
+        cr_assert_not(is_found(subject, nullptr));
         cr_assert(is_found(subject, "kept"));
     }
 }
@@ -101,7 +101,7 @@ Test(search, the_kernels_lines_count_from_stext)
            "gcc -O2 -g -no-pie -Wl,--defsym=_stext=_init inlined.c other.c -o vmlinux");
     struct subject *subject = subject_create("vmlinux", TRACE_MODULE_KERNEL);
     struct trace_tables *tables = &subject->trace->tables;
-    uint64_t base = strtoull(run_ok("nm vmlinux | grep ' _stext$'"), NULL, 16);
+    uint64_t base = strtoull(run_ok("nm vmlinux | grep ' _stext$'"), nullptr, 16);
     tables->modules.items[subject->module].path = trace_add_string(tables, "[kernel]");
     ARRAY_EACH (frame, &subject->frames)
         tables->frames.items[*frame].offset -= base;

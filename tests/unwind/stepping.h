@@ -21,7 +21,7 @@ static inline void build_tour(const char *name, const char *compiler, const char
 /* The stepper's tally: no stack is wrong, and at least this share of them is whole. */
 static inline void assert_steps(const char *tally, double whole_percent)
 {
-    json_t *counts = json_loads(tally, JSON_DISABLE_EOF_CHECK, NULL);
+    json_t *counts = json_loads(tally, JSON_DISABLE_EOF_CHECK, nullptr);
     double whole = number_at(counts, "whole"), truncated = number_at(counts, "truncated");
     double wrong = number_at(counts, "wrong");
     json_decref(counts);

@@ -18,7 +18,7 @@ static void build_scenes(const char *flags)
                   keep(text_format("./library.so -Wl,-z,now %s", flags)));
 }
 
-static void need_whole_snapshots(void)
+static void need_whole_snapshots()
 {
     json_t *fact =
         find_row(run_json("calrep show --format json run.clt"), "facts", "key", "snapshot_bytes");

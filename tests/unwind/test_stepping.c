@@ -3,7 +3,7 @@
 
 #define NO_TABLES "-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables"
 
-static void need_ptrace(void)
+static void need_ptrace()
 {
     if (strstr(run("stepper /bin/false").err, "ptrace: "))
         cr_skip_test("ptrace is refused here");
@@ -97,5 +97,5 @@ Test(stepping, a_real_program_agrees_with_eu_stack)
         "    stepper -d $! >>ours; eu-stack -q -n 0 -p $! | awk '/^#/ { print $2 }' >>theirs\n"
         "    kill -CONT $!; sleep 0.01\n"
         "done; diff ours theirs >&2 && wc -l <ours");
-    cr_assert_gt(strtol(out, NULL, 10), 12 * 4);
+    cr_assert_gt(strtol(out, nullptr, 10), 12 * 4);
 }

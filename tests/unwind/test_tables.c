@@ -59,7 +59,7 @@ static void assert_rows_are_libdws(const char *path, int addresses)
     uint64_t seed = 1, disagreement = 0;
     for (int turn = 0; turn < addresses && !disagreement; turn++) {
         uint64_t address = random_address(opened.table, &seed);
-        AUTO_FREE Dwarf_Frame *frame = NULL;
+        AUTO_FREE Dwarf_Frame *frame = nullptr;
         struct table_row found;
         if (dwarf_cfi_addrframe(judge, address, &frame) != 0 ||
             !unwind_table_row(opened.table, address, &found) ||
@@ -104,8 +104,8 @@ Test(unwind_tables, functions_are_those_of_the_symbol_table)
     uint64_t start = strtoull(run_ok("nm -S tour | grep ' saves_registers$'"), &rest, 16);
     struct address_range range;
     cr_assert(unwind_table_function(opened.table, start + 5, &range));
-    cr_assert(range.start == start && range.size == strtoull(rest, NULL, 16));
-    start = strtoull(run_ok("nm tour | grep ' bare_assembly$'"), NULL, 16);
+    cr_assert(range.start == start && range.size == strtoull(rest, nullptr, 16));
+    start = strtoull(run_ok("nm tour | grep ' bare_assembly$'"), nullptr, 16);
     cr_assert_not(unwind_table_function(opened.table, start, &range));
 }
 
@@ -120,9 +120,9 @@ static struct code_site *random_site(void *context, uint64_t address)
     struct random_space *space = context;
     cr_assert_lt(space->used, LENGTH_OF(space->sites));
     if (address >> 24)
-        return NULL;
+        return nullptr;
     space->sites[space->used] =
-        (struct code_site){.table = address % 7 ? space->table : NULL, .address = address};
+        (struct code_site){.table = address % 7 ? space->table : nullptr, .address = address};
     return &space->sites[space->used++];
 }
 

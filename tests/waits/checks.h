@@ -34,7 +34,7 @@ static inline json_t *party_with(json_t *report, const char *role, const char *f
         if (strcmp(text_at(row, "role"), role) == 0 && path_has(row, function))
             return row;
     }
-    return NULL;
+    return nullptr;
 }
 
 static inline double inclusive(json_t *report, const char *function, const char *key)

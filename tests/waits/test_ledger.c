@@ -39,10 +39,10 @@ static void simulate(uint64_t seed, uint64_t longest_steps, struct totals *truth
                      struct totals *seen)
 {
     const uint64_t step_ns = 10 * NS_PER_US, end_ns = 60 * NS_PER_SECOND;
-    AUTO(ledger_deinit) struct ledger ledger = {0};
-    struct sched_counters counters = {0};
-    ledger_begin(&ledger, 0, counters, (struct switch_counts){0});
-    struct wait wait = {0};
+    AUTO(ledger_deinit) struct ledger ledger = {};
+    struct sched_counters counters = {};
+    ledger_begin(&ledger, 0, counters, (struct switch_counts){});
+    struct wait wait = {};
     enum wall_state state = WALL_READY;
     uint64_t left = 0, look_ns = 0, pending_ready = 0;
     for (uint64_t now = step_ns; now <= end_ns; now += step_ns, left--) {
@@ -63,7 +63,7 @@ static void simulate(uint64_t seed, uint64_t longest_steps, struct totals *truth
         if (state == WALL_RUNNING && (counters.run_ns += step_ns) % PERIOD_NS == 0)
             ARRAY_PUSH(&ledger.samples, {now, RUNNING_STACK});
         if (now >= look_ns || now == end_ns) {
-            ledger_look(&ledger, now, counters, state == WALL_BLOCKED ? &wait : NULL);
+            ledger_look(&ledger, now, counters, state == WALL_BLOCKED ? &wait : nullptr);
             look_ns = now + 5 * NS_PER_MS + next_random(&seed) % (10 * NS_PER_MS);
         }
         if (now % NS_PER_SECOND == 0)
@@ -73,9 +73,9 @@ static void simulate(uint64_t seed, uint64_t longest_steps, struct totals *truth
 
 Test(waits_ledger, a_wait_for_a_cpu_before_an_exec_takes_nothing_from_the_next_program)
 {
-    AUTO(ledger_deinit) struct ledger ledger = {0};
-    struct totals seen = {0};
-    ledger_begin(&ledger, 100 * NS_PER_MS, (struct sched_counters){0}, (struct switch_counts){0});
+    AUTO(ledger_deinit) struct ledger ledger = {};
+    struct totals seen = {};
+    ledger_begin(&ledger, 100 * NS_PER_MS, (struct sched_counters){}, (struct switch_counts){});
     struct sched_counters counters = {.run_ns = NS_PER_MS, .ready_ns = 99 * NS_PER_MS};
     ledger_look(&ledger, 102 * NS_PER_MS, counters, &(struct wait){.stack = 1});
     ledger_look(&ledger, 302 * NS_PER_MS, counters, &(struct wait){.stack = 1});
@@ -88,7 +88,7 @@ Test(waits_ledger, shares_match_a_simulated_thread_whose_waits_are_short_or_long
 {
     static const uint64_t longest_steps[] = {5, 300, 10000};
     for (size_t i = 0; i < LENGTH_OF(longest_steps); i++) {
-        struct totals truth = {0}, seen = {0};
+        struct totals truth = {}, seen = {};
         simulate(i + 1, longest_steps[i], &truth, &seen);
         cr_assert_eq(seen.all, truth.all);
         double all = (double)truth.all;
@@ -105,9 +105,9 @@ Test(waits_ledger, shares_match_a_simulated_thread_whose_waits_are_short_or_long
 
 Test(waits_ledger, time_that_a_hypervisor_took_is_not_blocked_time)
 {
-    AUTO(ledger_deinit) struct ledger ledger = {0};
-    struct totals seen = {0};
-    ledger_look(&ledger, NS_PER_SECOND, (struct sched_counters){700 * NS_PER_MS, 0, 1}, NULL);
+    AUTO(ledger_deinit) struct ledger ledger = {};
+    struct totals seen = {};
+    ledger_look(&ledger, NS_PER_SECOND, (struct sched_counters){700 * NS_PER_MS, 0, 1}, nullptr);
     settle(&ledger, &seen, true, true);
     cr_assert_eq(seen.by_state[WALL_READY], 300 * NS_PER_MS);
     cr_assert_eq(seen.by_state[WALL_BLOCKED], 0);
@@ -115,11 +115,11 @@ Test(waits_ledger, time_that_a_hypervisor_took_is_not_blocked_time)
 
 Test(waits_ledger, unsampled_system_time_is_not_given_to_user_code)
 {
-    AUTO(ledger_deinit) struct ledger ledger = {0};
-    struct totals seen = {0};
+    AUTO(ledger_deinit) struct ledger ledger = {};
+    struct totals seen = {};
     for (uint64_t i = 0; i < 40; i++)
         ARRAY_PUSH(&ledger.samples, {i * 25 * NS_PER_MS, RUNNING_STACK});
-    ledger_look(&ledger, NS_PER_SECOND, (struct sched_counters){NS_PER_SECOND, 0, 1}, NULL);
+    ledger_look(&ledger, NS_PER_SECOND, (struct sched_counters){NS_PER_SECOND, 0, 1}, nullptr);
     settle(&ledger, &seen, false, true);
     assert_between((double)seen.running[RUNNING_STACK] / NS_PER_MS, 100, 110);
     cr_assert_eq(seen.all, NS_PER_SECOND);
@@ -127,8 +127,8 @@ Test(waits_ledger, unsampled_system_time_is_not_given_to_user_code)
 
 Test(waits_ledger, a_thread_that_no_look_met_is_unknown)
 {
-    AUTO(ledger_deinit) struct ledger ledger = {0};
-    struct totals seen = {0};
+    AUTO(ledger_deinit) struct ledger ledger = {};
+    struct totals seen = {};
     ledger_close(&ledger, 400 * NS_PER_US, PERIOD_NS);
     settle(&ledger, &seen, true, true);
     cr_assert_eq(seen.by_state[WALL_UNKNOWN], 400 * NS_PER_US);
@@ -139,7 +139,7 @@ Test(waits_ledger, a_thread_that_no_look_met_is_unknown)
 
 Test(waits_sockets, names_leave_out_the_clients_port)
 {
-    AUTO(sockets_deinit) struct sockets sockets = {0};
+    AUTO(sockets_deinit) struct sockets sockets = {};
     sockets_parse(&sockets, "tcp",
                   keep(text_copy("  sl  local_address rem_address   st\n"
                                  "   0: 00000000:1538 00000000:0000 0A" TCP_REST "11 1\n"
@@ -162,15 +162,15 @@ Test(waits_sockets, names_leave_out_the_clients_port)
 
 Test(waits_naming, a_join_is_named_before_its_thread_is_known)
 {
-    struct spool spool = {0};
+    struct spool spool = {};
     trace_tables_init(&spool.tables);
     struct recording recording = {.spool = &spool};
     struct wait wait = {.stack =
                             watches_blank_stack(&(struct watches){&recording}, "pthread_join")};
     struct blocked_call call = {.arguments = {0x7000990, FUTEX_WAIT_BITSET, 4321}};
     futex_identify(
-        &(struct waiter){.recording = &recording, .process = &(struct process){0}, .call = &call},
-        &wait, &(struct holding){0});
+        &(struct waiter){.recording = &recording, .process = &(struct process){}, .call = &call},
+        &wait, &(struct holding){});
     cr_assert_str_eq(trace_string(&spool.tables, wait.kind), "join");
     cr_assert_str_eq(trace_string(&spool.tables, wait.primitive), "thread 4321");
     trace_tables_deinit(&spool.tables);

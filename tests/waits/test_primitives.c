@@ -20,7 +20,7 @@ static json_t *waiter_with_no_path(json_t *report, const char *name)
         if (path_has(row, "[truncated]") && fnmatch(name, text_at(row, "name"), 0) == 0)
             return row;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void check_every_kind(json_t *report, const char *printed, bool has_every_path)
@@ -159,7 +159,7 @@ Test(waits_primitives, a_woken_waiter_waits_for_the_mutex_and_not_the_condition)
     cr_assert_str_eq(text_at(row, "name"), "first_lock");
 }
 
-static void check_deadlock(void)
+static void check_deadlock()
 {
     json_t *rows = rows_of(run_json(WHOLE_REPORT), "deadlocks");
     cr_assert_eq(json_array_size(rows), 2);
@@ -219,8 +219,8 @@ Test(waits_primitives, a_snapshot_has_the_stack_of_a_running_thread)
 
 Test(waits_primitives, connections_to_one_unix_service_add_up)
 {
-    AUTO_ARRAY unix_pair_array pairs = {0};
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, (int[2]){0}) != 0 || !(pairs = unix_peers_list()).count)
+    AUTO_ARRAY unix_pair_array pairs = {};
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, (int[2]){}) != 0 || !(pairs = unix_peers_list()).count)
         cr_skip_test("the kernel has no sock_diag for Unix sockets");
     need_perf_events();
     build_program("clients", "waits/local_clients.c", "");

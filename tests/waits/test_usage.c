@@ -33,8 +33,8 @@ static double mib_read(const char *traces)
 
 Test(waits_usage, the_io_of_short_children_counts_when_it_happens)
 {
-    run_ok("calrec --system-usage=io --flight-recorder 1s -o last.clt bash -c '" READS_10_MIB
-               READS_10_MIB "sleep 2.5; " READS_10_MIB "true'");
+    run_ok("calrec --system-usage=io --flight-recorder 1s -o last.clt bash -c "
+           "'" READS_10_MIB READS_10_MIB "sleep 2.5; " READS_10_MIB "true'");
     assert_between(mib_read("last.clt"), 5, 11);
     run_ok("calrec --system-usage=io --delay 1 -o late.clt bash -c '" READS_10_MIB
            "sleep 2; " READS_10_MIB "true'");

@@ -195,7 +195,7 @@ Test(waits_time, a_window_inside_a_long_wait_has_its_own_length)
     json_t *states = find_row(run_json(REPORT " --time 1.2-1.4"), "states", "state", "blocked");
     assert_between(number_at(states, "seconds"), 0.19, 0.21);
     const char *folded = run_ok("calrep export --format folded --event blocked --time 1.2-1.4");
-    assert_between(strtod(strrchr(folded, ' '), NULL), 18, 22);
+    assert_between(strtod(strrchr(folded, ' '), nullptr), 18, 22);
     cr_assert_null(strstr(run_ok("calrep cstack --time 1.2-1.4 2>&1"), "leave none"));
     json_t *totals = rows_of(
         run_json("calrep diff --format json --time 1.2-1.4 calrec.clt calrec.clt"), "totals");

@@ -19,13 +19,13 @@ static const struct usual_format {
     {"markdown", "md", render_markdown},
 };
 
-/* NULL for a report's own. */
+/* nullptr for a report's own. */
 static const struct usual_format *usual_format(const char *name)
 {
     for (size_t i = 0; i < LENGTH_OF(usual_formats); i++)
         if (text_equal(usual_formats[i].name, name))
             return &usual_formats[i];
-    return NULL;
+    return nullptr;
 }
 
 static size_t usual_count(const struct report *report)
@@ -35,12 +35,12 @@ static size_t usual_count(const struct report *report)
 
 text_array deliver_format_names(const struct report *report)
 {
-    text_array names = {0};
+    text_array names = {};
     for (size_t i = 0; i < usual_count(report); i++)
         ARRAY_PUSH(&names, usual_formats[i].name);
     for (const struct report_format *format = report->formats; format && format->name; format++)
         ARRAY_PUSH(&names, format->name);
-    ARRAY_PUSH(&names, NULL);
+    ARRAY_PUSH(&names, nullptr);
     return names;
 }
 
@@ -49,7 +49,7 @@ static const struct report_format *own_format(const struct report *report, const
     for (const struct report_format *format = report->formats; format && format->name; format++)
         if (text_equal(format->name, name))
             return format;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_to_terminal(const struct report_options *options)
@@ -72,7 +72,7 @@ static const char *format_of_extension(const struct report *report, const char *
     for (size_t i = 0; i < usual_count(report); i++)
         if (has_extension(path, usual_formats[i].extension))
             return usual_formats[i].name;
-    return NULL;
+    return nullptr;
 }
 
 /* Those whose files other programs open by their extension. */
@@ -84,7 +84,7 @@ static struct error *refuse_misleading_name(const struct report *report, const c
             return error_new(ERROR_USAGE,
                              "-o %s: %s writes no %s; name another file, or choose with --format",
                              path, report->name, extensions[i]);
-    return NULL;
+    return nullptr;
 }
 
 struct error *deliver_prepare(const struct report *report, struct report_options *options)
@@ -100,7 +100,7 @@ struct error *deliver_prepare(const struct report *report, struct report_options
     if (own && own->is_binary && is_to_terminal(options))
         return error_new(ERROR_USAGE, "%s is not for a terminal; write it to a file with -o",
                          own->name);
-    return report->flags & REPORT_WRITES_TRACE ? NULL : output_spare_trace(options->output);
+    return report->flags & REPORT_WRITES_TRACE ? nullptr : output_spare_trace(options->output);
 }
 
 static struct render_options render_options_of(const struct report_options *options)
@@ -152,8 +152,8 @@ struct error *deliver(const struct report *report, struct analysis *analysis,
         output_open_pager(&output);
     else
         TRY(output_open(&output, options->output, 0666));
-    struct ticker *ticker = output.path ? ticker_start("writing") : NULL;
-    struct error *error = NULL;
+    struct ticker *ticker = output.path ? ticker_start("writing") : nullptr;
+    struct error *error = nullptr;
     if (own)
         error = own->write(analysis, analysis_state(analysis, report), document, output.file);
     else
@@ -166,5 +166,5 @@ struct error *deliver(const struct report *report, struct analysis *analysis,
         add_module_gaps(analysis->profile, document);
         print_notes(document);
     }
-    return NULL;
+    return nullptr;
 }

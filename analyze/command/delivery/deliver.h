@@ -3,9 +3,10 @@
 
 #include "analyze/command/report.h"
 
-/* The report's values of --format, the default first, then NULL. The caller frees the items. */
+/* The report's values of --format, the default first, then nullptr. The caller frees the items. */
 text_array deliver_format_names(const struct report *report);
 /* Before any work: settles options->format, and refuses an output that would do harm. */
-MUST_USE struct error *deliver_prepare(const struct report *report, struct report_options *options);
-MUST_USE struct error *deliver(const struct report *report, struct analysis *analysis,
-                               struct document *document);
+[[nodiscard]] struct error *deliver_prepare(const struct report *report,
+                                            struct report_options *options);
+[[nodiscard]] struct error *deliver(const struct report *report, struct analysis *analysis,
+                                    struct document *document);

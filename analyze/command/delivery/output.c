@@ -17,7 +17,7 @@ static struct error *stage(struct output *output, mode_t mode)
     int fd;
     TRY(staged_open(output->path, mode, &fd));
     output->file = memory_checked(fdopen(fd, "w"));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_path(struct output *output, const char *path, mode_t mode)
@@ -32,9 +32,9 @@ static struct error *open_path(struct output *output, const char *path, mode_t m
     }
     if (path_names_stream(path))
         output->file = fopen(path, "ae");
-    else if (access(path, W_OK) == 0 && (output->path = realpath(path, NULL)))
+    else if (access(path, W_OK) == 0 && (output->path = realpath(path, nullptr)))
         return stage(output, status.st_mode & mode);
-    return output->file ? NULL : error_os(errno, "cannot write %s", path);
+    return output->file ? nullptr : error_os(errno, "cannot write %s", path);
 }
 
 struct error *output_open(struct output *output, const char *path, mode_t mode)
@@ -47,9 +47,9 @@ struct error *output_open(struct output *output, const char *path, mode_t mode)
         if (!output->file)
             return error_os(errno, "cannot write %s", output->name);
     }
-    output->buffer = memory_resize(NULL, BUFFER_BYTES, 1);
+    output->buffer = memory_resize(nullptr, BUFFER_BYTES, 1);
     setvbuf(output->file, output->buffer, _IOFBF, BUFFER_BYTES);
-    return NULL;
+    return nullptr;
 }
 
 void output_open_pager(struct output *output)
@@ -76,9 +76,9 @@ struct error *output_commit(struct output *output)
         int status = pclose(file);
         if (WIFEXITED(status) && WEXITSTATUS(status) >= 126)
             return error_new(ERROR_USAGE, "cannot run the pager; set PAGER, or use --no-pager");
-        return NULL;
+        return nullptr;
     }
-    struct error *error = NULL;
+    struct error *error = nullptr;
     if (fflush(file) || ferror(file))
         error = error_os(errno ? errno : EIO, "cannot write %s", output->name);
     else if (output->path)
@@ -99,7 +99,7 @@ void output_deinit(struct output *output)
 struct error *output_spare_trace(const char *path)
 {
     if (!path || !trace_is_at(path))
-        return NULL;
+        return nullptr;
     return error_new(ERROR_USAGE,
                      "-o: %s is a trace, and the report would replace it; name another file", path);
 }

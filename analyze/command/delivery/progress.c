@@ -60,17 +60,17 @@ static void *tick(void *context)
         fprintf(stderr, WIPE_LINE "calrep: %s: %u s", ticker->activity, ++seconds);
     if (seconds)
         fputs(WIPE_LINE, stderr);
-    return NULL;
+    return nullptr;
 }
 
 struct ticker *ticker_start(const char *activity)
 {
     if (!isatty(STDERR_FILENO))
-        return NULL;
+        return nullptr;
     AUTO_FREE struct ticker *ticker = NEW(struct ticker);
     ticker->activity = activity;
     sem_init(&ticker->stop, false, 0);
-    return pthread_create(&ticker->thread, NULL, tick, ticker) ? NULL : TAKE(ticker);
+    return pthread_create(&ticker->thread, nullptr, tick, ticker) ? nullptr : TAKE(ticker);
 }
 
 void ticker_stop(struct ticker *ticker)
@@ -78,7 +78,7 @@ void ticker_stop(struct ticker *ticker)
     if (!ticker)
         return;
     sem_post(&ticker->stop);
-    pthread_join(ticker->thread, NULL);
+    pthread_join(ticker->thread, nullptr);
     sem_destroy(&ticker->stop);
     free(ticker);
 }

@@ -19,6 +19,6 @@ void progress_end(struct progress *progress);
 
 /* For work that cannot say how far it is: a thread shows the seconds until it is stopped. */
 struct ticker;
-/* NULL where standard error is not a terminal, which ticker_stop accepts. */
+/* nullptr where standard error is not a terminal, which ticker_stop accepts. */
 struct ticker *ticker_start(const char *activity);
 void ticker_stop(struct ticker *ticker);

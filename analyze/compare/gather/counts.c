@@ -14,7 +14,7 @@ struct gathering {
     double run_count;    /* of the trace, with the current report's measurement */
     size_t report_first; /* the tables from here on in `taken` are the current report's */
     u32_array taken;
-    const char *partial_path; /* of a trace that is cut short or damaged, or NULL */
+    const char *partial_path; /* of a trace that is cut short or damaged, or nullptr */
     struct warnings *warnings;
 };
 
@@ -75,7 +75,7 @@ static const char *identify(struct gathering *gathering, const struct table *sou
 static void take_rows(struct gathering *gathering, struct counted_table *table,
                       const struct table *source, size_t column)
 {
-    AUTO_ARRAY u32_array identity = {0};
+    AUTO_ARRAY u32_array identity = {};
     AUTO_FREE const char **names = NEW_N(const char *, table->identity.count);
     for (size_t row = 0; row < source->rows.count; row++) {
         struct value amount = table_get(source, row, column);
@@ -154,7 +154,7 @@ static size_t runs_with(const struct profile *profile, const struct report *repo
 {
     size_t count = 0;
     for (uint32_t run = 1; run < profile->runs.count; run++) {
-        AUTO_ARRAY report_array reports = {0};
+        AUTO_ARRAY report_array reports = {};
         add_reports_of(profile, run, &reports);
         count += has_report(&reports, report);
     }
@@ -165,7 +165,7 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
                                 const report_array *reports, const text_array *paths)
 {
     struct report_options options = *outer->options;
-    options.event = NULL;
+    options.event = nullptr;
     options.tables = "functions"; /* so that no details are built */
     options.per_thread = false;
     AUTO(analysis_deinit) struct analysis analysis;
@@ -185,7 +185,7 @@ static struct error *take_trace(struct gathering *gathering, const struct analys
         ARRAY_EACH (table, &document.tables)
             take_table(gathering, *table);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool can_read_again(const text_array *paths, struct warnings *warnings)
@@ -205,8 +205,8 @@ static bool can_read_again(const text_array *paths, struct warnings *warnings)
 /* The trace that a list of runs begins in, and those that they go on in. */
 static text_array paths_of(const struct runs *runs, size_t first, size_t end)
 {
-    text_array paths = {0};
-    AUTO(map_deinit) struct map listed = {0};
+    text_array paths = {};
+    AUTO(map_deinit) struct map listed = {};
     ARRAY_PUSH(&paths, run_path(runs, &runs->list.items[first]));
     for (size_t i = first; i < end; i++)
         ARRAY_EACH (trace, &runs->list.items[i].later_traces)
@@ -228,10 +228,10 @@ struct error *counted_tables_gather(struct counted_tables *counts, const struct 
                                     const struct runs *runs, struct matching *matching)
 {
     struct gathering gathering = {counts, matching, .warnings = analysis->warnings};
-    struct error *error = NULL;
+    struct error *error = nullptr;
     for (size_t first = 0, end = 0; !error && first < runs->list.count; first = end) {
         const struct compared_run *run = &runs->list.items[first];
-        AUTO_ARRAY report_array reports = {0};
+        AUTO_ARRAY report_array reports = {};
         for (; end < runs->list.count && runs->list.items[end].trace == run->trace; end++)
             add_reports_of(runs->profile, runs->list.items[end].run, &reports);
         gathering.run = first;

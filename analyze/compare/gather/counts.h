@@ -32,9 +32,10 @@ struct counted_tables {
 };
 
 /* After loading. Reads again those traces whose measurements have reports of their own. */
-MUST_USE struct error *counted_tables_gather(struct counted_tables *counts,
-                                             const struct analysis *analysis,
-                                             const struct runs *runs, struct matching *matching);
+[[nodiscard]] struct error *counted_tables_gather(struct counted_tables *counts,
+                                                  const struct analysis *analysis,
+                                                  const struct runs *runs,
+                                                  struct matching *matching);
 void counted_tables_deinit(struct counted_tables *counts);
 
 static inline size_t counted_row_count(const struct counted_table *table)

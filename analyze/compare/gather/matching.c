@@ -9,7 +9,7 @@
 enum {
     THREAD_NAME_BYTES = 15, /* the kernel cuts a program's name to this */
 };
-#define SEVERAL_BUILDS UINT32_MAX
+constexpr uint32_t SEVERAL_BUILDS = UINT32_MAX;
 
 /* Consumes the text. */
 static uint32_t intern(struct matching *matching, char *text)
@@ -152,7 +152,7 @@ uint32_t matching_function_named(struct matching *matching, const char *module_n
     bool is_unnamed = text_starts_with(address, "+0x");
     if (is_unnamed && !has_one_build(matching, module))
         return pool_under(matching, 0, module);
-    char *stable = is_unnamed ? address_name(matching, module, strtoull(address + 1, NULL, 16))
+    char *stable = is_unnamed ? address_name(matching, module, strtoull(address + 1, nullptr, 16))
                               : stable_function_name(name);
     return function_named(matching, module, intern(matching, stable));
 }
@@ -247,7 +247,7 @@ void matching_renumber(struct matching *matching, struct compared_run *run)
 /* The one item of `these` that `those` lacks; 0 if there are none, or several. */
 static uint32_t only_stranger(const u32_array *these, const u32_array *those)
 {
-    AUTO(map_deinit) struct map known = {0};
+    AUTO(map_deinit) struct map known = {};
     ARRAY_EACH (item, those)
         map_put(&known, *item, 1);
     uint32_t stranger = 0;
@@ -264,8 +264,8 @@ static uint32_t only_stranger(const u32_array *these, const u32_array *those)
 static u32_array programs_of(struct matching *matching, const struct compared_run *run)
 {
     const struct profile *profile = matching->profile;
-    AUTO(map_deinit) struct map seen = {0};
-    u32_array programs = {0};
+    AUTO(map_deinit) struct map seen = {};
+    u32_array programs = {};
     ARRAY_EACH (part, &run->parts)
         ARRAY_EACH (cell, &part->cells) {
             const struct trace_process *process = profile_process_of(profile, cell->thread);

@@ -30,9 +30,9 @@ static struct series *like_series(struct series *series)
 
 struct error *runs_wanted_series(const struct analysis *analysis, series_array *wanted)
 {
-    AUTO_ARRAY series_array named = {0};
+    AUTO_ARRAY series_array named = {};
     if (analysis->options->event)
-        TRY(analysis_choose_series(analysis, NULL, &named));
+        TRY(analysis_choose_series(analysis, nullptr, &named));
     ARRAY_EACH (series, &named)
         *series = like_series(*series);
     ARRAY_EACH (series, &analysis->profile->series) {
@@ -42,7 +42,7 @@ struct error *runs_wanted_series(const struct analysis *analysis, series_array *
         if (is_named && like_series(*series) == *series)
             ARRAY_PUSH(wanted, *series);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct run_part *run_part_of(const struct compared_run *run, const struct series *series)
@@ -50,13 +50,13 @@ struct run_part *run_part_of(const struct compared_run *run, const struct series
     ARRAY_EACH (part, &run->parts)
         if (part->series == series)
             return part;
-    return NULL;
+    return nullptr;
 }
 
 uint64_t run_start(const struct runs *runs, const struct compared_run *run)
 {
     const char *start = run_fact(runs, run, FACT_START);
-    return start ? strtoull(start, NULL, 10) + (run->samples ? run->first_ns : 0) : 0;
+    return start ? strtoull(start, nullptr, 10) + (run->samples ? run->first_ns : 0) : 0;
 }
 
 static struct run_part *part_of_stream(const struct runs *runs, struct compared_run *run,
@@ -222,7 +222,7 @@ static void take_facts(const struct runs *runs, struct compared_run *run,
         run->has_ending |= text_equal(key, FACT_ENDING) ||
                            (text_equal(key, FACT_SCOPE) && text_equal(value, "import"));
         if (text_equal(key, FACT_SEGMENT))
-            ARRAY_PUSH(&run->segments, strtoul(value, NULL, 10));
+            ARRAY_PUSH(&run->segments, strtoul(value, nullptr, 10));
     }
 }
 

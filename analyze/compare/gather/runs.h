@@ -72,10 +72,11 @@ void run_deinit(struct compared_run *run);
 bool run_is_window_by_nature(const struct runs *runs, const struct compared_run *run);
 /* Rotation or the flight recorder has left a part of the run elsewhere. */
 bool run_lacks_segments(const struct compared_run *run);
-/* NULL if the run did not sample that. */
+/* nullptr if the run did not sample that. */
 struct run_part *run_part_of(const struct compared_run *run, const struct series *series);
 /* The series that parts have: all, or those that --event names. The caller frees the items. */
-MUST_USE struct error *runs_wanted_series(const struct analysis *analysis, series_array *wanted);
+[[nodiscard]] struct error *runs_wanted_series(const struct analysis *analysis,
+                                               series_array *wanted);
 
 static inline const char *run_fact(const struct runs *runs, const struct compared_run *run,
                                    const char *key)

@@ -54,7 +54,7 @@ static size_t version_length(const char *text)
     return isupper((uint8_t)text[signs]) ? signs + strcspn(text + signs, "@ ") : 0;
 }
 
-static size_t unstable_in_function(const char *text, UNUSED char before)
+static size_t unstable_in_function(const char *text, [[maybe_unused]] char before)
 {
     switch (*text) {
     case '.':

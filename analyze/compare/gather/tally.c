@@ -89,7 +89,7 @@ static void enter_inclusive(struct tallying *tallying, uint32_t block)
     while (tallying->listed.count) {
         uint32_t number = tallying->listed.items[--tallying->listed.count];
         const struct matched_node *node = &tallying->matching->nodes.items[number];
-        struct amount amount = TAKE_LEAVING(tallying->below[number], (struct amount){0});
+        struct amount amount = TAKE_LEAVING(tallying->below[number], (struct amount){});
         tallying->is_listed[number] = false;
         amount_add(&tallying->below[node->parent], &amount);
         if (tallying->is_outermost[number])
@@ -121,7 +121,7 @@ static void close_ledger(const struct tallying *tallying, struct ledger *ledger,
                          struct item_evidence *items, struct scaling scaling)
 {
     ARRAY_EACH (number, &ledger->touched) {
-        struct running item = TAKE_LEAVING(ledger->items[*number], (struct running){0});
+        struct running item = TAKE_LEAVING(ledger->items[*number], (struct running){});
         /* Sampling decides who is charged, but hardly how much is charged in all. */
         if (ledger == &tallying->total)
             item.sum.variance *= MIN(1, 4 / item.sum.samples);
@@ -184,12 +184,12 @@ static void number_paths(const struct comparison *comparison, struct compared_ev
 void tally_init(struct tally *tally, struct comparison *comparison, struct compared_event *event)
 {
     struct matching *matching = &comparison->matching;
-    *tally = (struct tally){0};
+    *tally = (struct tally){};
     number_paths(comparison, event);
     size_t counts[BREAKDOWNS] = {matching->functions.count, matching->functions.count,
                                  matching->modules.count, matching->threads.count,
                                  event->path_nodes.count};
-    struct running total = {0};
+    struct running total = {};
     AUTO_FREE bool *is_outermost = find_outermost(matching);
     AUTO_FREE bool *is_listed = NEW_N(bool, matching->nodes.count);
     AUTO_FREE struct amount *below = NEW_N(struct amount, matching->nodes.count);

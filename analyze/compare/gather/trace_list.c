@@ -21,7 +21,7 @@ static int is_trace_name(const struct dirent *entry)
 
 static struct error *add_folder(struct trace_list *list, const char *folder)
 {
-    AUTO_FREE struct dirent **entries = NULL;
+    AUTO_FREE struct dirent **entries = nullptr;
     int count = scandir(folder, &entries, is_trace_name, versionsort);
     if (count < 0)
         return error_os(errno, "cannot list %s", folder);
@@ -35,7 +35,7 @@ static struct error *add_folder(struct trace_list *list, const char *folder)
         return error_new(ERROR_MISSING,
                          "the folder %s holds no *.clt; record into it, or name the traces",
                          folder);
-    return NULL;
+    return nullptr;
 }
 
 /* The reader says what is wrong with a path that is no trace. */
@@ -45,28 +45,28 @@ static struct error *add_file_or_folder(struct trace_list *list, const char *pat
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return add_folder(list, path);
     add_path(list, path);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_pattern(struct trace_list *list, const char *pattern)
 {
-    AUTO(globfree) glob_t found = {0};
-    if (access(pattern, F_OK) == 0 || glob(pattern, 0, NULL, &found))
+    AUTO(globfree) glob_t found = {};
+    if (access(pattern, F_OK) == 0 || glob(pattern, 0, nullptr, &found))
         return add_file_or_folder(list, pattern);
     for (size_t i = 0; i < found.gl_pathc; i++)
         TRY(add_file_or_folder(list, found.gl_pathv[i]));
-    return NULL;
+    return nullptr;
 }
 
 struct error *trace_list_add(struct trace_list *list, const char *word)
 {
-    AUTO(name_array_free) name_array patterns = {0};
+    AUTO(name_array_free) name_array patterns = {};
     paths_add_from_option(&patterns, word, ",");
     if (!patterns.count)
         return error_new(ERROR_USAGE, "'%s' names no trace; give a trace or a folder", word);
     ARRAY_EACH (pattern, &patterns)
         TRY(add_pattern(list, *pattern));
-    return NULL;
+    return nullptr;
 }
 
 void trace_list_deinit(struct trace_list *list)

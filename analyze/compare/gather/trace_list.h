@@ -10,5 +10,5 @@ struct trace_list {
 };
 
 /* A file; a folder, for its *.clt in the order of their names; a pattern; or those with commas. */
-MUST_USE struct error *trace_list_add(struct trace_list *list, const char *word);
+[[nodiscard]] struct error *trace_list_add(struct trace_list *list, const char *word);
 void trace_list_deinit(struct trace_list *list);

@@ -61,7 +61,7 @@ typedef ARRAY(struct witness) witness_array;
 static void add_witness(witness_array *witnesses, const struct conditions *conditions,
                         const struct item_evidence *item)
 {
-    struct witness witness = {0};
+    struct witness witness = {};
     for (enum side side = BASE; side < SIDES; side++) {
         const struct evidence *seen = &item->sides[side];
         if (seen->cost <= 0)
@@ -85,8 +85,8 @@ static int compare_witnesses(const void *a, const void *b)
 static witness_array witnesses_among(const struct conditions *conditions,
                                      const evidence_array *functions)
 {
-    witness_array witnesses = {0};
-    struct item_evidence pools[SMALL_POOLS] = {0};
+    witness_array witnesses = {};
+    struct item_evidence pools[SMALL_POOLS] = {};
     size_t small = 0;
     ARRAY_EACH (function, functions) {
         double samples = function->sides[BASE].samples + function->sides[NEW].samples;
@@ -147,7 +147,7 @@ static double climb(const witness_array *witnesses, double *shared, double devia
 static double observed_unevenness(const witness_array *witnesses, double shared)
 {
     const double normal_quartile = 1.15;
-    AUTO_ARRAY real_array needs = {0};
+    AUTO_ARRAY real_array needs = {};
     ARRAY_EACH (witness, witnesses)
         ARRAY_PUSH(&needs,
                    (squared((witness->ratio - shared) / normal_quartile) - witness->variance) /

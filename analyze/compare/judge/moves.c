@@ -55,9 +55,9 @@ static void find_anchors(struct moves *moves)
     const double little = 0.2;
     const struct matched_node *nodes = moves->matching->nodes.items;
     size_t count = moves->matching->nodes.count;
-    AUTO(map_deinit) struct map first_with_call = {0};
+    AUTO(map_deinit) struct map first_with_call = {};
     AUTO_FREE uint32_t *firsts = NEW_N(uint32_t, count);
-    AUTO_FREE double(*calls)[SIDES] = memory_zeroed(count, sizeof *calls);
+    AUTO_FREE double (*calls)[SIDES] = memory_zeroed(count, sizeof *calls);
     for (uint32_t node = 1; node < count; node++) {
         map_prefetch(&first_with_call, call_of(moves->matching, MIN(node + LOOK_AHEAD, count - 1)));
         uint32_t *first = map_entry(&first_with_call, call_of(moves->matching, node));

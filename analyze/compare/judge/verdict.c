@@ -128,7 +128,7 @@ change_array verdict_judge_all(const struct conditions *conditions, const eviden
         tests += item->sides[BASE].samples + item->sides[NEW].samples >= FEWEST_SAMPLES;
     chance /= MAX(tests, 1);
     double critical = statistics_critical_value(chance, INFINITY);
-    change_array changes = {0};
+    change_array changes = {};
     ARRAY_RESERVE(&changes, items->count);
     ARRAY_EACH (item, items)
         ARRAY_PUSH(&changes, judge(conditions, item, chance, critical));

@@ -27,7 +27,7 @@ static int compare_items(const void *first, const void *second, void *context)
 
 static u32_array ranked_items(const change_array *changes)
 {
-    u32_array items = {0};
+    u32_array items = {};
     for (uint32_t item = 0; item < changes->count; item++)
         if (changes->items[item].cost[BASE] || changes->items[item].cost[NEW])
             ARRAY_PUSH(&items, item);
@@ -76,7 +76,7 @@ static struct row *add_figures(struct table *table, const struct change_table *l
                      text_value(verdict_name(change->verdict)),
                      text_value(!base                ? "new"
                                 : !change->cost[NEW] ? "base"
-                                                     : NULL),
+                                                     : nullptr),
                      text_value(finding_of(change)));
 }
 
@@ -108,7 +108,7 @@ struct table *change_table_add(struct document *document, const struct change_ta
 {
     struct table *table = document_add_table(document, layout->key, "%s", layout->title);
     AUTO_ARRAY u32_array items = ranked_items(changes);
-    struct change noise = {0};
+    struct change noise = {};
     size_t shown = 0, noise_count = 0, too_many = 0;
     add_columns(table, layout);
     ARRAY_EACH (item, &items) {

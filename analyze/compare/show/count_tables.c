@@ -65,7 +65,7 @@ static void collect(struct counted_evidence *evidence, const struct comparison *
 static change_array judge_rows(const struct counted_table *table,
                                const struct counted_evidence *evidence, double chance)
 {
-    change_array changes = {0};
+    change_array changes = {};
     for (uint32_t row = 0; row < evidence->rows.count; row++) {
         const struct item_evidence *item = &evidence->rows.items[row];
         struct change change = verdict_judge_count(evidence->runs, item, counted_noise(table, row),
@@ -74,14 +74,13 @@ static change_array judge_rows(const struct counted_table *table,
         for (enum side side = BASE; side < SIDES; side++)
             if (evidence->seen[row][side] == SEEN_UNAVAILABLE ||
                 (!table->adds_up && !evidence->seen[row][side]))
-                change = (struct change){0};
+                change = (struct change){};
         ARRAY_PUSH(&changes, change);
     }
     return changes;
 }
 
-static void describe_row(const void *context, uint32_t item, UNUSED struct table *table,
-                         struct value *values)
+static void describe_row(const void *context, uint32_t item, struct table *, struct value *values)
 {
     const struct counted_table *counted = context;
     for (size_t i = 0; i < counted->identity.count; i++)
@@ -92,7 +91,7 @@ static void add_table(const struct comparison *comparison, const struct counted_
                       const struct basis *basis, const change_array *changes, double total,
                       struct document *document)
 {
-    AUTO_ARRAY ARRAY(struct column) columns = {0};
+    AUTO_ARRAY ARRAY(struct column) columns = {};
     ARRAY_EACH (column, &table->identity)
         ARRAY_PUSH(&columns, {column->key, column->title});
     bool is_taken = document_find_table(document, table->key);
@@ -124,8 +123,8 @@ struct error *count_table_add(const struct comparison *comparison,
     struct basis_options options = comparison->options.basis;
     struct basis basis;
     options.normalize &= table->adds_up;
-    TRY(basis_choose(&options, &comparison->runs, NULL, &basis));
-    AUTO_FREE uint8_t(*seen)[SIDES] = memory_zeroed(counted_row_count(table), sizeof *seen);
+    TRY(basis_choose(&options, &comparison->runs, nullptr, &basis));
+    AUTO_FREE uint8_t (*seen)[SIDES] = memory_zeroed(counted_row_count(table), sizeof *seen);
     struct counted_evidence evidence = {.seen = seen};
     ARRAY_EXTEND(&evidence.rows, counted_row_count(table));
     collect(&evidence, comparison, table, &basis);
@@ -151,5 +150,5 @@ struct error *count_table_add(const struct comparison *comparison,
         struct change total = verdict_judge_count(evidence.runs, &evidence.total, 0, chance);
         diff_outcome_weigh(outcome, &total, base_total, "the total", table->amount.key, document);
     }
-    return NULL;
+    return nullptr;
 }

@@ -8,6 +8,7 @@
 bool count_table_is_on_both_sides(const struct comparison *comparison,
                                   const struct counted_table *table);
 /* `chance` is that of a false alarm in this table. */
-MUST_USE struct error *count_table_add(const struct comparison *comparison,
-                                       const struct counted_table *table, double chance,
-                                       struct diff_outcome *outcome, struct document *document);
+[[nodiscard]] struct error *count_table_add(const struct comparison *comparison,
+                                            const struct counted_table *table, double chance,
+                                            struct diff_outcome *outcome,
+                                            struct document *document);

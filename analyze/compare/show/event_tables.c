@@ -16,7 +16,7 @@ struct subject {
     const bool *passes_on; /* by function */
 };
 
-static void describe_total(const void *context, UNUSED uint32_t item, UNUSED struct table *table,
+static void describe_total(const void *context, [[maybe_unused]] uint32_t item, struct table *,
                            struct value *values)
 {
     const struct subject *subject = context;
@@ -26,7 +26,7 @@ static void describe_total(const void *context, UNUSED uint32_t item, UNUSED str
     values[3] = text_value(subject->event->series->is.event);
 }
 
-static void describe_inclusive(const void *context, uint32_t item, UNUSED struct table *table,
+static void describe_inclusive(const void *context, uint32_t item, struct table *,
                                struct value *values)
 {
     const struct matching *matching = ((const struct subject *)context)->matching;
@@ -46,13 +46,13 @@ static void describe_function(const void *context, uint32_t item, struct table *
     describe_inclusive(context, item, table, values + 3);
 }
 
-static void describe_module(const void *context, uint32_t item, UNUSED struct table *table,
+static void describe_module(const void *context, uint32_t item, struct table *,
                             struct value *values)
 {
     values[0] = text_value(((const struct subject *)context)->matching->modules.items[item]);
 }
 
-static void describe_thread(const void *context, uint32_t item, UNUSED struct table *table,
+static void describe_thread(const void *context, uint32_t item, struct table *,
                             struct value *values)
 {
     values[0] = text_value(((const struct subject *)context)->matching->threads.items[item]);
@@ -63,7 +63,7 @@ static void describe_path(const void *context, uint32_t item, struct table *tabl
 {
     const struct subject *subject = context;
     const struct matching *matching = subject->matching;
-    AUTO_ARRAY text_array names = {0};
+    AUTO_ARRAY text_array names = {};
     for (uint32_t node = subject->event->path_nodes.items[item]; node;
          node = matching->nodes.items[node].parent)
         ARRAY_PUSH(&names, matching_function_at(matching, node)->name);

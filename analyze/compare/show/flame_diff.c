@@ -48,15 +48,15 @@ static int compare_names_falling(const void *a, const void *b)
 void flame_diff_write(const struct matching *matching, const struct compared_event *event,
                       const char *title, FILE *out)
 {
-    AUTO(document_deinit) struct document texts = {0};
+    AUTO(document_deinit) struct document texts = {};
     const char *unit = basis_unit(&event->basis, basis_series_unit(event->series), &texts);
     AUTO(flame_deinit)
     struct flame flame = {
         title, document_text(&texts, "%s of %s. Red grew, blue shrank, grey is within noise.", unit,
                              event->series->is.event)};
     AUTO_FREE struct branch *branches = measure_branches(matching, event);
-    AUTO_FREE double(*costs)[SIDES] = compared_inclusive_costs(matching, event);
-    AUTO_ARRAY ARRAY(struct pending) pending = {0};
+    AUTO_FREE double (*costs)[SIDES] = compared_inclusive_costs(matching, event);
+    AUTO_ARRAY ARRAY(struct pending) pending = {};
     ARRAY_PUSH(&pending, {0, 0, "all"});
     while (pending.count) {
         struct pending box = pending.items[--pending.count];

@@ -14,7 +14,7 @@ struct side_summary {
 
 static struct side_summary summarize(const struct comparison *comparison, enum side side)
 {
-    struct side_summary summary = {0};
+    struct side_summary summary = {};
     ARRAY_EACH (run, &comparison->runs.list) {
         if (comparison_side(comparison, run) != side)
             continue;
@@ -106,7 +106,7 @@ void preface_add_differences(const struct runs *runs, struct document *document)
         {FACT_ENDING, "endings", "they may not have done the same work"},
     };
     for (size_t i = 0; i < LENGTH_OF(facts); i++) {
-        const char *first = NULL;
+        const char *first = nullptr;
         ARRAY_EACH (run, &runs->list) {
             const char *value = run_fact(runs, run, facts[i].key);
             first = first ? first : value;

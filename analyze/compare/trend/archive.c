@@ -94,7 +94,7 @@ static int compare_sums(const void *first, const void *second)
 /* By their peaks, so that a function which is costly only in the last run is followed too. */
 static void choose_items(struct making *making)
 {
-    __auto_type followed = &making->followed;
+    auto followed = &making->followed;
     ARRAY_EACH (digest, &making->archive->digests.list)
         for (size_t i = 0; digest->source == making->source && i < digest->count; i++) {
             uint32_t item = digest->entries[i].item;
@@ -113,7 +113,7 @@ static void choose_items(struct making *making)
 static void fill_history(struct making *making)
 {
     struct history *history = &making->history;
-    AUTO(map_deinit) struct map column_of = {0};
+    AUTO(map_deinit) struct map column_of = {};
     history->item_count = HISTORY_FIRST_ITEM;
     ARRAY_EACH (candidate, &making->followed)
         map_put(&column_of, candidate->item, history->item_count++);
@@ -130,7 +130,7 @@ static void fill_history(struct making *making)
 
 static struct noise assumed_noise(const struct history *history, const char *event)
 {
-    struct amount all = {0};
+    struct amount all = {};
     for (size_t run = 0; run < history->run_count; run++)
         amount_add(&all, history_at(history, run, HISTORY_TOTAL));
     return noise_with_system(noise_of_event(event), all.system, all.weight);
@@ -153,7 +153,7 @@ static size_t add_tables(struct making *making, const char *unit, struct documen
         else
             modules[i] = matching->modules.items[matching->functions.items[item].module];
     }
-    history->count_noise = table ? count_noise : NULL;
+    history->count_noise = table ? count_noise : nullptr;
     history->has_total =
         making->basis.kind != BASIS_SHARES && (!table || table->amount.flags & COLUMN_EXACT);
     history->is_of_shares = making->basis.kind == BASIS_SHARES;
@@ -167,7 +167,7 @@ static size_t add_tables(struct making *making, const char *unit, struct documen
         making->archive->top,
     };
     size_t steps = trend_tables_add(&view, document);
-    history->count_noise = NULL;
+    history->count_noise = nullptr;
     return steps;
 }
 
@@ -201,7 +201,7 @@ struct error *archive_add_trend(const struct archive *archive, struct trend_subj
     free(making.history.amounts);
     free(making.history.preemption_rates.items);
     free(making.history.point_starts.items);
-    return NULL;
+    return nullptr;
 }
 
 void archive_deinit(struct archive *archive)

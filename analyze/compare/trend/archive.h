@@ -22,7 +22,7 @@ struct trend_subject {
 };
 
 /* Adds the subject's tables, and the number of its steps to `steps`. */
-MUST_USE struct error *archive_add_trend(const struct archive *archive,
-                                         struct trend_subject subject, double chance, size_t *steps,
-                                         struct document *document);
+[[nodiscard]] struct error *archive_add_trend(const struct archive *archive,
+                                              struct trend_subject subject, double chance,
+                                              size_t *steps, struct document *document);
 void archive_deinit(struct archive *archive);

@@ -14,7 +14,7 @@ static void finish_digest(struct digests *digests, const void *source, uint32_t 
     struct digest_entry *entries = NEW_N(struct digest_entry, count + 1);
     for (size_t i = 0; i < count; i++) {
         uint32_t item = digests->touched.items[i];
-        struct amount sum = TAKE_LEAVING(digests->sums.items[item], (struct amount){0});
+        struct amount sum = TAKE_LEAVING(digests->sums.items[item], (struct amount){});
         entries[i] = (struct digest_entry){sum.weight, (float)sum.variance, (float)sum.system,
                                            (float)sum.samples, item};
     }

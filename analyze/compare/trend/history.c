@@ -57,7 +57,7 @@ static void propose(const struct history *history, size_t item, bool as_shares, 
     };
     size_t count = history_point_count(history);
     AUTO_FREE double *sums = NEW_N(double, count + 1);
-    AUTO_ARRAY real_array jumps = {0};
+    AUTO_ARRAY real_array jumps = {};
     double previous = 0;
     for (size_t point = 0; point < count; point++) {
         double whole = as_shares ? history_cost(history, point, HISTORY_TOTAL) : 1;
@@ -95,9 +95,9 @@ static struct change judge_step(const struct history *history, size_t item, cons
     const uint32_t *starts = history->point_starts.items;
     double chance = history->chance / (double)(history->item_count - 1) /
                     (double)(history_point_count(history) - 1);
-    AUTO_ARRAY evidence_array items = {0};
+    AUTO_ARRAY evidence_array items = {};
     struct conditions conditions = {.noise = history->noise, .is_of_shares = history->is_of_shares};
-    struct side_runs sides[SIDES] = {0};
+    struct side_runs sides[SIDES] = {};
     ARRAY_EXTEND(&items, history->item_count);
     for (enum side side = BASE; side < SIDES; side++) {
         size_t first = starts[points[side]], end = starts[points[side + 1]];
@@ -140,12 +140,12 @@ static void find_steps_of(const struct history *history, uint32_t item, step_arr
     propose(history, item, false, is_proposed);
     if (item != HISTORY_TOTAL && !history->count_noise)
         propose(history, item, true, is_proposed);
-    AUTO_ARRAY u32_array bounds = {0};
+    AUTO_ARRAY u32_array bounds = {};
     for (uint32_t point = 0; point <= count; point++)
         if (!point || point == count || is_proposed[point])
             ARRAY_PUSH(&bounds, point);
     /* changes[i] is that at bounds[i + 1]. */
-    AUTO_ARRAY change_array changes = {0};
+    AUTO_ARRAY change_array changes = {};
     for (size_t i = 0; i + 2 < bounds.count; i++)
         ARRAY_PUSH(&changes, judge_step(history, item, &bounds.items[i]));
     while (changes.count) {
@@ -170,7 +170,7 @@ static void find_steps_of(const struct history *history, uint32_t item, step_arr
 
 step_array history_find_steps(const struct history *history)
 {
-    step_array steps = {0};
+    step_array steps = {};
     for (uint32_t item = 0; item < history->item_count; item++)
         if (item >= HISTORY_FIRST_ITEM || (item == HISTORY_TOTAL && history->has_total))
             find_steps_of(history, item, &steps);

@@ -10,7 +10,7 @@ struct history {
     u32_array point_starts;       /* each point's first run, and then the count of runs */
     real_array preemption_rates;  /* by run */
     struct noise noise;
-    const double *count_noise; /* NULL for samples; else by item, see verdict_judge_count */
+    const double *count_noise; /* nullptr for samples; else by item, see verdict_judge_count */
     bool is_of_shares, has_total;
     double chance; /* of any false step */
 };

@@ -44,7 +44,7 @@ typedef ARRAY(struct place) place_array;
 static struct error *group_by_label(const struct runs *runs, const char *key, place_array *places)
 {
     AUTO_FREE char *fact = text_format(FACT_LABEL_PREFIX "%s", key);
-    AUTO(map_deinit) struct map first_with_value = {0};
+    AUTO(map_deinit) struct map first_with_value = {};
     bool are_versions = true;
     ARRAY_EACH (place, places) {
         const struct compared_run *run = &runs->list.items[place->run.position];
@@ -64,7 +64,7 @@ static struct error *group_by_label(const struct runs *runs, const char *key, pl
     ARRAY_EACH (place, places)
         place->point_start = places->items[place->point].point_start;
     ARRAY_SORT(places, are_versions ? compare_by_version : compare_by_time);
-    return NULL;
+    return nullptr;
 }
 
 /* The runs of a merged trace are told apart by their number in it. */
@@ -82,7 +82,7 @@ static const char *name_of_run(const struct runs *runs, uint32_t position, size_
 struct error *points_place(const struct runs *runs, const char *by, struct document *document,
                            placed_array *placed)
 {
-    AUTO_ARRAY place_array places = {0};
+    AUTO_ARRAY place_array places = {};
     size_t ordinal = 0;
     for (uint32_t position = 0; position < runs->list.count; position++) {
         uint64_t start = run_start(runs, &runs->list.items[position]);
@@ -98,5 +98,5 @@ struct error *points_place(const struct runs *runs, const char *by, struct docum
         places.items[i].run.starts_point = !i || places.items[i].point != places.items[i - 1].point;
         ARRAY_PUSH(placed, places.items[i].run);
     }
-    return NULL;
+    return nullptr;
 }

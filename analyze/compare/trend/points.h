@@ -12,5 +12,5 @@ struct placed_run {
 typedef ARRAY(struct placed_run) placed_array;
 
 /* `by` is "time", "trace" or a label's key. The document owns the names, the caller the items. */
-MUST_USE struct error *points_place(const struct runs *runs, const char *by,
-                                    struct document *document, placed_array *placed);
+[[nodiscard]] struct error *points_place(const struct runs *runs, const char *by,
+                                         struct document *document, placed_array *placed);

@@ -43,10 +43,10 @@ static const struct argp trend_argp = {
          "value are one point"},
         {"top", KEY_TOP, "COUNT", 0,
          "How many functions to list, beside those that stepped (default 10)"},
-        {0},
+        {},
     },
     parse_option,
-    .children = (const struct argp_child[]){{&basis_argp}, {0}},
+    .children = (const struct argp_child[]){{&basis_argp}, {}},
 };
 
 static void digest_run(void *context, struct compared_run *run)
@@ -60,14 +60,13 @@ static struct error *start(struct analysis *analysis, void *state)
     struct archive *archive = &((struct trend *)state)->archive;
     archive->runs = (struct runs){analysis->profile, digest_run, archive};
     matching_init(&archive->matching, analysis->profile);
-    return NULL;
+    return nullptr;
 }
 
-static struct error *take_batch(UNUSED struct analysis *analysis, void *state,
-                                const struct trace_batch *batch)
+static struct error *take_batch(struct analysis *, void *state, const struct trace_batch *batch)
 {
     runs_take_batch(&((struct trend *)state)->archive.runs, batch);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *load(struct analysis *analysis, struct trend *trend, struct document *document)
@@ -89,7 +88,7 @@ static struct error *load(struct analysis *analysis, struct trend *trend, struct
         TRY(counted_tables_gather(&archive->counts, analysis, &archive->runs, &archive->matching));
     ARRAY_EACH (table, &archive->counts.tables)
         digests_add_table(&archive->digests, table);
-    return NULL;
+    return nullptr;
 }
 
 static void add_run_facts(const struct trend *trend, struct document *document)
@@ -116,8 +115,8 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
 {
     struct trend *trend = state;
     TRY(load(analysis, trend, document));
-    AUTO_ARRAY series_array wanted = {0};
-    AUTO_ARRAY ARRAY(struct trend_subject) subjects = {0};
+    AUTO_ARRAY series_array wanted = {};
+    AUTO_ARRAY ARRAY(struct trend_subject) subjects = {};
     TRY(runs_wanted_series(analysis, &wanted));
     ARRAY_EACH (series, &wanted)
         ARRAY_PUSH(&subjects, {*series});
@@ -140,7 +139,7 @@ static struct error *build(struct analysis *analysis, void *state, struct docume
     }
     document_add_heading(document, "Result", "%zu step%s beyond noise, at 95%% confidence", steps,
                          steps == 1 ? "" : "s");
-    return NULL;
+    return nullptr;
 }
 
 static void deinit(void *state)

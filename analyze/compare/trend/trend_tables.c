@@ -14,7 +14,7 @@ static const char *sparkline(const struct history *history, size_t item, struct 
 {
     static const char bars[][4] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t points = history_point_count(history), width = MIN(points, (size_t)SPARK_WIDTH);
-    double means[SPARK_WIDTH] = {0}, highest = 0;
+    double means[SPARK_WIDTH] = {}, highest = 0;
     for (size_t bar = 0; bar < width; bar++) {
         size_t first = bar * points / width, end = (bar + 1) * points / width;
         for (size_t point = first; point < end; point++)
@@ -41,7 +41,7 @@ static const struct step *largest_step(const step_array *steps, size_t item)
     ARRAY_EACH (step, steps)
         if (step->item == item)
             return step;
-    return NULL;
+    return nullptr;
 }
 
 static void add_steps(const struct trend_view *view, const step_array *steps,
@@ -89,7 +89,7 @@ static void add_functions(const struct trend_view *view, const u32_array *items,
                   {"module", "Module", .flags = COLUMN_OPTIONAL}, {"function", "Function"});
     ARRAY_EACH (item, items) {
         const struct step *step = largest_step(steps, *item);
-        const struct trend_point *at = step ? &view->points[step->point] : &(struct trend_point){0};
+        const struct trend_point *at = step ? &view->points[step->point] : &(struct trend_point){};
         TABLE_ROW(table, integer_value(*item - HISTORY_FIRST_ITEM + 1),
                   real_value(history_cost(history, 0, *item)),
                   real_value(history_cost(history, last, *item)),
@@ -161,7 +161,7 @@ size_t trend_tables_add(const struct trend_view *view, struct document *document
 {
     AUTO_ARRAY step_array steps = history_find_steps(view->history);
     ARRAY_SORT(&steps, compare_steps);
-    AUTO_ARRAY u32_array items = {0};
+    AUTO_ARRAY u32_array items = {};
     for (uint32_t item = HISTORY_FIRST_ITEM; item < view->history->item_count; item++)
         if (items.count < view->top || largest_step(&steps, item))
             ARRAY_PUSH(&items, item);

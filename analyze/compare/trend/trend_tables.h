@@ -11,7 +11,7 @@ struct trend_point {
 struct trend_view {
     const struct history *history;
     const struct trend_point *points;
-    const char *const *names, *const *modules; /* by item; a module may be NULL */
+    const char *const *names, *const *modules; /* by item; a module may be nullptr */
     enum column_type type;
     size_t top;
 };

@@ -28,13 +28,13 @@ void code_place_add_columns(struct table *table)
 
 struct code_place code_place_of(struct profile *profile, uint32_t frame, struct document *document)
 {
-    const struct source_location *location = NULL;
+    const struct source_location *location = nullptr;
     bool has_line = symbolizer_locations(profile->symbolizer, frame, &location) && location->file;
     uint32_t function = profile_frame_function(profile, frame);
     AUTO_FREE char *source =
         has_line
             ? text_format("%s:%u", basename(profile_text(profile, location->file)), location->line)
-            : NULL;
+            : nullptr;
     return (struct code_place){
         trace_frame_address(&profile->tables, frame),
         document_kept_value(document, profile_function_module(profile, function)->name),

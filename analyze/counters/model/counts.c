@@ -76,7 +76,7 @@ struct error *counts_take_batch(struct counts *counts, const struct profile *pro
 {
     counts->profile = profile;
     if (!trace_batch_is(&profile->tables, batch, TRACE_COUNTS))
-        return NULL;
+        return nullptr;
     const uint64_t *const *columns = batch->columns;
     for (size_t i = 0; i < batch->rows; i++) {
         struct count_row row = {profile->tables.streams.items[batch->stream].run,
@@ -94,7 +94,7 @@ struct error *counts_take_batch(struct counts *counts, const struct profile *pro
         if (counts->keeps_rows)
             ARRAY_PUSH(&counts->rows, row);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool is_kernels(const struct counts *counts, uint32_t group)
@@ -174,19 +174,19 @@ const char *counts_group_label(const struct counts *counts, uint32_t group,
 {
     const struct count_group *own = &counts->groups.items[group];
     if (is_kernels(counts, group))
-        return NULL;
+        return nullptr;
     bool has_other_levels = false;
     ARRAY_EACH (other, &counts->groups)
         has_other_levels |= *other->pmu && !text_equal(other->level, own->level);
     if (!has_other_cores(counts, group))
-        return has_other_levels ? own->level : NULL;
+        return has_other_levels ? own->level : nullptr;
     return document_text(document, "%s (%s)%s%s", own->pmu, own->family->name,
                          has_other_levels ? ", " : "", has_other_levels ? own->level : "");
 }
 
 event_set_array counts_recorded_sets(const struct profile *profile, const char *fact)
 {
-    event_set_array sets = {0};
+    event_set_array sets = {};
     for (const struct event_set *set = event_sets; set->name; set++) {
         bool is_named = false;
         for (uint32_t run = 1; run < profile->runs.count && !is_named; run++)
@@ -199,7 +199,7 @@ event_set_array counts_recorded_sets(const struct profile *profile, const char *
 
 derived_metric_array counts_metrics_of(const struct event_set *set, const struct family *family)
 {
-    derived_metric_array found = {0};
+    derived_metric_array found = {};
     AUTO(name_array_free) name_array names = names_split(set->metrics, " ");
     ARRAY_EACH (name, &names) {
         const struct derived_metric *metric = derived_metric_find(*name);
@@ -213,7 +213,7 @@ derived_metric_array counts_metrics_for(const struct counts *counts, uint32_t gr
                                         const struct event_set *set)
 {
     const struct event_set *kernel = event_set_find("kernel");
-    derived_metric_array found = {0};
+    derived_metric_array found = {};
     if (set)
         return is_kernels(counts, group) == (set == kernel)
                    ? counts_metrics_of(set, counts->groups.items[group].family)

@@ -38,8 +38,8 @@ struct counts {
     struct map counter_positions;
 };
 
-MUST_USE struct error *counts_take_batch(struct counts *counts, const struct profile *profile,
-                                         const struct trace_batch *batch);
+[[nodiscard]] struct error *counts_take_batch(struct counts *counts, const struct profile *profile,
+                                              const struct trace_batch *batch);
 void counts_deinit(struct counts *counts);
 
 void count_sum_add(struct count_sum *to, struct count_sum added);
@@ -55,7 +55,7 @@ struct metric_result {
 /* `sums` has an item for each counter. */
 struct metric_result counts_metric(const struct counts *counts, const struct count_sum *sums,
                                    uint32_t group, const struct derived_metric *metric);
-/* What tells a group from the others, as "cpu_atom" or "user"; NULL if nothing need. */
+/* What tells a group from the others, as "cpu_atom" or "user"; nullptr if nothing need. */
 const char *counts_group_label(const struct counts *counts, uint32_t group,
                                struct document *document);
 
@@ -64,6 +64,6 @@ typedef ARRAY(const struct derived_metric *) derived_metric_array;
 /* Those that a fact names in any run. The caller frees the items, here and below. */
 event_set_array counts_recorded_sets(const struct profile *profile, const char *fact);
 derived_metric_array counts_metrics_of(const struct event_set *set, const struct family *family);
-/* A set's metrics, if it applies to the group; with NULL, every ratio that its events allow. */
+/* A set's metrics, if it applies to the group; with nullptr, every ratio that its events allow. */
 derived_metric_array counts_metrics_for(const struct counts *counts, uint32_t group,
                                         const struct event_set *set);

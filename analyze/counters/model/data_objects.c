@@ -9,7 +9,7 @@ struct data_columns data_columns_of(const struct trace_batch *batch)
         trace_batch_column(batch, SAMPLE_DATA_ADDRESS), trace_batch_column(batch, SAMPLE_VARIABLE),
         trace_batch_column(batch, SAMPLE_REGION), batch->columns[TRACE_SAMPLE_THREAD]};
     return columns.address && columns.variable && columns.region ? columns
-                                                                 : (struct data_columns){0};
+                                                                 : (struct data_columns){};
 }
 
 void data_objects_add(struct data_objects *data, const struct series *series,
@@ -55,9 +55,9 @@ static struct data_name name_object(const struct view *view, uint64_t object)
 
 static void add_objects(const struct data_objects *data, const struct view *view)
 {
-    AUTO(string_pool_deinit) struct string_pool texts = {0};
+    AUTO(string_pool_deinit) struct string_pool texts = {};
     AUTO(sums_deinit) struct sums pooled = {data->objects.width};
-    AUTO_ARRAY ARRAY(struct data_name) names = {0};
+    AUTO_ARRAY ARRAY(struct data_name) names = {};
     for (size_t i = 0; i < sums_count(&data->objects); i++) {
         struct data_name name = name_object(view, data->objects.keys.items[i]);
         uint32_t module = string_pool_add(&texts, name.module);
@@ -72,7 +72,7 @@ static void add_objects(const struct data_objects *data, const struct view *view
                   {"data", "Data", .flags = COLUMN_IDENTITY});
     for (size_t i = 0; i < names.count; i++)
         VIEW_ROW(view, table, i, sums_at(&pooled, i), text_value(names.items[i].kind),
-                 text_value(*names.items[i].module ? names.items[i].module : NULL),
+                 text_value(*names.items[i].module ? names.items[i].module : nullptr),
                  text_value(names.items[i].name));
     view_rank(view, table, &view->options->summary_cutoff);
 }

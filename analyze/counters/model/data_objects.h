@@ -19,7 +19,7 @@ struct data_objects {
     ARRAY(struct data_block) block_places; /* by row of `blocks` */
 };
 
-/* The columns of one batch; all NULL if it has no data addresses. */
+/* The columns of one batch; all nullptr if it has no data addresses. */
 struct data_columns {
     const uint64_t *address, *variable, *region, *thread;
 };

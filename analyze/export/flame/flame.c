@@ -1,6 +1,5 @@
 #include "analyze/export/flame/flame.h"
 
-#include "common/files/embed.h"
 #include "common/text/text.h"
 
 enum {
@@ -11,7 +10,9 @@ enum {
     NARROWEST_PART = 5000,
 };
 
-EMBED(flame_script, "analyze/export/flame/flame.js");
+static const char flame_script[] = {
+#embed "flame.js" suffix(, 0)
+};
 
 bool flame_is_visible(const struct flame *flame, double size)
 {

@@ -89,7 +89,7 @@ static json_t *tables_of(const struct document *document)
     json_t *tables = json_array();
     for (size_t i = 0; i < document->tables.count; i++) {
         const struct table *table = document->tables.items[i];
-        if (render_wants_table(table, NULL, FOR_PEOPLE) &&
+        if (render_wants_table(table, nullptr, FOR_PEOPLE) &&
             (table->rows.count || table->notes.count))
             json_array_append_new(tables, html_table(table));
     }

@@ -23,8 +23,8 @@ static json_t *tables_of(const struct document *document, size_t *lines)
 static size_t add_listing(struct page *page, struct view view, const struct body *first,
                           const struct body *end)
 {
-    AUTO(document_deinit) struct document source = {0};
-    AUTO(document_deinit) struct document assembly = {0};
+    AUTO(document_deinit) struct document source = {};
+    AUTO(document_deinit) struct document assembly = {};
     for (const struct body *body = first; body < end; body++) {
         view.document = &source;
         body_add_statements(&view, body,

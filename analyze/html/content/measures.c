@@ -9,7 +9,7 @@
 static uint32_t *add_tree(struct page *page, const struct series *series, json_t *measure)
 {
     AUTO(call_tree_deinit) struct call_tree tree;
-    AUTO(page_tree_deinit) struct page_tree written = {0};
+    AUTO(page_tree_deinit) struct page_tree written = {};
     call_tree_init(&tree, series, CALL_TREE_INLINES_APART);
     for (uint32_t at = 1; at < tree.nodes.count; at++) {
         const struct call_node *node = &tree.nodes.items[at];
@@ -25,11 +25,11 @@ static uint32_t *add_tree(struct page *page, const struct series *series, json_t
 static json_t *rows_of(struct page *page, const struct timed_samples *samples,
                        const uint32_t *node_of_stack)
 {
-    AUTO_ARRAY u64_array times = {0};
-    AUTO_ARRAY u64_array nodes = {0};
-    AUTO_ARRAY u64_array weights = {0};
-    AUTO_ARRAY u64_array counts = {0};
-    AUTO_ARRAY u64_array states = {0};
+    AUTO_ARRAY u64_array times = {};
+    AUTO_ARRAY u64_array nodes = {};
+    AUTO_ARRAY u64_array weights = {};
+    AUTO_ARRAY u64_array counts = {};
+    AUTO_ARRAY u64_array states = {};
     json_t *tracks = json_array();
     uint64_t step = 0, node = 0, weight = 0;
     ARRAY_EACH (row, &samples->rows) {

@@ -26,7 +26,7 @@ static void group_by_thread(struct timed_samples *samples)
         starts[row->thread + 1]++;
     for (size_t thread = 1; thread < threads; thread++)
         starts[thread] += starts[thread - 1];
-    struct timed_row *grouped = memory_resize(NULL, count, sizeof *grouped);
+    struct timed_row *grouped = memory_resize(nullptr, count, sizeof *grouped);
     ARRAY_EACH (row, &samples->rows)
         grouped[starts[row->thread]++] = *row;
     free(TAKE_LEAVING(samples->rows.items, grouped));
@@ -91,8 +91,8 @@ void timed_samples_add(struct timed_samples *samples, const struct trace_batch *
     const uint64_t *const *columns = batch->columns;
     const uint64_t *counts = trace_batch_column(batch, "samples:number");
     const uint64_t *states =
-        trace_batch_is(&profile->tables, batch, TRACE_CSTACK) ? columns[CSTACK_STATE] : NULL;
-    samples->has_states |= states != NULL;
+        trace_batch_is(&profile->tables, batch, TRACE_CSTACK) ? columns[CSTACK_STATE] : nullptr;
+    samples->has_states |= states != nullptr;
     samples->grain_ns = MAX(samples->grain_ns, NS_PER_US);
     for (size_t row = 0; row < batch->rows; row++) {
         uint64_t time_ns = columns[TRACE_SAMPLE_TIME][row];

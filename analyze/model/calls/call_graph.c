@@ -43,7 +43,7 @@ static void sum_functions(struct call_graph *graph)
 
 static void sum_own_costs(struct call_graph *graph)
 {
-    AUTO(sums_deinit) struct sums own = {0};
+    AUTO(sums_deinit) struct sums own = {};
     series_sum_by_function(graph->tree->series, graph->tree->flags & CALL_TREE_INLINES, &own);
     sums_expect(&graph->self, profile_function_count(graph->tree->series->profile),
                 sums_count(&graph->total));
@@ -81,7 +81,7 @@ static void sum_every_arc(void *context)
 static void take_out_repeated_arcs(struct call_graph *graph)
 {
     const struct call_tree *tree = graph->tree;
-    AUTO(map_deinit) struct map arc_ends = {0};
+    AUTO(map_deinit) struct map arc_ends = {};
     for (uint32_t at = 1; at < tree->nodes.count; at++) {
         if (!graph->repeats[at] || !repeats_arc(graph, &arc_ends, at))
             continue;

@@ -7,7 +7,7 @@
 #include "analyze/model/calls/call_tree.h"
 
 /* The caller of the outermost functions. */
-#define CALL_GRAPH_ROOT UINT32_MAX
+constexpr uint32_t CALL_GRAPH_ROOT = UINT32_MAX;
 
 static inline uint32_t call_tree_caller(const struct call_tree *tree, uint32_t node)
 {

@@ -28,8 +28,8 @@ typedef ARRAY(struct trace_stack) stack_array;
 static void copy_stacks(struct profile *profile, uint32_t *wanted, size_t count, stack_array *copy)
 {
     const struct trace_stack *stacks = profile->tables.stacks.items;
-    AUTO(map_deinit) struct map copies = {0};
-    AUTO_ARRAY u32_array path = {0};
+    AUTO(map_deinit) struct map copies = {};
+    AUTO_ARRAY u32_array path = {};
     map_reserve(&copies, 4 * count);
     ARRAY_EXTEND(copy, 1);
     for (size_t i = 0; i < count; i++) {
@@ -116,7 +116,7 @@ void call_layout_init(struct call_layout *layout, const struct series *series, b
 
     struct sweep sweep = {profile, inlines, profile->tables.stacks.items,
                           profile->tables.stacks.count};
-    AUTO_ARRAY stack_array copy = {0};
+    AUTO_ARRAY stack_array copy = {};
     if (cell_count < sweep.count / SWEEP_ADVANTAGE) {
         copy_stacks(profile, cells, cell_count, &copy);
         sweep.stacks = copy.items;

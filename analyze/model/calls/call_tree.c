@@ -128,7 +128,7 @@ static void add_up(struct call_tree *tree)
 {
     size_t width = tree->width;
     struct call_node *nodes = tree->nodes.items;
-    uint64_t *totals = tree->totals = NEW_N(uint64_t, tree->nodes.count * width);
+    uint64_t *totals = tree->totals = NEW_N(uint64_t, tree->nodes.count *width);
     for (size_t cell = 0, count = series_cell_count(tree->series); cell < count; cell++) {
         if (cell + LOOK_AHEAD < count)
             __builtin_prefetch(&totals[tree->cell_nodes[cell + LOOK_AHEAD] * width], 1);

@@ -38,7 +38,7 @@ static struct error *add_patterns(struct filter *filter, const char *option,
         TRY(pattern_init(&rule->pattern, option, *text));
         filter->rules.count++;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *filter_create(struct profile *profile, struct filter **created)

@@ -68,11 +68,11 @@ struct error *pattern_init(struct pattern *pattern, const char *option, const ch
     *pattern = (struct pattern){text};
     bool may_be_name = !is_plainly_an_expression(text) && has_paired_brackets(text);
     if (may_be_name && has_marks_of_a_name(text))
-        return NULL;
+        return nullptr;
     int failure = regcomp(&pattern->compiled, text, REG_EXTENDED | REG_NOSUB);
     pattern->is_compiled = !failure;
     if (!failure || may_be_name)
-        return NULL;
+        return nullptr;
     char reason[128];
     regerror(failure, &pattern->compiled, reason, sizeof reason);
     return error_new(ERROR_USAGE,
@@ -90,5 +90,5 @@ void pattern_deinit(struct pattern *pattern)
 bool pattern_matches(const struct pattern *pattern, const char *name)
 {
     return strstr(name, pattern->text) ||
-           (pattern->is_compiled && regexec(&pattern->compiled, name, 0, NULL, 0) == 0);
+           (pattern->is_compiled && regexec(&pattern->compiled, name, 0, nullptr, 0) == 0);
 }

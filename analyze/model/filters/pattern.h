@@ -12,6 +12,7 @@ struct pattern {
 };
 
 /* The text must outlive it. After a failure it needs no deinit. */
-MUST_USE struct error *pattern_init(struct pattern *pattern, const char *option, const char *text);
+[[nodiscard]] struct error *pattern_init(struct pattern *pattern, const char *option,
+                                         const char *text);
 void pattern_deinit(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *name);

@@ -39,7 +39,7 @@ static uint64_t lowest_code_address(const struct elf_file *file)
 {
     uint64_t lowest = UINT64_MAX;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
             lowest = MIN(lowest, header.sh_addr);
     return lowest;
@@ -51,29 +51,30 @@ static struct error *open_dwz_file(struct debug_info *info, const struct found_f
     struct cursor link = elf_file_section_bytes(owner->elf, ".gnu_debugaltlink");
     const char *name = cursor_text(&link);
     if (!cursor_left(&link))
-        return NULL;
+        return nullptr;
     AUTO_FREE char *path = path_beside(owner->path, name);
     AUTO_FREE char *build_id = text_hex(link.at, cursor_left(&link));
     module_files_init(&info->dwz_files, path, build_id, 0);
     const struct found_file *found =
         debug_search_find(info->search, &info->dwz_files, FILE_WITH_DWARF);
     if (!found)
-        return NULL;
+        return nullptr;
     TRY(error_context(dwarf_sections_read(&info->dwz_sections, found->elf, ""), "%s", found->path));
     info->dwz_dwarf = dwarf_sections_open(&info->dwz_sections);
     dwarf_setalt(info->dwarf, info->dwz_dwarf);
-    return NULL;
+    return nullptr;
 }
 
 /* From each unit's first entry: clang and rustc may write no .debug_aranges. */
 static void index_units(struct debug_info *info)
 {
     struct code_limits limits = {info->lowest_address};
-    Dwarf_CU *unit = NULL;
+    Dwarf_CU *unit = nullptr;
     Dwarf_Die entry;
     uint8_t type;
     int status;
-    while ((status = dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &entry, NULL)) == 0) {
+    while ((status = dwarf_get_units(info->dwarf, unit, &unit, nullptr, &type, &entry, nullptr)) ==
+           0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
             continue;
         info->is_damaged |= dwarf_tag(&entry) == DW_TAG_invalid;
@@ -93,7 +94,7 @@ static struct error *read_debug_info(struct debug_info *info, const struct found
     TRY(open_dwz_file(info, file));
     info->lowest_address = lowest_code_address(file->elf);
     index_units(info);
-    return NULL;
+    return nullptr;
 }
 
 struct error *debug_info_open(struct debug_search *search, const struct module_files *files,
@@ -131,7 +132,7 @@ void debug_info_close(struct debug_info *info)
     free(info);
 }
 
-/* Sought once. NULL if there is none. */
+/* Sought once. nullptr if there is none. */
 static const struct split_file *package_of(struct debug_info *info)
 {
     if (TAKE_LEAVING(info->sought_package, true))
@@ -193,9 +194,9 @@ static struct debug_location location_in(struct debug_info *info, struct line_ta
                                          uint64_t file_number, uint32_t line)
 {
     struct line_file *file =
-        file_number < lines->files.count ? &lines->files.items[file_number] : NULL;
+        file_number < lines->files.count ? &lines->files.items[file_number] : nullptr;
     if (!file || !*file->name)
-        return (struct debug_location){0};
+        return (struct debug_location){};
     if (!file->path) {
         AUTO_FREE char *path = line_table_path(lines, file);
         file->path = string_pool_add(info->strings, path);
@@ -218,7 +219,7 @@ static struct unit_contents *unit_at(struct debug_info *info, uint64_t address)
     const struct span *range =
         spans_find(info->unit_ranges.items, info->unit_ranges.count, address);
     if (!range)
-        return NULL;
+        return nullptr;
     struct unit *unit = &info->units.items[range->value];
     if (!unit->contents)
         unit->contents = read_unit(info, &unit->entry);
@@ -228,7 +229,7 @@ static struct unit_contents *unit_at(struct debug_info *info, uint64_t address)
 const char *debug_info_producer(struct debug_info *info, uint64_t address)
 {
     struct unit_contents *unit = unit_at(info, address);
-    return unit ? entry_text(&unit->scopes.unit, DW_AT_producer) : NULL;
+    return unit ? entry_text(&unit->scopes.unit, DW_AT_producer) : nullptr;
 }
 
 unsigned debug_info_locate(struct debug_info *info, uint64_t address, debug_locations *chain)
@@ -236,7 +237,7 @@ unsigned debug_info_locate(struct debug_info *info, uint64_t address, debug_loca
     chain->count = 0;
     struct unit_contents *unit = unit_at(info, address);
     if (!unit) {
-        ARRAY_PUSH(chain, {0});
+        ARRAY_PUSH(chain, {});
         return info->is_damaged ? DEBUG_DAMAGED : 0;
     }
     struct line_table *lines = &unit->lines;
@@ -245,7 +246,7 @@ unsigned debug_info_locate(struct debug_info *info, uint64_t address, debug_loca
 
     const struct line_row *row = line_table_find(lines, address);
     struct debug_location location =
-        row ? location_in(info, lines, row->file, row->line) : (struct debug_location){0};
+        row ? location_in(info, lines, row->file, row->line) : (struct debug_location){};
     for (struct scope *scope = scopes_find(scopes, address); scope && scope->outer;
          scope = &scopes->all.items[scope->outer - 1]) {
         /* A frame without a name is left out: its cost stays with the line that calls it. */

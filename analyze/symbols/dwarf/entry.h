@@ -11,7 +11,7 @@ static inline uint64_t entry_number(Dwarf_Die *entry, unsigned attribute)
     return dwarf_formudata(dwarf_attr(entry, attribute, &found), &value) == 0 ? value : 0;
 }
 
-/* NULL where it is absent. */
+/* nullptr where it is absent. */
 static inline const char *entry_text(Dwarf_Die *entry, unsigned attribute)
 {
     Dwarf_Attribute found;

@@ -48,12 +48,12 @@ static struct field read_field(struct cursor *cursor, uint64_t form,
         return (struct field){.digest = cursor_bytes(cursor, MD5_BYTES)};
     case DW_FORM_block:
         cursor_bytes(cursor, cursor_varint(cursor));
-        return (struct field){0};
+        return (struct field){};
     default:
         break;
     }
     cursor_fail(cursor);
-    return (struct field){0};
+    return (struct field){};
 }
 
 /* DWARF 5 lists folders and files alike: what fields an entry has, then the entries. */
@@ -202,7 +202,7 @@ static void run_program(struct cursor *program, const struct line_header *header
 bool line_table_read(struct line_table *table, const struct dwarf_sections *sections,
                      uint64_t offset, const char *build_folder, uint64_t lowest_address)
 {
-    *table = (struct line_table){0};
+    *table = (struct line_table){};
     struct cursor section = sections->of[SECTION_LINE];
     cursor_bytes(&section, offset);
     uint64_t size = cursor_u32(&section);
@@ -225,7 +225,7 @@ void line_table_deinit(struct line_table *table)
     free(table->rows.items);
     free(table->sequences.items);
     free(table->first_rows.items);
-    *table = (struct line_table){0};
+    *table = (struct line_table){};
 }
 
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
@@ -233,11 +233,11 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
     const struct span *sequence =
         spans_find(table->sequences.items, table->sequences.count, address);
     if (!sequence)
-        return NULL;
+        return nullptr;
     const uint32_t *first = &table->first_rows.items[sequence->value];
     const struct line_row *rows = table->rows.items + *first;
     size_t below = PARTITION_POINT(first[1] - first[0], at, rows[at].address <= address);
-    return below ? &rows[below - 1] : NULL;
+    return below ? &rows[below - 1] : nullptr;
 }
 
 /* Takes over `path`. */

@@ -15,7 +15,7 @@ enum {
 struct line_file {
     const char *name;
     uint64_t folder;
-    const uint8_t *md5; /* of its text, or NULL */
+    const uint8_t *md5; /* of its text, or nullptr */
     uint32_t path;      /* the caller's to use; 0 at first */
 };
 
@@ -36,13 +36,13 @@ struct line_table {
 
 /*
  * Leaves out sequences that start below `lowest_address`. False, and an empty table, if it is
- * damaged. `build_folder` may be NULL. The table points into it and into the sections.
+ * damaged. `build_folder` may be nullptr. The table points into it and into the sections.
  */
 bool line_table_read(struct line_table *table, const struct dwarf_sections *sections,
                      uint64_t offset, const char *build_folder, uint64_t lowest_address);
 void line_table_deinit(struct line_table *table);
 
-/* NULL if no row covers the address. */
+/* nullptr if no row covers the address. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 /* The caller frees it. */
 char *line_table_path(const struct line_table *table, const struct line_file *file);

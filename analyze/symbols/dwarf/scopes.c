@@ -53,21 +53,21 @@ static bool is_found(struct scopes *scopes, int status)
 static bool step_over(struct scopes *scopes, Dwarf_Die *entry, uint8_t *end_of_children,
                       uint8_t **end_of_list)
 {
-    Dwarf_Die next = {0};
+    Dwarf_Die next = {};
     bool is_known = end_of_children && !*end_of_children &&
                     dwarf_die_addr_die(dwarf_cu_getdwarf(entry->cu), end_of_children + 1, &next) &&
                     next.cu == entry->cu;
     bool has_next = is_known ? end_of_children[1] : is_found(scopes, dwarf_siblingof(entry, &next));
-    *end_of_list = has_next ? NULL : next.addr;
+    *end_of_list = has_next ? nullptr : next.addr;
     *entry = next;
     return has_next;
 }
 
-/* Gives the end of the parent's list of children, or NULL. */
+/* Gives the end of the parent's list of children, or nullptr. */
 static uint8_t *find_functions(struct scopes *scopes, Dwarf_Die *parent, bool everywhere, int depth)
 {
     Dwarf_Die child;
-    uint8_t *end = NULL;
+    uint8_t *end = nullptr;
     for (bool more = is_found(scopes, dwarf_child(parent, &child)); more;) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram &&
@@ -78,7 +78,7 @@ static uint8_t *find_functions(struct scopes *scopes, Dwarf_Die *parent, bool ev
         bool enters = everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module;
         uint8_t *inner_end = enters && depth < MAX_DEPTH
                                  ? find_functions(scopes, &child, everywhere, depth + 1)
-                                 : NULL;
+                                 : nullptr;
         more = step_over(scopes, &child, inner_end, &end);
     }
     return end;
@@ -87,9 +87,9 @@ static uint8_t *find_functions(struct scopes *scopes, Dwarf_Die *parent, bool ev
 /* Outer scopes come first, so the newest range in the overlay is the innermost. */
 static uint8_t *find_inlined(struct scopes *scopes, Dwarf_Die *parent, uint32_t outer, int depth)
 {
-    AUTO_ARRAY span_array ranges = {0};
+    AUTO_ARRAY span_array ranges = {};
     Dwarf_Die child;
-    uint8_t *end = NULL;
+    uint8_t *end = nullptr;
     for (bool more = is_found(scopes, dwarf_child(parent, &child)); more;) {
         int tag = dwarf_tag(&child);
         uint32_t inner = outer;
@@ -104,7 +104,7 @@ static uint8_t *find_inlined(struct scopes *scopes, Dwarf_Die *parent, uint32_t 
         bool enters = inner != outer || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
                       tag == DW_TAG_catch_block;
         uint8_t *inner_end =
-            enters && depth < MAX_DEPTH ? find_inlined(scopes, &child, inner, depth + 1) : NULL;
+            enters && depth < MAX_DEPTH ? find_inlined(scopes, &child, inner, depth + 1) : nullptr;
         more = step_over(scopes, &child, inner_end, &end);
     }
     return end;
@@ -130,7 +130,7 @@ struct scope *scopes_find(struct scopes *scopes, uint64_t address)
 {
     const struct span *function = find_function(scopes, address);
     if (!function)
-        return NULL;
+        return nullptr;
     if (!TAKE_LEAVING(scopes->all.items[function->value].was_read, true)) {
         Dwarf_Die entry = scopes->all.items[function->value].entry;
         find_inlined(scopes, &entry, function->value + 1, 0);

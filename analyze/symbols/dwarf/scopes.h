@@ -37,5 +37,5 @@ struct scopes {
 };
 
 void scopes_deinit(struct scopes *scopes);
-/* The innermost one at the address, or NULL. Valid until the next call. */
+/* The innermost one at the address, or nullptr. Valid until the next call. */
 struct scope *scopes_find(struct scopes *scopes, uint64_t address);

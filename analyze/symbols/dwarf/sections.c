@@ -44,7 +44,7 @@ static struct error *expand_sections(const struct expansion *work)
         }
         work->sections->of[i] = cursor_over(bytes, section->size);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void expand_on_the_side(void *context)
@@ -64,7 +64,7 @@ struct error *dwarf_sections_read(struct dwarf_sections *sections, const struct 
                                   const char *suffix)
 {
     struct debug_section found[SECTION_COUNT];
-    *sections = (struct dwarf_sections){0};
+    *sections = (struct dwarf_sections){};
     for (int i = 0; i < SECTION_COUNT; i++) {
         AUTO_FREE char *name =
             text_format("%s%s", section_names[i], i == SECTION_CU_INDEX ? "" : suffix);
@@ -88,7 +88,7 @@ void dwarf_sections_deinit(struct dwarf_sections *sections)
 {
     for (int i = 0; i < SECTION_COUNT; i++)
         free(sections->expanded[i]);
-    *sections = (struct dwarf_sections){0};
+    *sections = (struct dwarf_sections){};
 }
 
 static void add_section(Elf *elf, uint32_t type, uint32_t name, struct cursor bytes)
@@ -109,9 +109,9 @@ static void add_section(Elf *elf, uint32_t type, uint32_t name, struct cursor by
 Dwarf *dwarf_sections_open(const struct dwarf_sections *sections)
 {
     AUTO_CLOSE int unused_fd = open("/", O_PATH | O_CLOEXEC);
-    Elf *elf = elf_begin(unused_fd, ELF_C_WRITE, NULL);
+    Elf *elf = elf_begin(unused_fd, ELF_C_WRITE, nullptr);
     if (!elf)
-        return NULL;
+        return nullptr;
     elf_cntl(elf, ELF_C_FDDONE);
     Elf64_Ehdr *header = memory_checked(elf64_newehdr(elf));
     header->e_ident[EI_CLASS] = ELFCLASS64;
@@ -124,7 +124,7 @@ Dwarf *dwarf_sections_open(const struct dwarf_sections *sections)
             add_section(elf, SHT_PROGBITS, i * sizeof *section_names, sections->of[i]);
     if (!cursor_left(&sections->of[SECTION_LINE])) /* libdw refuses a file of strings alone */
         add_section(elf, SHT_PROGBITS, SECTION_LINE * sizeof *section_names, cursor_over("", 1));
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
     if (dwarf)
         dwarf_new_oom_handler(dwarf, (Dwarf_OOM)out_of_memory);
     else

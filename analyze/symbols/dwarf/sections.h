@@ -30,11 +30,11 @@ struct dwarf_sections {
 };
 
 /* The file must outlive them. `suffix` is "" or ".dwo". They need deinit after a failure too. */
-MUST_USE struct error *dwarf_sections_read(struct dwarf_sections *sections,
-                                           const struct elf_file *file, const char *suffix);
+[[nodiscard]] struct error *dwarf_sections_read(struct dwarf_sections *sections,
+                                                const struct elf_file *file, const char *suffix);
 void dwarf_sections_deinit(struct dwarf_sections *sections);
 bool dwarf_sections_are_in(const struct elf_file *file);
 
-/* The bytes must outlive the handle. NULL if libdw refuses them. */
+/* The bytes must outlive the handle. nullptr if libdw refuses them. */
 Dwarf *dwarf_sections_open(const struct dwarf_sections *sections);
 void dwarf_sections_close(Dwarf *dwarf);

@@ -83,11 +83,12 @@ Dwarf *split_file_unit(const struct split_file *split, Dwarf_Die *skeleton,
                        const struct dwarf_sections *skeleton_sections, Dwarf_Die *unit)
 {
     uint64_t wanted_id, id;
-    if (!split || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &wanted_id, NULL, NULL) != 0)
-        return NULL;
+    if (!split || dwarf_cu_info(skeleton->cu, nullptr, nullptr, nullptr, nullptr, &wanted_id,
+                                nullptr, nullptr) != 0)
+        return nullptr;
     struct dwarf_sections view = split->sections;
     if (cursor_left(&view.of[SECTION_CU_INDEX]) && !select_unit(&view, wanted_id))
-        return NULL;
+        return nullptr;
     /* Addresses stay in the binary, and so do DWARF 4's ranges. */
     view.of[SECTION_ADDR] = from_offset(skeleton_sections->of[SECTION_ADDR],
                                         entry_number(skeleton, DW_AT_addr_base) +
@@ -96,10 +97,12 @@ Dwarf *split_file_unit(const struct split_file *split, Dwarf_Die *skeleton,
                                           entry_number(skeleton, DW_AT_GNU_ranges_base));
     Dwarf *dwarf = dwarf_sections_open(&view);
     uint8_t type;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, unit, NULL) == 0;)
+    for (Dwarf_CU *at = nullptr;
+         dwarf_get_units(dwarf, at, &at, nullptr, &type, unit, nullptr) == 0;)
         if (type == DW_UT_split_compile &&
-            dwarf_cu_info(at, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 && id == wanted_id)
+            dwarf_cu_info(at, nullptr, nullptr, nullptr, nullptr, &id, nullptr, nullptr) == 0 &&
+            id == wanted_id)
             return dwarf;
     dwarf_sections_close(dwarf);
-    return NULL;
+    return nullptr;
 }

@@ -8,13 +8,14 @@ struct split_file {
     struct dwarf_sections sections;
 };
 
-/* NULL if it is absent or unreadable. */
+/* nullptr if it is absent or unreadable. */
 struct split_file *split_file_open(const char *path);
 void split_file_close(struct split_file *split);
 
 /*
- * Opens the skeleton's unit, given the sections that hold the skeleton, and gives its entry. NULL
- * if the file, which may be NULL, has no unit with the skeleton's id. For dwarf_sections_close.
+ * Opens the skeleton's unit, given the sections that hold the skeleton, and gives its entry.
+ * nullptr if the file, which may be nullptr, has no unit with the skeleton's id. For
+ * dwarf_sections_close.
  */
 Dwarf *split_file_unit(const struct split_file *split, Dwarf_Die *skeleton,
                        const struct dwarf_sections *skeleton_sections, Dwarf_Die *unit);

@@ -19,7 +19,7 @@ struct debug_search {
 
 static void add_folders(struct debug_search *search, const char *list)
 {
-    AUTO(name_array_free) name_array folders = {0};
+    AUTO(name_array_free) name_array folders = {};
     paths_add_from_option(&folders, list, ":");
     ARRAY_EACH (folder, &folders)
         if (access(*folder, R_OK) == 0)
@@ -34,7 +34,7 @@ struct debug_search *debug_search_create(const struct symbol_options *options,
 {
     struct debug_search *search = NEW(struct debug_search);
     search->warnings = warnings;
-    search->servers = options->offline ? NULL : symbol_servers_create(warnings);
+    search->servers = options->offline ? nullptr : symbol_servers_create(warnings);
     for (const char *const *use = options->module_search_paths; *use; use++)
         add_folders(search, *use);
     return search;
@@ -107,11 +107,11 @@ static const char *debug_link_of(const struct module_files *files, uint32_t *crc
 {
     const struct found_file *binary = files->of[FILE_WITH_CODE];
     struct cursor link =
-        binary ? elf_file_section_bytes(binary->elf, ".gnu_debuglink") : (struct cursor){0};
+        binary ? elf_file_section_bytes(binary->elf, ".gnu_debuglink") : (struct cursor){};
     const char *name = cursor_text(&link);
     cursor_bytes(&link, cursor_left(&link) - sizeof *crc);
     *crc = cursor_u32(&link);
-    return link.failed ? NULL : name;
+    return link.failed ? nullptr : name;
 }
 
 static bool is_same_build(const struct module_files *files, const struct elf_file *file)
@@ -160,7 +160,7 @@ static void take_file(const struct quest *quest, struct elf_file *file, const ch
             files->of[role] = found;
 }
 
-static PRINTF_LIKE(2) void try_path(const struct quest *quest, const char *format, ...)
+PRINTF_LIKE(2) static void try_path(const struct quest *quest, const char *format, ...)
 {
     AUTO_FREE char *path = TEXT_OF_ARGUMENTS(format);
     struct module_files *files = quest->files;
@@ -171,7 +171,7 @@ static PRINTF_LIKE(2) void try_path(const struct quest *quest, const char *forma
             return;
     struct elf_file *file;
     struct error *error = elf_file_open(path, &file);
-    if (!error && !elf_nextscn(file->elf, NULL)) {
+    if (!error && !elf_nextscn(file->elf, nullptr)) {
         error = error_new(ERROR_CORRUPT, "%s is cut short, or has no sections", path);
         elf_file_close(file);
     }
@@ -247,7 +247,7 @@ static void try_kernel_images(const struct quest *quest)
     if (!text_equal(quest->files->path, "[kernel]") || !*quest->files->build_id ||
         glob("{" SYSTEM_FOLDER "/boot/vmlinux-*," SYSTEM_FOLDER "/lib/modules/*/vmlinux,"
              "/lib/modules/*/build/vmlinux,/boot/vmlinux-*}",
-             GLOB_BRACE, NULL, &found) != 0)
+             GLOB_BRACE, nullptr, &found) != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++)
         try_path(quest, "%s", found.gl_pathv[i]);
@@ -256,7 +256,7 @@ static void try_kernel_images(const struct quest *quest)
 
 static void try_key(const struct quest *quest, uint64_t key)
 {
-    AUTO(name_array_free) name_array paths = {0};
+    AUTO(name_array_free) name_array paths = {};
     folder_index_add_paths(index_of(quest->search), key, &paths);
     ARRAY_EACH (path, &paths)
         try_path(quest, "%s", *path);
@@ -279,7 +279,7 @@ static void try_server(const struct quest *quest, enum server_request request)
     if (!has_usable_build_id(quest->files))
         return;
     AUTO_FREE char *path =
-        symbol_servers_fetch(quest->search->servers, request, quest->files->build_id, NULL);
+        symbol_servers_fetch(quest->search->servers, request, quest->files->build_id, nullptr);
     if (path)
         try_path(&(struct quest){quest->search, quest->files, true}, "%s", path);
 }
@@ -302,7 +302,7 @@ const struct found_file *debug_search_find(struct debug_search *search, struct m
 name_array debug_search_companions(struct debug_search *search, const struct module_files *files,
                                    const char *path)
 {
-    name_array paths = {0};
+    name_array paths = {};
     ARRAY_PUSH(&paths, text_copy(path));
     ARRAY_EACH (file, &files->opened)
         ARRAY_PUSH(&paths, path_beside((*file)->path, basename(path)));

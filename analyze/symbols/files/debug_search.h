@@ -25,9 +25,9 @@ struct module_files {
     uint64_t content_hash;
 
     const struct found_file *of[FILE_ROLES];
-    char *other_build; /* the path of a namesake that was refused, or NULL */
-    char *unchecked;   /* that of a debug file that nothing ties to the binary, or NULL */
-    char *unreadable;  /* why a file at a likely place could not be used, or NULL */
+    char *other_build; /* the path of a namesake that was refused, or nullptr */
+    char *unchecked;   /* that of a debug file that nothing ties to the binary, or nullptr */
+    char *unreadable;  /* why a file at a likely place could not be used, or nullptr */
     ARRAY(struct found_file *) opened;
     unsigned steps_taken;
     bool was_requested[REQUEST_SOURCE];
@@ -49,10 +49,10 @@ struct debug_search *debug_search_create(const struct symbol_options *options,
                                          struct warnings *warnings);
 void debug_search_destroy(struct debug_search *search);
 
-/* NULL if there is none. Each place is tried once, the cheapest first, and only as needed. */
+/* nullptr if there is none. Each place is tried once, the cheapest first, and only as needed. */
 const struct found_file *debug_search_find(struct debug_search *search, struct module_files *files,
                                            enum file_role role);
-/* NULL with --offline, or where none is set. */
+/* nullptr with --offline, or where none is set. */
 struct symbol_servers *debug_search_servers(const struct debug_search *search);
 
 /* Where a file that was made at `path` may be: there, beside the module, or in the search path. */

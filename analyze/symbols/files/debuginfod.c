@@ -16,7 +16,7 @@ struct symbol_servers *symbol_servers_create(struct warnings *warnings)
 {
     const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
     if (!urls || !urls[strspn(urls, " ")])
-        return NULL;
+        return nullptr;
     struct symbol_servers *servers = NEW(struct symbol_servers);
     servers->warnings = warnings;
     return servers;
@@ -43,7 +43,7 @@ static void give_up(struct symbol_servers *servers, const char *cause, const cha
 static void start_client(struct symbol_servers *servers)
 {
     servers->library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-    servers->client = servers->library ? LOADED(servers->library, debuginfod_begin)() : NULL;
+    servers->client = servers->library ? LOADED(servers->library, debuginfod_begin)() : nullptr;
     if (!servers->client)
         give_up(servers, "libdebuginfod.so.1 does not load", "install it");
     else if (isatty(STDERR_FILENO)) /* it then shows its downloads */
@@ -73,15 +73,15 @@ char *symbol_servers_fetch(struct symbol_servers *servers, enum server_request r
                            const char *build_id, const char *source_path)
 {
     if (!servers || map_get(&servers->unwanted, hash_bytes(build_id, strlen(build_id))))
-        return NULL;
+        return nullptr;
     if (!servers->client && !servers->has_given_up)
         start_client(servers);
     if (servers->has_given_up)
-        return NULL;
-    char *path = NULL;
+        return nullptr;
+    char *path = nullptr;
     AUTO_CLOSE int result = send_request(servers, request, build_id, source_path, &path);
     /* These are about one file: it is absent, over DEBUGINFOD_MAXSIZE, or has too long a path. */
     if (result < 0 && result != -ENOENT && result != -EFBIG && result != -ENAMETOOLONG)
         give_up(servers, strerror(-result), "check them and their cache folder");
-    return result >= 0 ? path : NULL;
+    return result >= 0 ? path : nullptr;
 }

@@ -14,13 +14,13 @@ enum server_request {
 
 struct symbol_servers;
 
-/* NULL where none is set. */
+/* nullptr where none is set. */
 struct symbol_servers *symbol_servers_create(struct warnings *warnings);
 void symbol_servers_destroy(struct symbol_servers *servers);
 
 /*
- * The file's path in the cache, for the caller to free, or NULL. `servers` may be NULL. Once they
- * cannot be reached they are asked no more, with a warning.
+ * The file's path in the cache, for the caller to free, or nullptr. `servers` may be nullptr. Once
+ * they cannot be reached they are asked no more, with a warning.
  */
 char *symbol_servers_fetch(struct symbol_servers *servers, enum server_request request,
                            const char *build_id, const char *source_path);

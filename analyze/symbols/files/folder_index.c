@@ -39,12 +39,12 @@ static void add_file(struct folder_index *index, const char *path)
 void folder_index_fill(struct folder_index *index, const name_array *folders,
                        struct warnings *warnings)
 {
-    AUTO_ARRAY name_array roots = {0};
+    AUTO_ARRAY name_array roots = {};
     ARRAY_APPEND(&roots, folders->items, folders->count);
-    ARRAY_PUSH(&roots, NULL);
+    ARRAY_PUSH(&roots, nullptr);
     FTS *walk = folders->count
-                    ? fts_open(roots.items, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)
-                    : NULL;
+                    ? fts_open(roots.items, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, nullptr)
+                    : nullptr;
     size_t entries = 0;
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
         if (++entries > MAX_ENTRIES) {

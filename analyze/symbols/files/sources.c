@@ -35,8 +35,8 @@ struct sources {
 char *source_line(const struct source_text *text, uint32_t line)
 {
     if (!line || line > source_line_count(text))
-        return NULL;
-    ARRAY(char) shown = {0};
+        return nullptr;
+    ARRAY(char) shown = {};
     const uint8_t *end = text->bytes.items + text->bytes.count;
     for (const uint8_t *at = text->bytes.items + text->line_starts.items[line - 1];
          at < end && *at != '\n' && shown.count < MAX_LINE_BYTES; at++) {
@@ -50,12 +50,12 @@ char *source_line(const struct source_text *text, uint32_t line)
     return shown.items;
 }
 
-/* Cuts "OLD=NEW" in two and gives NEW, or NULL. Caliper's users write a comma. */
+/* Cuts "OLD=NEW" in two and gives NEW, or nullptr. Caliper's users write a comma. */
 static char *split_rule(char *rule)
 {
     char *separator = strchr(rule, '=') ? strchr(rule, '=') : strchr(rule, ',');
     if (!separator)
-        return NULL;
+        return nullptr;
     *separator = '\0';
     for (char *end = separator; end > rule && end[-1] == '/';)
         *--end = '\0';
@@ -71,13 +71,13 @@ struct error *source_path_map_check(const char *map)
                              "--source-path-map: '%s' is not a pair of folders; write OLD=NEW, and "
                              "join pairs with colons",
                              rule);
-    return NULL;
+    return nullptr;
 }
 
 /* The path by each rule that fits it, in order. An empty OLD fits every path. */
 static name_array mapped_paths(const struct symbol_options *options, const char *path)
 {
-    name_array paths = {0};
+    name_array paths = {};
     for (const char *const *map = options->source_path_maps; *map; map++) {
         AUTO_FREE char *rules = text_copy(*map);
         for (char *rest = rules, *old; (old = strtok_r(rest, ":", &rest));) {
@@ -231,9 +231,9 @@ static bool find_text(struct sources *sources, struct source *source, const char
     const struct found_file *dwarf = files->of[FILE_WITH_DWARF];
     bool is_served = dwarf && dwarf->is_from_server && *path == '/';
     AUTO_FREE char *fetched =
-        symbol_servers_fetch(is_served ? debug_search_servers(sources->search) : NULL,
+        symbol_servers_fetch(is_served ? debug_search_servers(sources->search) : nullptr,
                              REQUEST_SOURCE, files->build_id, path);
-    return (fetched && read_text(fetched, &source->text.bytes, &(struct stat){0})) ||
+    return (fetched && read_text(fetched, &source->text.bytes, &(struct stat){})) ||
            try_file(sources, source, path, false, files);
 }
 
@@ -250,5 +250,5 @@ const struct source_text *sources_read(struct sources *sources, uint32_t module,
             at = end ? (size_t)(end + 1 - text->bytes.items) : text->bytes.count;
         }
     }
-    return source->was_found ? text : NULL;
+    return source->was_found ? text : nullptr;
 }

@@ -13,10 +13,11 @@ static inline size_t source_line_count(const struct source_text *text)
     return text->line_starts.count;
 }
 
-/* From 1, without its ending, and with spaces for tabs. The caller frees it. NULL past the end. */
+/* From 1, without its ending, and with spaces for tabs. The caller frees it. nullptr past the end.
+ */
 char *source_line(const struct source_text *text, uint32_t line);
 
-MUST_USE struct error *source_path_map_check(const char *map);
+[[nodiscard]] struct error *source_path_map_check(const char *map);
 
 struct sources;
 
@@ -27,9 +28,9 @@ void sources_destroy(struct sources *sources);
 
 /* Rows of TRACE_PACKED_SOURCES. */
 void sources_take_batch(struct sources *sources, const struct trace_batch *batch);
-/* A debug file names it. `md5` may be NULL, and must outlive `sources`. */
+/* A debug file names it. `md5` may be nullptr, and must outlive `sources`. */
 void sources_note(struct sources *sources, uint32_t module, uint32_t file, const uint8_t *md5);
 
-/* NULL, with a warning, for a file that has changed; NULL too for one that is absent. */
+/* nullptr, with a warning, for a file that has changed; nullptr too for one that is absent. */
 const struct source_text *sources_read(struct sources *sources, uint32_t module, uint32_t file,
                                        const struct module_files *files);

@@ -46,7 +46,7 @@ static void join_party(const struct primitives *primitives, struct parties *part
 
 static struct sums threads_of(const struct parties *parties, const struct party *party)
 {
-    AUTO_ARRAY ARRAY(struct share) backwards = {0};
+    AUTO_ARRAY ARRAY(struct share) backwards = {};
     for (uint32_t at = party->last_share; at; at = ARRAY_LAST(&backwards).previous)
         ARRAY_PUSH(&backwards, parties->shares.items[at - 1]);
     struct sums threads = {1};
@@ -79,7 +79,7 @@ static int compare_parties(const void *first, const void *second)
 static struct value threads_value(const struct view *view, struct table *table,
                                   const struct sums *threads)
 {
-    AUTO_ARRAY text_array labels = {0};
+    AUTO_ARRAY text_array labels = {};
     uint64_t first = sums_heaviest(threads);
     if (first)
         ARRAY_PUSH(&labels, waits_thread_label(view, first));
@@ -101,20 +101,21 @@ static void add_party_row(const struct primitives *primitives, struct table *tab
     AUTO(sums_deinit) struct sums threads = threads_of(parties, party);
     uint32_t thread = sums_heaviest(&threads);
     const struct profile_thread *first = &view->profile->threads.items[thread];
-    const char *state = thread ? waits_state_name(party->state) : NULL;
+    const char *state = thread ? waits_state_name(party->state) : nullptr;
     const char *const role_lines[] = {role,
                                       document_text(view->document, "(%s)", state ? state : "")};
     const char *why_none = thread ? "[not sampled meanwhile]"
                                   : "[none: the lock was changing hands, or has no single owner]";
-    TABLE_ROW(
-        table, percent_value(party->ns, primitives->blocked_ns), seconds_value(party->ns),
-        text_value(role), text_value(state),
-        table_list_value(table, role_lines, state && text_equal(role, "holder") ? 2 : 1),
-        threads_value(view, table, &threads), integer_value(thread ? sums_count(&threads) : 0),
-        thread ? integer_value(first->tid) : BLANK_VALUE, text_value(thread ? first->name : NULL),
-        party->stack ? waits_path_value(view, table, party->stack, view->options->frame_depth)
-                     : table_list_value(table, &why_none, 1),
-        waits_path_value(view, table, party->stack, 0))
+    TABLE_ROW(table, percent_value(party->ns, primitives->blocked_ns), seconds_value(party->ns),
+              text_value(role), text_value(state),
+              table_list_value(table, role_lines, state && text_equal(role, "holder") ? 2 : 1),
+              threads_value(view, table, &threads),
+              integer_value(thread ? sums_count(&threads) : 0),
+              thread ? integer_value(first->tid) : BLANK_VALUE,
+              text_value(thread ? first->name : nullptr),
+              party->stack ? waits_path_value(view, table, party->stack, view->options->frame_depth)
+                           : table_list_value(table, &why_none, 1),
+              waits_path_value(view, table, party->stack, 0))
         ->flags = ROW_STARTS_GROUP;
 }
 
@@ -143,8 +144,8 @@ static void add_parties(const struct primitives *primitives, struct table *table
 
 static void add_primitive(const struct primitives *primitives, const struct primitive *primitive)
 {
-    AUTO(parties_deinit) struct parties holders = {0};
-    AUTO(parties_deinit) struct parties waiters = {0};
+    AUTO(parties_deinit) struct parties holders = {};
+    AUTO(parties_deinit) struct parties waiters = {};
     bool has_holder = false;
     for (size_t i = 0; !has_holder && i < primitive->blockings.count; i++)
         has_holder = primitive->blockings.items[i]->is.holder;

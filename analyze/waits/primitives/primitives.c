@@ -12,7 +12,7 @@ static void group_blockings(struct primitives *primitives)
 {
     const struct view *view = primitives->view;
     const struct profile *profile = view->profile;
-    AUTO(string_pool_deinit) struct string_pool identities = {0};
+    AUTO(string_pool_deinit) struct string_pool identities = {};
     ARRAY_EACH (entry, &primitives->blockings) {
         const struct blocking *blocking = *entry;
         if (!blocking->is.primitive.kind)
@@ -123,7 +123,7 @@ static void add_primitive_row(const struct view *view, struct table *table,
     }
     uint32_t holder = sums_heaviest(&holders), set = sums_heaviest(&members);
     const char *holder_label = waits_thread_label(view, holder);
-    const char *set_text = set ? profile_text(view->profile, set) : NULL;
+    const char *set_text = set ? profile_text(view->profile, set) : nullptr;
     const char *remark =
         set ? document_text(view->document, ": %s", set_text)
         : sums_count(&holders) > 1
@@ -211,7 +211,7 @@ void primitives_tag_paths(const struct primitives *primitives, struct table *tab
             continue;
         const struct primitive *primitive = &primitives->all.items[rank - 1];
         const char *tag = document_text(view->document, "%s@%s", primitive->kind, primitive->name);
-        AUTO_ARRAY text_array lines = {0};
+        AUTO_ARRAY text_array lines = {};
         ARRAY_PUSH(&lines,
                    document_text(view->document, "{ %s%s }", tag,
                                  map_get(&primitives->shared_paths, path) ? ", and others" : ""));

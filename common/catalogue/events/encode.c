@@ -41,11 +41,11 @@ static bool try_elsewhere(struct error *error)
 
 static struct error *read_modifier(const char *text, struct modifiers *modifiers, bool *was_one)
 {
-    static const char *const levels[] = {"user", "kernel", "all", NULL};
+    static const char *const levels[] = {"user", "kernel", "all", nullptr};
     *was_one = true;
     if (*text && !text[strspn(text, "ukp")]) {
-        modifiers->user |= strchr(text, 'u') != NULL;
-        modifiers->kernel |= strchr(text, 'k') != NULL;
+        modifiers->user |= strchr(text, 'u') != nullptr;
+        modifiers->kernel |= strchr(text, 'k') != nullptr;
         for (; *text; text++)
             modifiers->precision += *text == 'p';
     } else if (strncasecmp(text, "PLM=", 4) == 0) {
@@ -58,7 +58,7 @@ static struct error *read_modifier(const char *text, struct modifiers *modifiers
     } else {
         *was_one = false;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Cuts them off the name's end. */
@@ -66,14 +66,14 @@ static struct error *take_modifiers(char *name, struct modifiers *modifiers)
 {
     for (bool was_one = true; was_one;) {
         char *slash = strrchr(name, '/'), *colon = strrchr(slash ? slash : name, ':');
-        char *start = colon ? colon + 1 : slash ? slash + 1 : NULL;
+        char *start = colon ? colon + 1 : slash ? slash + 1 : nullptr;
         if (!start)
             break;
         TRY(read_modifier(start, modifiers, &was_one));
         if (was_one)
             *(colon ? colon : start) = 0;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *apply_modifiers(const struct encoder *encoder, struct modifiers modifiers)
@@ -87,14 +87,14 @@ static struct error *apply_modifiers(const struct encoder *encoder, struct modif
     if (modifiers.precision)
         event->attr.precise_ip = MIN(modifiers.precision, 3) & 3;
     if (!modifiers.threshold)
-        return NULL;
+        return nullptr;
     AUTO_FREE char *term = text_format("cmask=%" PRIu64, modifiers.threshold);
     if (!encoder->core || event->attr.type != encoder->core->type)
         return error_new(ERROR_USAGE, "event %s takes no threshold; name one of the CPU's own",
                          event->name);
     TRY(sysfs_encode(encoder->machine, encoder->core->name, term, &event->attr));
     text_append(&event->name, ":", "threshold=%" PRIu64, modifiers.threshold);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *encode_spelled(const struct encoder *encoder, const char *text)
@@ -128,16 +128,16 @@ static struct error *encode_known(const struct encoder *encoder, const struct fa
     attr->type = known->type;
     attr->config = known->config;
     attr->config1 = known->config1;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *encode_name(const struct encoder *encoder, const char *name, bool may_expand);
 
 static struct error *encode_abbreviated(const struct encoder *encoder, const char *text)
 {
-    AUTO(event_listing_deinit) struct event_listing listing = {0};
+    AUTO(event_listing_deinit) struct event_listing listing = {};
     TRY(event_listing_of_machine(&listing, encoder->machine));
-    const char *name = NULL;
+    const char *name = nullptr;
     TRY(event_listing_expand(&listing, text, &name));
     return encode_name(encoder, name, false);
 }
@@ -168,8 +168,8 @@ static struct error *encode_name(const struct encoder *encoder, const char *name
         return encode_spelled(encoder, name);
     if (name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")]) {
         event->attr.type = PERF_TYPE_RAW;
-        event->attr.config = strtoull(name + 1, NULL, 16);
-        return NULL;
+        event->attr.config = strtoull(name + 1, nullptr, 16);
+        return nullptr;
     }
     if (core && sysfs_has_event(encoder->machine, core->name, name))
         return sysfs_encode(encoder->machine, core->name, name, &event->attr);
@@ -201,7 +201,7 @@ static struct error *bind_to_core(const struct encoder *encoder, bool is_portabl
                                  "%s/TERMS/",
                                  core->name, encoder->event->name, core->name);
     encoder->event->is_core = is_generic || attr->type == core->type;
-    return NULL;
+    return nullptr;
 }
 
 struct error *event_encode(const struct machine *machine, const struct core_pmu *core,
@@ -209,7 +209,7 @@ struct error *event_encode(const struct machine *machine, const struct core_pmu 
 {
     *event = (struct encoded_event){.attr.size = sizeof event->attr};
     struct encoder encoder = {machine, core, event};
-    struct modifiers modifiers = {0};
+    struct modifiers modifiers = {};
     AUTO_FREE char *plain = text_copy(name);
     TRY(take_modifiers(plain, &modifiers));
     TRY(encode_name(&encoder, plain, true));

@@ -13,11 +13,11 @@ struct encoded_event {
 /*
  * Takes the catalogue's names, libpfm4's, their abbreviations, PMU/TERMS/, rHEX and tracepoints.
  * These modifiers may follow, each after a colon: u, k, p to ppp, PLM=user|kernel|all, threshold=N.
- * `core` is NULL on a machine without a PMU. ERROR_MISSING means that the name is not known there.
- * The event must be deinitialized after a failure too.
+ * `core` is nullptr on a machine without a PMU. ERROR_MISSING means that the name is not known
+ * there. The event must be deinitialized after a failure too.
  */
-MUST_USE struct error *event_encode(const struct machine *machine, const struct core_pmu *core,
-                                    const char *name, struct encoded_event *event);
+[[nodiscard]] struct error *event_encode(const struct machine *machine, const struct core_pmu *core,
+                                         const char *name, struct encoded_event *event);
 void encoded_event_deinit(struct encoded_event *event);
 
 bool event_is_clock(const struct perf_event_attr *attr);

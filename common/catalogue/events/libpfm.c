@@ -6,13 +6,13 @@
 #include <perfmon/pfmlib.h>
 
 struct libpfm {
-    __typeof__(pfm_initialize) *pfm_initialize;
-    __typeof__(pfm_strerror) *pfm_strerror;
-    __typeof__(pfm_get_os_event_encoding) *pfm_get_os_event_encoding;
-    __typeof__(pfm_get_pmu_info) *pfm_get_pmu_info;
-    __typeof__(pfm_get_event_info) *pfm_get_event_info;
-    __typeof__(pfm_get_event_attr_info) *pfm_get_event_attr_info;
-    __typeof__(pfm_get_event_next) *pfm_get_event_next;
+    typeof(pfm_initialize) *pfm_initialize;
+    typeof(pfm_strerror) *pfm_strerror;
+    typeof(pfm_get_os_event_encoding) *pfm_get_os_event_encoding;
+    typeof(pfm_get_pmu_info) *pfm_get_pmu_info;
+    typeof(pfm_get_event_info) *pfm_get_event_info;
+    typeof(pfm_get_event_attr_info) *pfm_get_event_attr_info;
+    typeof(pfm_get_event_next) *pfm_get_event_next;
 };
 
 /* As in <perfmon/pfmlib_perf_event.h>, which would replace the kernel's header by an older copy. */
@@ -50,7 +50,7 @@ static bool load(struct libpfm *pfm, struct error **error)
 struct error *libpfm_encode(const char *name, struct perf_event_attr *attr)
 {
     struct libpfm pfm;
-    struct error *error = NULL;
+    struct error *error = nullptr;
     if (!load(&pfm, &error))
         return error;
     struct libpfm_request request = {.attr = attr, .size = sizeof request};
@@ -63,7 +63,7 @@ struct error *libpfm_encode(const char *name, struct perf_event_attr *attr)
     if (strcasestr(name, "TOPDOWN") && strcasestr(name, "_SLOTS") && !(attr->config & 0x80ff))
         attr->config |= 0xa4;
     if (status == PFM_SUCCESS)
-        return NULL;
+        return nullptr;
     return error_new(status == PFM_ERR_NOTFOUND || status == PFM_ERR_ATTR ? ERROR_MISSING
                                                                           : ERROR_USAGE,
                      "event '%s': %s; `calrep info %.*s` shows its forms", name,
@@ -106,7 +106,7 @@ static bool describe_core(const struct libpfm *pfm, int number, pfm_pmu_info_t *
 struct error *libpfm_list(const char *model, struct event_listing *listing)
 {
     struct libpfm pfm;
-    struct error *error = NULL;
+    struct error *error = nullptr;
     if (!load(&pfm, &error))
         return error;
     bool found = false;
@@ -119,13 +119,13 @@ struct error *libpfm_list(const char *model, struct event_listing *listing)
             list_event(&pfm, pmu.name, index, listing);
         found = true;
     }
-    return found || !model ? NULL : error_new(ERROR_MISSING, "libpfm4 does not know %s", model);
+    return found || !model ? nullptr : error_new(ERROR_MISSING, "libpfm4 does not know %s", model);
 }
 
 struct error *libpfm_models(name_array *names)
 {
     struct libpfm pfm;
-    struct error *error = NULL;
+    struct error *error = nullptr;
     if (!load(&pfm, &error))
         return error;
     for (int number = 0; number < MOST_PMUS; number++) {
@@ -133,5 +133,5 @@ struct error *libpfm_models(name_array *names)
         if (describe_core(&pfm, number, &pmu))
             name_array_add_once(names, pmu.name);
     }
-    return NULL;
+    return nullptr;
 }

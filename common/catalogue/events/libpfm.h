@@ -7,8 +7,8 @@
 #include "common/catalogue/events/listing.h"
 
 /* With every privilege level on, unless the name says otherwise. */
-MUST_USE struct error *libpfm_encode(const char *name, struct perf_event_attr *attr);
-/* The events of a CPU model, or with NULL of this machine's cores. ERROR_MISSING if unknown. */
-MUST_USE struct error *libpfm_list(const char *model, struct event_listing *listing);
+[[nodiscard]] struct error *libpfm_encode(const char *name, struct perf_event_attr *attr);
+/* The events of a CPU model, or with nullptr of this machine's cores. ERROR_MISSING if unknown. */
+[[nodiscard]] struct error *libpfm_list(const char *model, struct event_listing *listing);
 /* Adds the name of each CPU model that it knows. */
-MUST_USE struct error *libpfm_models(name_array *names);
+[[nodiscard]] struct error *libpfm_models(name_array *names);

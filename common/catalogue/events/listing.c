@@ -34,8 +34,8 @@ static char *first_sentence(const char *text)
 void event_listing_add(struct event_listing *listing, struct event_description event)
 {
     AUTO_FREE char *folded = text_lower(text_copy(event.name));
-    struct event_description *entry = MAP_ITEM(
-        &listing->by_name, string_pool_add(&listing->texts, folded), &listing->events, {0});
+    struct event_description *entry =
+        MAP_ITEM(&listing->by_name, string_pool_add(&listing->texts, folded), &listing->events, {});
     const char *described = event.umask && *event.umask ? event.umask : event.definition;
     AUTO_FREE char *title = first_sentence(described ? described : "");
     AUTO_FREE char *abbreviation = event_abbreviation(event.name);
@@ -115,17 +115,17 @@ struct error *event_listing_of_machine(struct event_listing *listing, const stru
     ARRAY_EACH (core, &machine->cores)
         list_family(listing, core->family);
     list_family(listing, &family_generic);
-    TRY(libpfm_list(NULL, listing));
+    TRY(libpfm_list(nullptr, listing));
     AUTO(name_array_free) name_array pmus = machine_list(machine, MACHINE_PMUS);
     ARRAY_EACH (pmu, &pmus)
         list_pmu(listing, machine, *pmu);
     finish(listing);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *unknown_model(const char *model)
 {
-    AUTO(name_array_free) name_array names = {0};
+    AUTO(name_array_free) name_array names = {};
     for (size_t i = 0; family_at(i); i++)
         name_array_add_once(&names, family_at(i)->name);
     TRY(libpfm_models(&names));
@@ -149,7 +149,7 @@ struct error *event_listing_of_model(struct event_listing *listing, const char *
             return unknown_model(model);
     }
     finish(listing);
-    return NULL;
+    return nullptr;
 }
 
 struct error *event_listing_expand(const struct event_listing *listing, const char *text,
@@ -159,7 +159,7 @@ struct error *event_listing_expand(const struct event_listing *listing, const ch
         MOST_SHOWN = 4
     };
     for (int by_start = 0; by_start < 2; by_start++) {
-        AUTO(name_array_free) name_array shown = {0};
+        AUTO(name_array_free) name_array shown = {};
         size_t count = 0;
         ARRAY_EACH (event, &listing->events) {
             if (by_start ? strncasecmp(event->name, text, strlen(text))
@@ -170,7 +170,7 @@ struct error *event_listing_expand(const struct event_listing *listing, const ch
                 name_array_add_once(&shown, event->name);
         }
         if (count == 1)
-            return NULL;
+            return nullptr;
         AUTO_FREE char *choices = name_array_join(&shown, ", ");
         if (count)
             return error_new(ERROR_USAGE, "event '%s' may mean %s%s; write the name in full", text,

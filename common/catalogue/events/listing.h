@@ -3,7 +3,7 @@
 
 #include "common/catalogue/machine.h"
 
-/* What is not known is "", or NULL when adding. */
+/* What is not known is "", or nullptr when adding. */
 struct event_description {
     const char *name;
     const char *abbreviation; /* the initials of the name's parts */
@@ -26,12 +26,13 @@ void event_listing_add(struct event_listing *listing, struct event_description e
 void event_listing_deinit(struct event_listing *listing);
 
 /* Both sort the listing by name, after which nothing may be added. */
-MUST_USE struct error *event_listing_of_machine(struct event_listing *listing,
-                                                const struct machine *machine);
+[[nodiscard]] struct error *event_listing_of_machine(struct event_listing *listing,
+                                                     const struct machine *machine);
 /* `model` is a family's name, or libpfm4's for a CPU. */
-MUST_USE struct error *event_listing_of_model(struct event_listing *listing, const char *model);
+[[nodiscard]] struct error *event_listing_of_model(struct event_listing *listing,
+                                                   const char *model);
 
 /* The one event whose abbreviation is `text`, else the one whose name starts with it. */
-MUST_USE struct error *event_listing_expand(const struct event_listing *listing, const char *text,
-                                            const char **name);
+[[nodiscard]] struct error *event_listing_expand(const struct event_listing *listing,
+                                                 const char *text, const char **name);
 char *event_abbreviation(const char *name);

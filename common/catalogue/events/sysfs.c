@@ -26,14 +26,14 @@ static __u64 *config_word(struct perf_event_attr *attr, const char *name)
     return text_equal(name, "config")    ? &attr->config
            : text_equal(name, "config1") ? &attr->config1
            : text_equal(name, "config2") ? &attr->config2
-                                         : NULL;
+                                         : nullptr;
 }
 
 /* Spreads the value over bits given as in "config:0-7,32-35". */
 static bool set_field(struct perf_event_attr *attr, char *format, uint64_t value)
 {
     __u64 *word = config_word(attr, strsep(&format, ":"));
-    AUTO_ARRAY u32_array bits = {0};
+    AUTO_ARRAY u32_array bits = {};
     cpu_list_parse(format ? format : "0-63", &bits);
     for (size_t i = 0; word && i < bits.count && bits.items[i] < 64; i++, value >>= 1)
         *word = (*word & ~(UINT64_C(1) << bits.items[i])) | (value & 1) << bits.items[i];
@@ -45,9 +45,9 @@ static struct error *apply_terms(const struct machine *machine, const char *pmu,
 {
     AUTO(name_array_free) name_array list = names_split(terms, ",");
     ARRAY_EACH (term, &list) {
-        char *text = *term, *end = NULL;
+        char *text = *term, *end = nullptr;
         const char *name = strsep(&text, "=");
-        AUTO_FREE char *event = may_name_events && !text ? read_event(machine, pmu, name) : NULL;
+        AUTO_FREE char *event = may_name_events && !text ? read_event(machine, pmu, name) : nullptr;
         if (event) {
             TRY(apply_terms(machine, pmu, event, false, attr));
             continue;
@@ -66,7 +66,7 @@ static struct error *apply_terms(const struct machine *machine, const char *pmu,
                              "/%s/format",
                              text ? text : "1", name, pmu, pmu);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *sysfs_encode(const struct machine *machine, const char *pmu, const char *terms,
@@ -81,7 +81,7 @@ struct error *sysfs_encode(const struct machine *machine, const char *pmu, const
                          "the PMU %s counts for a whole socket, not for programs; use a core's "
                          "event, or -m cpu:memory for bandwidth",
                          pmu);
-    attr->type = (uint32_t)strtoul(type, NULL, 10);
+    attr->type = (uint32_t)strtoul(type, nullptr, 10);
     return apply_terms(machine, pmu, terms, true, attr);
 }
 
@@ -97,7 +97,8 @@ static int open_tracefs(const struct machine *machine)
     }
     AUTO_CLOSE int context =
         *machine->root ? -1 : (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+    if (context < 0 ||
+        syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0)
         return -1;
     return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 }
@@ -107,13 +108,13 @@ struct error *sysfs_encode_tracepoint(const struct machine *machine, const char 
 {
     const char *colon = strchr(name, ':');
     AUTO_CLOSE int tracefs = colon ? open_tracefs(machine) : -1;
-    AUTO_FREE char *id = tracefs < 0 ? NULL
+    AUTO_FREE char *id = tracefs < 0 ? nullptr
                                      : proc_read("/proc/self/fd/%d/events/%.*s/%s/id", tracefs,
                                                  (int)(colon - name), name, colon + 1);
     if (id) {
         attr->type = PERF_TYPE_TRACEPOINT;
-        attr->config = strtoull(id, NULL, 10);
-        return NULL;
+        attr->config = strtoull(id, nullptr, 10);
+        return nullptr;
     }
     return error_new(ERROR_MISSING,
                      "no event or readable tracepoint is called '%s'; see `calrep info all`, or "

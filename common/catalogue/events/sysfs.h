@@ -4,9 +4,9 @@
 #include "common/catalogue/machine.h"
 
 /* `terms` is a list such as "event=0xcd,umask=1", which may name the PMU's own events. */
-MUST_USE struct error *sysfs_encode(const struct machine *machine, const char *pmu,
-                                    const char *terms, struct perf_event_attr *attr);
+[[nodiscard]] struct error *sysfs_encode(const struct machine *machine, const char *pmu,
+                                         const char *terms, struct perf_event_attr *attr);
 bool sysfs_has_event(const struct machine *machine, const char *pmu, const char *name);
 /* From "SYSTEM:EVENT". */
-MUST_USE struct error *sysfs_encode_tracepoint(const struct machine *machine, const char *name,
-                                               struct perf_event_attr *attr);
+[[nodiscard]] struct error *sysfs_encode_tracepoint(const struct machine *machine, const char *name,
+                                                    struct perf_event_attr *attr);

@@ -20,7 +20,7 @@ static const struct family_event zen_events[] = {
     {"EX_RET_NEAR_RET", "Returns retired", RAW(0x00c8)},
     {"EX_RET_NEAR_RET_MISPRED", "Mispredicted returns retired", RAW(0x00c9)},
     {"EX_DIV_BUSY", "Cycles in which the divider was busy", RAW(0x00d3)},
-    {0},
+    {},
 };
 
 static const struct family_formula zen_formulas[] = {
@@ -55,14 +55,14 @@ static const struct family_formula zen_formulas[] = {
     {"taken_branches", "EX_RET_BRN_TKN"},
     {"taken_mispredicts", "EX_RET_BRN_TKN_MISP"},
     {"fp_operations", "FP_RET_SSE_AVX_OPS.ALL"},
-    {0},
+    {},
 };
 
 static const struct family_sampler zen_samplers[] = {
     {"dtlb", "LS_L1_D_TLB_MISS.ALL_L2_MISS"},
     {"itlb", "BP_L1_TLB_MISS_L2_TLB_MISS.ALL"},
     {"icache", "L2_CACHE_REQ_STAT.IC_ACCESS_IN_L2"},
-    {0},
+    {},
 };
 
 static const struct family zen = {
@@ -89,7 +89,7 @@ static const struct family_event zen2_events[] = {
     {"BP_L1_TLB_MISS_L2_TLB_MISS.ALL", "Fetches that missed both TLBs", RAW(0x0785)},
     {"EX_RET_COND_MISP", "Mispredicted conditional branches retired", RAW(0x00d2)},
     {"FP_RET_SSE_AVX_OPS.ALL", "Floating-point operations retired", RAW(0x0f03)},
-    {0},
+    {},
 };
 
 static const struct family_formula zen2_formulas[] = {
@@ -98,7 +98,7 @@ static const struct family_formula zen2_formulas[] = {
     {"memory_lines", "l3_misses + L2_PF_MISS_L2_L3.ALL"},
     {"conditional_mispredicts", "EX_RET_COND_MISP"},
     {"indirect_branches", ""},
-    {0},
+    {},
 };
 
 static const struct family zen2 = {
@@ -118,7 +118,7 @@ static const struct family_event since_zen3_events[] = {
     {"EX_RET_IND_BRCH_INSTR", "Indirect branches retired", RAW(0x00cc)},
     {"EX_RET_MSPRD_BRNCH_INSTR_DIR_MSMTCH", "Retired branches whose direction was mispredicted",
      RAW(0x1000000c7)},
-    {0},
+    {},
 };
 
 static const struct family since_zen3 = {
@@ -130,7 +130,7 @@ static const struct family_event zen3_events[] = {
     FP_SCHEDULER_STALLS,
     DEMAND_FILLS(0x5f),
     {"FP_RET_SSE_AVX_OPS.ALL", "Floating-point operations retired", RAW(0x0f03)},
-    {0},
+    {},
 };
 
 static const struct family zen3 = {
@@ -155,7 +155,7 @@ static const struct family_event since_zen4_events[] = {
     {"EX_NO_RETIRE.NOT_COMPLETE", "Cycles that the oldest operation was unfinished", RAW(0x02d6)},
     {"EX_NO_RETIRE.LOAD_NOT_COMPLETE", "Cycles that the oldest operation waited for a load",
      RAW(0xa2d6)},
-    {0},
+    {},
 };
 
 /* AMD's pipeline utilization. The other thread's slots make up the rest of the 100%. */
@@ -168,7 +168,7 @@ static const struct family_formula since_zen4_formulas[] = {
     {"data_access",
      "back_end * min(1, EX_NO_RETIRE.LOAD_NOT_COMPLETE / EX_NO_RETIRE.NOT_COMPLETE)"},
     {"core_share", "100 - 100 * DE_NO_DISPATCH_PER_SLOT.SMT_CONTENTION / slots"},
-    {0},
+    {},
 };
 
 static const struct family since_zen4 = {
@@ -180,10 +180,10 @@ static const struct family since_zen4 = {
 static const struct family_event zen4_events[] = {
     FP_SCHEDULER_STALLS,
     {"FP_RET_SSE_AVX_OPS.ALL", "Floating-point operations retired", RAW(0x1f03)},
-    {0},
+    {},
 };
 
-static const struct family_formula zen4_formulas[] = {{"slots", "6 * cycles"}, {0}};
+static const struct family_formula zen4_formulas[] = {{"slots", "6 * cycles"}, {}};
 
 static const struct family zen4 = {
     .name = "zen4",
@@ -198,14 +198,14 @@ static const struct family zen4 = {
 static const struct family_event zen5_events[] = {
     {"L2_PF_MISS_L2_L3.L2_HWPF", "L2 prefetches that missed L2 and L3", RAW(0x1f72)},
     {"FP_RET_SSE_AVX_OPS.ALL", "Floating-point operations retired", RAW(0x0f03)},
-    {0},
+    {},
 };
 
 static const struct family_formula zen5_formulas[] = {
     {"slots", "8 * cycles"},
     {"fpu", ""},
     {"memory_lines", "LS_ANY_FILLS_FROM_SYS.DRAM_IO_ALL + L2_PF_MISS_L2_L3.L2_HWPF"},
-    {0},
+    {},
 };
 
 static const struct family zen5 = {
@@ -218,4 +218,4 @@ static const struct family zen5 = {
     .libpfm_names = "amd64_fam1ah_zen5",
 };
 
-const struct family *const amd_families[] = {&zen2, &zen3, &zen4, &zen5, NULL};
+const struct family *const amd_families[] = {&zen2, &zen3, &zen4, &zen5, nullptr};

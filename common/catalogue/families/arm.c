@@ -24,7 +24,7 @@ static const struct family_event neoverse_events[] = {
     {"ITLB_WALK", "Page walks for fetches", COMMON(0x35)},
     {"BR_RETIRED", "Branches retired", COMMON(0x21)},
     {"BR_MIS_PRED_RETIRED", "Mispredicted branches retired", COMMON(0x22)},
-    {0},
+    {},
 };
 
 static const struct family_formula neoverse_formulas[] = {
@@ -50,12 +50,12 @@ static const struct family_formula neoverse_formulas[] = {
     {"itlb_l2_misses", "ITLB_WALK"},
     {"branch_count", "BR_RETIRED"},
     {"mispredicts", "BR_MIS_PRED_RETIRED"},
-    {0},
+    {},
 };
 
 static const struct family_sampler neoverse_samplers[] = {
     {"dcache", "L1D_CACHE_REFILL"}, {"icache", "L1I_CACHE_REFILL"},    {"dtlb", "DTLB_WALK"},
-    {"itlb", "ITLB_WALK"},          {"branch", "BR_MIS_PRED_RETIRED"}, {0},
+    {"itlb", "ITLB_WALK"},          {"branch", "BR_MIS_PRED_RETIRED"}, {},
 };
 
 static const struct family neoverse_n1 = {
@@ -79,7 +79,7 @@ static const struct family_event slot_events[] = {
     {"BR_MIS_PRED", "Mispredicted branches executed", COMMON(0x10)},
     {"FP_SCALE_OPS_SPEC", "Scalable floating-point operations, per 128 bits", RAW(0x80c0)},
     {"FP_FIXED_OPS_SPEC", "Other floating-point operations", RAW(0x80c1)},
-    {0},
+    {},
 };
 
 /* Recovery from a flush looks like a stall; each core's formulas move it to where it belongs. */
@@ -95,7 +95,7 @@ static const struct family_formula slot_formulas[] = {
     {"flush", "issued - unstalled + 100 * (front_end_recovery + back_end_recovery) / cycles"},
     {"l2_miss_stall", "100 * STALL_BACKEND_MEM / cycles"},
     {"fp_operations", "FP_SCALE_OPS_SPEC + FP_FIXED_OPS_SPEC"},
-    {0},
+    {},
 };
 
 static const struct family with_slots = {
@@ -110,7 +110,7 @@ static const struct family_formula v1_formulas[] = {
     {"back_end_recovery", "0"},
     /* Its vectors have 256 bits. */
     {"fp_operations", "2 * FP_SCALE_OPS_SPEC + FP_FIXED_OPS_SPEC"},
-    {0},
+    {},
 };
 
 static const struct family neoverse_v1 = {
@@ -122,7 +122,7 @@ static const struct family neoverse_v1 = {
     .libpfm_names = "arm_v1",
 };
 
-static const struct family_formula n2_formulas[] = {{"slots", "5 * cycles"}, {0}};
+static const struct family_formula n2_formulas[] = {{"slots", "5 * cycles"}, {}};
 
 static const struct family neoverse_n2 = {
     .name = "neoverse_n2",
@@ -137,7 +137,7 @@ static const struct family neoverse_n2 = {
 static const struct family_formula early_n2_formulas[] = {
     {"empty_slots", "STALL_SLOT - cycles"},
     {"front_end_slots", "STALL_SLOT_FRONTEND - cycles"},
-    {0},
+    {},
 };
 
 static const struct family neoverse_early_n2 = {
@@ -148,7 +148,7 @@ static const struct family neoverse_early_n2 = {
     .formulas = early_n2_formulas,
 };
 
-static const struct family_formula v2_formulas[] = {{"slots", "8 * cycles"}, {0}};
+static const struct family_formula v2_formulas[] = {{"slots", "8 * cycles"}, {}};
 
 static const struct family neoverse_v2 = {
     .name = "neoverse_v2",
@@ -162,7 +162,7 @@ static const struct family neoverse_v2 = {
 static const struct family_event n3_events[] = {
     {"STALL_FRONTEND_FLUSH", "Front-end stalls in recovery from a flush", RAW(0x8162)},
     {"STALL_BACKEND_MEMBOUND", "Back-end stalls that wait for memory", RAW(0x8164)},
-    {0},
+    {},
 };
 
 static const struct family_formula n3_formulas[] = {
@@ -170,7 +170,7 @@ static const struct family_formula n3_formulas[] = {
     {"front_end_recovery", "STALL_FRONTEND_FLUSH"},
     {"back_end_recovery", "0"},
     {"data_access", "back_end * min(1, STALL_BACKEND_MEMBOUND / STALL_BACKEND)"},
-    {0},
+    {},
 };
 
 static const struct family neoverse_n3 = {
@@ -183,7 +183,7 @@ static const struct family neoverse_n3 = {
     .libpfm_names = "arm_n3",
 };
 
-static const struct family_formula v3_formulas[] = {{"slots", "10 * cycles"}, {0}};
+static const struct family_formula v3_formulas[] = {{"slots", "10 * cycles"}, {}};
 
 static const struct family neoverse_v3 = {
     .name = "neoverse_v3",
@@ -196,4 +196,4 @@ static const struct family neoverse_v3 = {
 
 const struct family *const arm_families[] = {&neoverse_n1, &neoverse_v1, &neoverse_early_n2,
                                              &neoverse_n2, &neoverse_v2, &neoverse_n3,
-                                             &neoverse_v3, NULL};
+                                             &neoverse_v3, nullptr};

@@ -49,7 +49,7 @@ static const struct family_event events[] = {
     {"ibs-op-filtered", "The same, where the kernel can leave its own operations out",
      .spelled = "ibs_op/cnt_ctl=1,swfilt=1/"},
     {"signals", "Signals delivered", .spelled = "signal:signal_deliver"},
-    {0},
+    {},
 };
 
 /* A family gives the terms at the top, and the metrics follow from them. */
@@ -133,7 +133,7 @@ static const struct family_formula formulas[] = {
     {"major_fault_rate", "major-faults / seconds"},
     {"switch_rate", "context-switches / seconds"},
     {"migration_rate", "cpu-migrations / seconds"},
-    {0},
+    {},
 };
 
 #define MEMORY_ACCESS (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
@@ -162,7 +162,7 @@ static const struct family_sampler samplers[] = {
     {"emulation_faults", "emulation-faults", .period = 1},
 #endif
     {"signals", "signals", PERF_SAMPLE_RAW, .period = 1},
-    {0},
+    {},
 };
 
 const struct family family_generic = {

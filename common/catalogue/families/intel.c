@@ -34,7 +34,7 @@ static const struct family_event core_events[] = {
     {"FP_ARITH_INST_RETIRED.8_FLOPS", "Floating-point instructions on 8 values", RAW(0x60c7)},
     {"FP_ARITH_INST_RETIRED.512B_PACKED_SINGLE", "Floating-point instructions on 16 values",
      RAW(0x80c7)},
-    {0},
+    {},
 };
 
 static const struct family_formula core_formulas[] = {
@@ -81,7 +81,7 @@ static const struct family_formula core_formulas[] = {
     {"back_end", "100 * TOPDOWN.BACKEND_BOUND_SLOTS / slots"},
     {"flush", "max(0, 100 - unstalled - front_end - back_end)"},
     {"core_share", "100 - smt * max(0, 100 - 100 * CPU_CLK_UNHALTED.DISTRIBUTED / cycles)"},
-    {0},
+    {},
 };
 
 static const struct family_sampler core_samplers[] = {
@@ -93,7 +93,7 @@ static const struct family_sampler core_samplers[] = {
     {"itlb", "ITLB_MISSES.WALK_COMPLETED"},
     {"branch", "branch-misses", .precision = 2},
     {"alat", "MACHINE_CLEARS.MEMORY_ORDERING"},
-    {0},
+    {},
 };
 
 static const struct family core = {
@@ -119,7 +119,7 @@ static const struct family_event lake_events[] = {
     {"ICACHE_64B.IFTAG_STALL", "Cycles that a fetch waited for its tag or TLB", RAW(0x0483)},
     {"ICACHE_16B.IFDATA_STALL", "Cycles that a fetch waited for a miss of L1", RAW(0x0480)},
     {"L2_LINES_OUT.NON_SILENT", "Lines written back from L2", RAW(0x02f2)},
-    {0},
+    {},
 };
 
 static const struct family_formula lake_formulas[] = {
@@ -132,7 +132,7 @@ static const struct family_formula lake_formulas[] = {
     {"itlb_references", "l1i_accesses"},
     {"itlb_stall", "100 * ICACHE_64B.IFTAG_STALL / cycles"},
     {"divider", "100 * ARITH.DIVIDER_ACTIVE / cycles"},
-    {0},
+    {},
 };
 
 static const struct family lake = {
@@ -152,7 +152,7 @@ static const struct family_event skylake_events[] = {
     {"BR_INST_RETIRED.COND", "Conditional branches retired", RAW(0x01c4)},
     {"BR_MISP_RETIRED.CONDITIONAL", "Mispredicted conditional branches retired", RAW(0x01c5)},
     {"FP_ASSIST.ANY", "Cycles with a floating-point assist", RAW(0x1001eca)},
-    {0},
+    {},
 };
 
 static const struct family_formula skylake_formulas[] = {
@@ -169,7 +169,7 @@ static const struct family_formula skylake_formulas[] = {
     {"indirect_branches", ""},
     {"indirect_mispredicts", ""},
     {"fp_assists", "FP_ASSIST.ANY"},
-    {0},
+    {},
 };
 
 static const struct family skylake = {
@@ -200,12 +200,12 @@ static const struct family_event icelake_events[] = {
     {"INT_MISC.CLEARS_COUNT", "Pipeline flushes", RAW(0x104010d)},
     {"EXE_ACTIVITY.BOUND_ON_STORES", "Cycles with a full store buffer", RAW(0x20040a6)},
     {"ARITH.DIVIDER_ACTIVE", "Cycles in which a divider was busy", RAW(0x1000914)},
-    {0},
+    {},
 };
 
 static const struct family_formula icelake_formulas[] = {
     {"back_end", "100 * (TOPDOWN.BACKEND_BOUND_SLOTS + 5 * INT_MISC.CLEARS_COUNT) / slots"},
-    {0},
+    {},
 };
 
 static const struct family icelake = {
@@ -234,14 +234,14 @@ static const struct family_event golden_cove_events[] = {
     {"ICACHE_TAG.STALLS", "Cycles that a fetch waited for its tag or TLB", RAW(0x0483)},
     {"ICACHE_DATA.STALLS", "Cycles that a fetch waited for a miss of L1", RAW(0x0480)},
     {"L2_LINES_OUT.NON_SILENT", "Lines written back from L2", RAW(0x0226)},
-    {0},
+    {},
 };
 
 static const struct family_formula golden_cove_formulas[] = {
     {"data_access", "100 * TOPDOWN.MEMORY_BOUND_SLOTS / slots"},
     {"fpu", "100 * ARITH.FPDIV_ACTIVE / cycles"},
     {"divider", "100 * ARITH.DIV_ACTIVE / cycles"},
-    {0},
+    {},
 };
 
 static const struct family golden_cove = {
@@ -258,7 +258,7 @@ static const struct family_event redwood_cove_events[] = {
     {"FRONTEND_RETIRED.L1I_MISS", "Retired instructions whose fetch missed L1", RAW(0x03c6), 0x12},
     {"FRONTEND_RETIRED.STLB_MISS", "Retired instructions whose fetch missed both TLBs", RAW(0x03c6),
      0x15},
-    {0},
+    {},
 };
 
 static const struct family redwood_cove = {
@@ -281,7 +281,7 @@ static const struct family_event lion_cove_events[] = {
     {"DTLB_LOAD_MISSES.WALK_COMPLETED", "Page walks for loads", RAW(0x0e12)},
     {"DTLB_STORE_MISSES.WALK_COMPLETED", "Page walks for stores", RAW(0x0e13)},
     {"ITLB_MISSES.WALK_COMPLETED", "Page walks for fetches", RAW(0x0e11)},
-    {0},
+    {},
 };
 
 static const struct family_formula lion_cove_formulas[] = {
@@ -295,7 +295,7 @@ static const struct family_formula lion_cove_formulas[] = {
     {"dtlb_references", "MEM_INST_RETIRED.ALL_LOADS + MEM_INST_RETIRED.ALL_STORES"},
     {"dtlb_l2_misses", "DTLB_LOAD_MISSES.WALK_COMPLETED + DTLB_STORE_MISSES.WALK_COMPLETED"},
     {"itlb_l2_misses", "ITLB_MISSES.WALK_COMPLETED"},
-    {0},
+    {},
 };
 
 static const struct family lion_cove = {
@@ -308,4 +308,4 @@ static const struct family lion_cove = {
 };
 
 const struct family *const intel_families[] = {&skylake,      &icelake,   &golden_cove,
-                                               &redwood_cove, &lion_cove, NULL};
+                                               &redwood_cove, &lion_cove, nullptr};

@@ -12,7 +12,7 @@ static const struct family_event atom_events[] = {
     {"DTLB_LOAD_MISSES.WALK_COMPLETED", "Page walks for loads", RAW(0x0e08)},
     {"DTLB_STORE_MISSES.WALK_COMPLETED", "Page walks for stores", RAW(0x0e49)},
     {"ITLB_MISSES.WALK_COMPLETED", "Page walks for fetches", RAW(0x0e85)},
-    {0},
+    {},
 };
 
 static const struct family_formula atom_formulas[] = {
@@ -31,14 +31,14 @@ static const struct family_formula atom_formulas[] = {
     {"dtlb_l2_misses", "DTLB_LOAD_MISSES.WALK_COMPLETED + DTLB_STORE_MISSES.WALK_COMPLETED"},
     {"itlb_references", "ICACHE.ACCESSES"},
     {"itlb_l2_misses", "ITLB_MISSES.WALK_COMPLETED"},
-    {0},
+    {},
 };
 
 static const struct family_sampler atom_samplers[] = {
     {"dtlb", "DTLB_LOAD_MISSES.WALK_COMPLETED"},
     {"itlb", "ITLB_MISSES.WALK_COMPLETED"},
     {"icache", "ICACHE.MISSES"},
-    {0},
+    {},
 };
 
 static const struct family atom = {
@@ -61,7 +61,7 @@ static const struct family_event mont_events[] = {
     {"BR_MISP_RETIRED.INDIRECT", "Mispredicted indirect branches retired", RAW(0xebc5)},
     {"BR_MISP_RETIRED.RETURN", "Mispredicted returns retired", RAW(0xf7c5)},
     {"MACHINE_CLEARS.MEMORY_ORDERING", "Pipeline clears for memory ordering", RAW(0x02c3)},
-    {0},
+    {},
 };
 
 static const struct family_formula mont_formulas[] = {
@@ -77,12 +77,12 @@ static const struct family_formula mont_formulas[] = {
     {"returns", "BR_INST_RETIRED.NEAR_RETURN"},
     {"return_mispredicts", "BR_MISP_RETIRED.RETURN"},
     {"ordering_clears", "MACHINE_CLEARS.MEMORY_ORDERING"},
-    {0},
+    {},
 };
 
 static const struct family_sampler mont_samplers[] = {
     {"alat", "MACHINE_CLEARS.MEMORY_ORDERING"},
-    {0},
+    {},
 };
 
 static const struct family mont = {
@@ -94,13 +94,13 @@ static const struct family mont = {
 
 static const struct family_event gracemont_events[] = {
     {"TOPDOWN_RETIRING.ALL", "Slots that retired a micro-op", RAW(0x00c2)},
-    {0},
+    {},
 };
 
 static const struct family_formula gracemont_formulas[] = {
     {"slots", "5 * cycles"},
     {"flush", "max(0, 100 - unstalled - front_end - back_end)"},
-    {0},
+    {},
 };
 
 static const struct family gracemont = {
@@ -122,7 +122,7 @@ static const struct family_event crestmont_events[] = {
     {"DTLB_LOAD_MISSES.STLB_HIT", "Loads served by the second TLB", RAW(0x2008)},
     {"DTLB_STORE_MISSES.STLB_HIT", "Stores served by the second TLB", RAW(0x2049)},
     {"ITLB_MISSES.STLB_HIT", "Fetches served by the second TLB", RAW(0x2085)},
-    {0},
+    {},
 };
 
 static const struct family_formula crestmont_formulas[] = {
@@ -134,7 +134,7 @@ static const struct family_formula crestmont_formulas[] = {
     {"l2_misses", "MEM_LOAD_UOPS_RETIRED.L2_MISS"},
     {"dtlb_l1_misses", "DTLB_LOAD_MISSES.STLB_HIT + DTLB_STORE_MISSES.STLB_HIT + dtlb_l2_misses"},
     {"itlb_l1_misses", "ITLB_MISSES.STLB_HIT + itlb_l2_misses"},
-    {0},
+    {},
 };
 
 static const struct family crestmont = {
@@ -150,10 +150,10 @@ static const struct family_event skymont_events[] = {
     {"TOPDOWN_RETIRING.ALL_P", "Slots that retired a micro-op", RAW(0x02c2)},
     {"TOPDOWN_FE_BOUND.ALL_P", "Slots that the front end left empty", RAW(0x019c)},
     {"TOPDOWN_BE_BOUND.ALL_P", "Slots that the back end could not take", RAW(0x02a4)},
-    {0},
+    {},
 };
 
-static const struct family_formula skymont_formulas[] = {{"slots", "8 * cycles"}, {0}};
+static const struct family_formula skymont_formulas[] = {{"slots", "8 * cycles"}, {}};
 
 static const struct family skymont = {
     .name = "skymont",
@@ -164,4 +164,4 @@ static const struct family skymont = {
     .formulas = skymont_formulas,
 };
 
-const struct family *const intel_atom_families[] = {&gracemont, &crestmont, &skymont, NULL};
+const struct family *const intel_atom_families[] = {&gracemont, &crestmont, &skymont, nullptr};

@@ -132,14 +132,14 @@ static bool gather(const struct family *family, const char *name, name_array *ev
 
 bool formula_events(const struct family *family, const char *name, name_array *events)
 {
-    return gather(family, name, events, NULL);
+    return gather(family, name, events, nullptr);
 }
 
 char *formula_explain(const struct family *family, const char *name)
 {
-    AUTO(name_array_free) name_array terms = {0};
-    if (!gather(family, name, NULL, &terms) || !terms.count)
-        return NULL;
+    AUTO(name_array_free) name_array terms = {};
+    if (!gather(family, name, nullptr, &terms) || !terms.count)
+        return nullptr;
     char *text = text_copy(family_find_formula(family, name));
     for (size_t i = 1; i < terms.count; i++)
         text_append(&text, i == 1 ? ", where " : "; ", "%s = %s", terms.items[i],

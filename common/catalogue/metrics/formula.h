@@ -19,5 +19,5 @@ double formula_value(const struct family *family, const char *name, formula_inpu
                      void *context);
 /* Adds the events that it needs, each once. If the family cannot give it, adds none and fails. */
 bool formula_events(const struct family *family, const char *name, name_array *events);
-/* "A / b, where b = ...", down to events. NULL if the family cannot give it. */
+/* "A / b, where b = ...", down to events. nullptr if the family cannot give it. */
 char *formula_explain(const struct family *family, const char *name);

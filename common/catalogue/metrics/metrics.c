@@ -97,7 +97,7 @@ const struct derived_metric derived_metrics[] = {
     {"major_fault_rate", "Major page faults", "per second", LOWER},
     {"switch_rate", "Context switches", "per second", LOWER},
     {"migration_rate", "Moves to another CPU", "per second", LOWER},
-    {0},
+    {},
 };
 
 const struct event_set event_sets[] = {
@@ -131,7 +131,7 @@ const struct event_set event_sets[] = {
     {"dspec", "Load speculation", "ordering_clears ordering_clear_pki loads_failed"},
     {"kernel", "Kernel events",
      "cpus_used minor_fault_rate major_fault_rate switch_rate migration_rate"},
-    {0},
+    {},
 };
 
 const struct derived_metric *derived_metric_find(const char *name)
@@ -139,7 +139,7 @@ const struct derived_metric *derived_metric_find(const char *name)
     for (const struct derived_metric *metric = derived_metrics; metric->name; metric++)
         if (text_equal(metric->name, name))
             return metric;
-    return NULL;
+    return nullptr;
 }
 
 const struct event_set *event_set_find(const char *name)
@@ -147,7 +147,7 @@ const struct event_set *event_set_find(const char *name)
     for (const struct event_set *set = event_sets; set->name; set++)
         if (strcasecmp(set->name, name) == 0 || words_contain(set->older_names, name))
             return set;
-    return NULL;
+    return nullptr;
 }
 
 const char *derived_metric_better(const struct derived_metric *metric)

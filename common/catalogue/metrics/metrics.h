@@ -33,7 +33,7 @@ struct event_set {
 extern const struct derived_metric derived_metrics[];
 extern const struct event_set event_sets[];
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const struct derived_metric *derived_metric_find(const char *name);
 const struct event_set *event_set_find(const char *name);
 /* "higher", "lower" or "". */

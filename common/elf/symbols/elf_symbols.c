@@ -45,7 +45,7 @@ struct elf_symbols {
     struct made_on_demand {
         struct plt plt;
         struct string_pool names;
-    } * lazy;
+    } *lazy;
 };
 
 static bool is_wanted(const GElf_Sym *symbol, enum symbol_kind kind)
@@ -91,9 +91,9 @@ static void add_file(struct elf_symbols *symbols, const struct elf_file *file,
     bool is_mini = file == symbols->mini_debug_info;
     enum source symtab = is_mini ? SOURCE_MINI_DEBUG_INFO : SOURCE_SYMTAB;
     uint64_t needed_flag = kind == SYMBOLS_OF_CODE ? SHF_EXECINSTR : SHF_ALLOC;
-    AUTO_ARRAY u64_array section_ends = {0};
+    AUTO_ARRAY u64_array section_ends = {};
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->elf, section));) {
         ARRAY_EXTEND(&section_ends, elf_ndxscn(section) + 1);
         if (!gelf_getshdr(section, &header))
             continue;
@@ -101,10 +101,10 @@ static void add_file(struct elf_symbols *symbols, const struct elf_file *file,
             struct symbol_table *table =
                 &symbols->tables[header.sh_type == SHT_SYMTAB ? symtab : SOURCE_DYNSYM];
             table->elf = file->elf;
-            table->entries = elf_getdata(section, NULL);
+            table->entries = elf_getdata(section, nullptr);
             table->names = header.sh_link;
         } else if (header.sh_type == SHT_GNU_versym && !is_mini) {
-            symbols->tables[SOURCE_DYNSYM].versions = elf_getdata(section, NULL);
+            symbols->tables[SOURCE_DYNSYM].versions = elf_getdata(section, nullptr);
         } else if (header.sh_flags & needed_flag) {
             if (kind == SYMBOLS_OF_DATA || !plt_add_section(&symbols->lazy->plt, file, section))
                 ARRAY_LAST(&section_ends) = header.sh_addr + header.sh_size;
@@ -138,7 +138,7 @@ static const struct symbol_table *table_of(const struct elf_symbols *symbols,
 
 static GElf_Sym entry_of(const struct elf_symbols *symbols, const struct span *span)
 {
-    GElf_Sym symbol = {0};
+    GElf_Sym symbol = {};
     gelf_getsym(table_of(symbols, span)->entries, (int)(span->value & POSITION_MASK), &symbol);
     return symbol;
 }
@@ -191,7 +191,7 @@ static uint32_t covering_place(const struct elf_symbols *symbols, uint32_t place
 
 static void find_places(struct elf_symbols *symbols, const struct elf_file *file)
 {
-    struct cfi_entries *frames = NULL;
+    struct cfi_entries *frames = nullptr;
     struct span *spans = symbols->spans.items;
     size_t count = symbols->spans.count;
     ARRAY_RESERVE(&symbols->places, count);
@@ -307,7 +307,7 @@ size_t elf_symbols_place(const struct elf_symbols *symbols, uint64_t address)
 static const struct span *span_at(const struct elf_symbols *symbols, uint64_t address)
 {
     size_t place = elf_symbols_place(symbols, address);
-    return place ? span_of(symbols, place - 1) : NULL;
+    return place ? span_of(symbols, place - 1) : nullptr;
 }
 
 static const char *made_name(const struct elf_symbols *symbols, struct alias alias,
@@ -324,7 +324,7 @@ static const char *stub_name(const struct elf_symbols *symbols, const struct spa
     struct plt *plt = &symbols->lazy->plt;
     struct plt_target target = plt_target_of(plt, &plt->stubs.items[span->value & POSITION_MASK]);
     struct alias alias = {target.name, target.name ? strlen(target.name) : 0};
-    const struct span *resolver = target.resolver ? span_at(symbols, target.resolver) : NULL;
+    const struct span *resolver = target.resolver ? span_at(symbols, target.resolver) : nullptr;
     if (resolver && resolver->start == target.resolver)
         alias = best_alias(symbols, resolver, STT_GNU_IFUNC);
     return alias.size ? made_name(symbols, alias, "@plt") : ".plt";

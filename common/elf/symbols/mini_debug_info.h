@@ -3,5 +3,5 @@
 
 #include "common/elf/elf_file.h"
 
-/* NULL where it is absent, damaged or over 256 MiB. */
+/* nullptr where it is absent, damaged or over 256 MiB. */
 struct elf_file *mini_debug_info_open(const struct elf_file *file);

@@ -83,7 +83,7 @@ bool plt_add_section(struct plt *plt, const struct elf_file *file, Elf_Scn *sect
     const char *name = gelf_getshdr(section, &header) ? elf_file_section_name(file, &header) : "";
     if (!text_equal(name, ".plt") && !text_starts_with(name, ".plt.") && !text_equal(name, ".iplt"))
         return false;
-    const Elf_Data *code = elf_rawdata(section, NULL);
+    const Elf_Data *code = elf_rawdata(section, nullptr);
     if (!code || !code->d_buf || plt->stubs.count + code->d_size / 8 > PLT_MAX_STUBS)
         return true;
     if (plt->file->header.e_machine == EM_X86_64)
@@ -106,14 +106,14 @@ static struct plt_target relocation_target(Elf *elf, const GElf_Shdr *table, con
     case R_AARCH64_GLOB_DAT:
         break;
     default:
-        return (struct plt_target){0};
+        return (struct plt_target){};
     }
     Elf_Scn *symbols = elf_getscn(elf, table->sh_link);
     GElf_Shdr header;
     GElf_Sym symbol;
     if (!gelf_getshdr(symbols, &header) ||
-        !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry->r_info), &symbol))
-        return (struct plt_target){0};
+        !gelf_getsym(elf_getdata(symbols, nullptr), (int)GELF_R_SYM(entry->r_info), &symbol))
+        return (struct plt_target){};
     return (struct plt_target){.name = elf_strptr(elf, header.sh_link, symbol.st_name)};
 }
 
@@ -121,7 +121,7 @@ static void read_relocations(struct plt *plt, const char *section_name)
 {
     GElf_Shdr header;
     GElf_Rela entry;
-    Elf_Data *entries = elf_getdata(elf_file_section(plt->file, section_name, &header), NULL);
+    Elf_Data *entries = elf_getdata(elf_file_section(plt->file, section_name, &header), nullptr);
     for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
         struct plt_target target = relocation_target(plt->file->elf, &header, &entry);
         if (!target.name && !target.resolver)
@@ -136,7 +136,7 @@ static uint64_t slot_of(const struct plt *plt, const struct plt_stub *stub)
     if (stub->slot || !stub->relocation)
         return stub->slot;
     GElf_Rela entry;
-    Elf_Data *entries = elf_getdata(elf_file_section(plt->file, ".rela.plt", NULL), NULL);
+    Elf_Data *entries = elf_getdata(elf_file_section(plt->file, ".rela.plt", nullptr), nullptr);
     return gelf_getrela(entries, (int)(stub->relocation - 1), &entry) ? entry.r_offset : 0;
 }
 
@@ -144,12 +144,12 @@ struct plt_target plt_target_of(struct plt *plt, const struct plt_stub *stub)
 {
     uint64_t slot = slot_of(plt, stub);
     if (!slot)
-        return (struct plt_target){0};
+        return (struct plt_target){};
     if (!TAKE_LEAVING(plt->read_jump_slots, true))
         read_relocations(plt, ".rela.plt");
     /* This table can be a thousand times larger, and few stubs need it. */
     if (!map_get(&plt->target_of_slot, slot) && !TAKE_LEAVING(plt->read_other_slots, true))
         read_relocations(plt, ".rela.dyn");
     uint32_t number = map_get(&plt->target_of_slot, slot);
-    return number ? plt->targets.items[number - 1] : (struct plt_target){0};
+    return number ? plt->targets.items[number - 1] : (struct plt_target){};
 }

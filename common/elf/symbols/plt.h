@@ -18,7 +18,7 @@ struct plt_stub {
 };
 
 struct plt_target {
-    const char *name;  /* NULL for an ifunc of the file's own */
+    const char *name;  /* nullptr for an ifunc of the file's own */
     uint64_t resolver; /* of that ifunc */
 };
 

@@ -21,21 +21,21 @@ static bool is_counted(const struct plan *plan, const struct planned_event *even
 static struct error *add_on_core(struct planner *planner, const struct core_pmu *core,
                                  const char *name)
 {
-    AUTO(planned_event_deinit) struct planned_event event = {0};
+    AUTO(planned_event_deinit) struct planned_event event = {};
     TRY(planner_encode(planner, core, name, &event));
     if (is_counted(planner->plan, &event))
-        return NULL;
+        return nullptr;
     event.attr.precise_ip = 0;
     TRY(planner_try(planner, &event));
     event.measurement = text_copy("ecount");
-    ARRAY_PUSH(&planner->plan->counted, TAKE_LEAVING(event, (struct planned_event){0}));
-    return NULL;
+    ARRAY_PUSH(&planner->plan->counted, TAKE_LEAVING(event, (struct planned_event){}));
+    return nullptr;
 }
 
 /* A metric whose events do not all open is left out, and its report shows it as unavailable. */
 static bool add_metric(struct planner *planner, const struct core_pmu *core, const char *metric)
 {
-    AUTO(name_array_free) name_array events = {0};
+    AUTO(name_array_free) name_array events = {};
     if (!formula_events(core ? core->family : &family_generic, metric, &events))
         return false;
     struct plan *plan = planner->plan;
@@ -45,7 +45,7 @@ static bool add_metric(struct planner *planner, const struct core_pmu *core, con
         bool is_hopeless =
             (!core && family_find_event(&family_generic, *name)->type != PERF_TYPE_SOFTWARE) ||
             (planner->request->whole_system && text_equal(*name, "task-clock"));
-        struct error *error = is_hopeless ? NULL : add_on_core(planner, core, *name);
+        struct error *error = is_hopeless ? nullptr : add_on_core(planner, core, *name);
         if (!is_hopeless && !error)
             continue;
         error_free(error);
@@ -69,7 +69,7 @@ bool planner_add_set(struct planner *planner, const struct event_set *set)
 
 static struct error *add_named(struct planner *planner, const char *name)
 {
-    struct error *error = NULL;
+    struct error *error = nullptr;
     bool added = false;
     for (size_t i = 0; i < planner_core_count(planner); i++) {
         struct error *refusal = add_on_core(planner, planner_core(planner, i), name);
@@ -79,13 +79,13 @@ static struct error *add_named(struct planner *planner, const char *name)
     if (!added)
         return error;
     warnings_take(planner->warnings, error_context(error, "some kinds of core are not counted"));
-    return NULL;
+    return nullptr;
 }
 
 static name_array requested_events(const struct planner *planner)
 {
     const char *list = planner->request->counted_events;
-    return names_split(list && strcasecmp(list, "none") == 0 ? NULL : list, ",");
+    return names_split(list && strcasecmp(list, "none") == 0 ? nullptr : list, ",");
 }
 
 /* The time for which each kind of core ran the target is that of a counter that never waits. */
@@ -102,7 +102,7 @@ static struct error *add_core_clocks(struct planner *planner)
             }
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *planner_add_counted(struct planner *planner)
@@ -112,13 +112,13 @@ struct error *planner_add_counted(struct planner *planner)
         TRY(add_named(planner, *name));
     bool uses_cores = false;
     ARRAY_EACH (event, &planner->plan->counted)
-        uses_cores |= event->pmu != NULL;
+        uses_cores |= event->pmu != nullptr;
     if (uses_cores && planner->machine->cores.count > 1)
         TRY(add_core_clocks(planner));
     ARRAY_EACH (name, &planner->plan->measurements)
         if (measurement_find(*name)->counts_only && !planner->plan->counted.count)
             return error_new(ERROR_USAGE, "%s has nothing to count; name events with -e", *name);
-    return NULL;
+    return nullptr;
 }
 
 static const struct core_pmu *core_of(const struct planner *planner,
@@ -133,7 +133,7 @@ static const struct core_pmu *core_of(const struct planner *planner,
 static struct error *add_companion(struct planner *planner, struct planned_event *event,
                                    const char *name)
 {
-    AUTO(planned_event_deinit) struct planned_event companion = {0};
+    AUTO(planned_event_deinit) struct planned_event companion = {};
     TRY(planner_encode(planner, core_of(planner, event), name, &companion));
     TRY(planner_try(planner, &companion));
     if (event->companions.count == MOST_COUNTERS_IN_A_SAMPLE)
@@ -141,7 +141,7 @@ static struct error *add_companion(struct planner *planner, struct planned_event
                          MOST_COUNTERS_IN_A_SAMPLE);
     ARRAY_PUSH(&event->companions, companion.attr);
     ARRAY_PUSH(&event->companion_names, text_copy(companion.name));
-    return NULL;
+    return nullptr;
 }
 
 struct error *planner_attach_counters(struct planner *planner, struct planned_event *event)
@@ -166,7 +166,7 @@ struct error *planner_attach_counters(struct planner *planner, struct planned_ev
     event->attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
     refusal = planner_try(planner, event);
     if (!refusal)
-        return NULL;
+        return nullptr;
     error_free(refusal);
     warnings_add(
         planner->warnings,
@@ -178,5 +178,5 @@ struct error *planner_attach_counters(struct planner *planner, struct planned_ev
     name_array_free(&event->companion_names);
     ARRAY_EACH (name, &names)
         TRY(add_named(planner, *name));
-    return NULL;
+    return nullptr;
 }

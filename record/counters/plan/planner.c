@@ -14,7 +14,7 @@ void planned_event_deinit(struct planned_event *event)
     ARRAY_FREE(&event->cpus);
     ARRAY_FREE(&event->companions);
     name_array_free(&event->companion_names);
-    *event = (struct planned_event){0};
+    *event = (struct planned_event){};
 }
 
 /* Such an event would read 0 with the kernel left out, so it is refused instead. */
@@ -28,7 +28,7 @@ static bool happens_in_kernel(const struct perf_event_attr *attr)
 struct error *planner_encode(const struct planner *planner, const struct core_pmu *core,
                              const char *name, struct planned_event *event)
 {
-    AUTO(encoded_event_deinit) struct encoded_event encoded = {0};
+    AUTO(encoded_event_deinit) struct encoded_event encoded = {};
     TRY(event_encode(planner->machine, core, name, &encoded));
     *event = (struct planned_event){
         .attr = encoded.attr,
@@ -42,7 +42,7 @@ struct error *planner_encode(const struct planner *planner, const struct core_pm
         event->family = core->family->name;
         ARRAY_APPEND(&event->cpus, core->cpus.items, core->cpus.count);
     }
-    return NULL;
+    return nullptr;
 }
 
 static int open_once(const struct planner *planner, const struct planned_event *event,
@@ -58,14 +58,14 @@ static int open_once(const struct planner *planner, const struct planned_event *
 
 static int try_on_kernel(const struct planner *planner, const struct planned_event *event)
 {
-    AUTO_ARRAY ARRAY(struct perf_event_attr) group = {0};
+    AUTO_ARRAY ARRAY(struct perf_event_attr) group = {};
     if (event->event_leads)
         ARRAY_PUSH(&group, event->attr);
     ARRAY_APPEND(&group, event->companions.items, event->companions.count);
     if (!event->event_leads)
         ARRAY_PUSH(&group, event->attr);
 
-    AUTO_ARRAY ARRAY(int) fds = {0};
+    AUTO_ARRAY ARRAY(int) fds = {};
     int refusal = 0;
     for (size_t i = 0; i < group.count && !refusal; i++) {
         int fd = open_once(planner, event, group.items[i], fds.count ? fds.items[0] : -1);
@@ -85,5 +85,5 @@ struct error *planner_try(const struct planner *planner, const struct planned_ev
     int refusal =
         request->try_open ? request->try_open(&event->attr) : try_on_kernel(planner, event);
     return refusal ? plan_explain_refusal(&event->attr, event->name, request->whole_system, refusal)
-                   : NULL;
+                   : nullptr;
 }

@@ -49,9 +49,9 @@ struct error *plan_explain_refusal(const struct perf_event_attr *attr, const cha
                                    bool whole_system, int os_error)
 {
     AUTO(machine_deinit) struct machine machine;
-    machine_init(&machine, "", NULL);
+    machine_init(&machine, "", nullptr);
     long rate_cap = machine_sysctl(&machine, "perf_event_max_sample_rate", LONG_MAX);
-    AUTO_FREE char *why = NULL;
+    AUTO_FREE char *why = nullptr;
     if (os_error == EACCES || os_error == EPERM)
         why = explain_permission(&machine, attr, whole_system);
     else if (os_error == EINVAL && attr->freq && attr->sample_freq > (uint64_t)rate_cap)

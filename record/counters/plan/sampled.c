@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* The kernel's timer does not go below this. */
-#define SHORTEST_CLOCK_PERIOD_NS (10 * NS_PER_US)
+constexpr uint64_t SHORTEST_CLOCK_PERIOD_NS = 10 * NS_PER_US;
 
 uint64_t plan_vary_period(uint64_t period, uint64_t variation)
 {
@@ -53,7 +53,7 @@ static struct error *set_period(struct planner *planner, const struct sampling_s
     event->variation = variation;
     if (attr->freq || event->variation)
         attr->sample_type |= PERF_SAMPLE_PERIOD;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *prepare(struct planner *planner, const struct core_pmu *core,
@@ -68,7 +68,7 @@ static struct error *prepare(struct planner *planner, const struct core_pmu *cor
     attr->mmap_data = (way->sample_type & PERF_SAMPLE_ADDR) != 0;
     TRY(set_period(planner, spec, way->period, event));
     if (way->leader) {
-        AUTO(planned_event_deinit) struct planned_event leader = {0};
+        AUTO(planned_event_deinit) struct planned_event leader = {};
         TRY(planner_encode(planner, core, way->leader, &leader));
         leader.attr.pinned = 1;
         ARRAY_PUSH(&event->companions, leader.attr);
@@ -81,10 +81,10 @@ static struct error *prepare(struct planner *planner, const struct core_pmu *cor
 static struct error *add_way(struct planner *planner, const struct core_pmu *core,
                              const struct family_sampler *way, const struct sampling_spec *spec)
 {
-    AUTO(planned_event_deinit) struct planned_event event = {0};
+    AUTO(planned_event_deinit) struct planned_event event = {};
     TRY(prepare(planner, core, way, spec, &event));
-    ARRAY_PUSH(&planner->plan->sampled, TAKE_LEAVING(event, (struct planned_event){0}));
-    return NULL;
+    ARRAY_PUSH(&planner->plan->sampled, TAKE_LEAVING(event, (struct planned_event){}));
+    return nullptr;
 }
 
 /* The error is that of the last way, which asks the least. */
@@ -114,7 +114,7 @@ static struct error *add_kind(struct planner *planner, const char *kind,
     struct plan *plan = planner->plan;
     struct family_sampler named = {.event = spec->event};
     size_t first = plan->sampled.count;
-    struct error *error = NULL;
+    struct error *error = nullptr;
     for (size_t i = 0; i < planner_core_count(planner); i++) {
         const struct core_pmu *core = planner_core(planner, i);
         struct error *refusal = spec->event ? add_way(planner, core, &named, spec)
@@ -126,17 +126,17 @@ static struct error *add_kind(struct planner *planner, const char *kind,
         drop_from(plan, first);
         ARRAY_PUSH(&plan->sampled, everywhere);
         error_free(error);
-        return NULL;
+        return nullptr;
     }
     if (plan->sampled.count == first)
         return error;
     warnings_take(planner->warnings, error_context(error, "some kinds of core are not sampled"));
-    return NULL;
+    return nullptr;
 }
 
 struct error *planner_add_sampled(struct planner *planner, const struct measurement *measurement)
 {
-    const struct sampling_spec none = {0};
+    const struct sampling_spec none = {};
     const struct sampling_spec *spec = planner->spec_is_used ? &none : &planner->spec;
     if (spec->period && planner->request->frequency)
         return error_new(ERROR_USAGE, "-F and -s both set the rate; give one of them");
@@ -160,5 +160,5 @@ struct error *planner_add_sampled(struct planner *planner, const struct measurem
     for (size_t i = first; i < plan->sampled.count; i++)
         plan->sampled.items[i].measurement = text_copy(measurement->name);
     planner->spec_is_used = true;
-    return NULL;
+    return nullptr;
 }

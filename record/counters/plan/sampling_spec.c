@@ -3,10 +3,10 @@
 #include "common/text/parse.h"
 #include "common/text/text.h"
 
-/* NULL if it is absent or blank. */
+/* nullptr if it is absent or blank. */
 static char *trimmed(char *field)
 {
-    return field && *text_trim(field) ? text_trim(field) : NULL;
+    return field && *text_trim(field) ? text_trim(field) : nullptr;
 }
 
 static struct error *parse_period(const char *text, struct sampling_spec *spec)
@@ -15,12 +15,13 @@ static struct error *parse_period(const char *text, struct sampling_spec *spec)
     if (!spec->is_time)
         return parse_integer("-s", text, 1, UINT64_C(1) << 53, &spec->period);
     TRY(parse_duration("-s", text, &spec->period));
-    return spec->period ? NULL : error_new(ERROR_USAGE, "-s: the period is 0; give a longer time");
+    return spec->period ? nullptr
+                        : error_new(ERROR_USAGE, "-s: the period is 0; give a longer time");
 }
 
 struct error *sampling_spec_parse(const char *text, struct sampling_spec *spec)
 {
-    *spec = (struct sampling_spec){0};
+    *spec = (struct sampling_spec){};
     AUTO_FREE char *copy = text_copy(text ? text : "");
     char *rest = copy;
     const char *period = trimmed(strsep(&rest, ","));
@@ -33,8 +34,8 @@ struct error *sampling_spec_parse(const char *text, struct sampling_spec *spec)
         double half = spec->variation_is_percent ? 50 : spec->period ? spec->period / 2.0 : 0x1p53;
         TRY(parse_number("-s variation", variation, half, &spec->variation));
     }
-    spec->event = event ? text_copy(event) : NULL;
-    return NULL;
+    spec->event = event ? text_copy(event) : nullptr;
+    return nullptr;
 }
 
 void sampling_spec_deinit(struct sampling_spec *spec)

@@ -8,8 +8,8 @@ struct sampling_spec {
     bool is_time;    /* the period had a unit, and is in nanoseconds */
     double variation;
     bool variation_is_percent;
-    char *event; /* NULL if not given */
+    char *event; /* nullptr if not given */
 };
 
-MUST_USE struct error *sampling_spec_parse(const char *text, struct sampling_spec *spec);
+[[nodiscard]] struct error *sampling_spec_parse(const char *text, struct sampling_spec *spec);
 void sampling_spec_deinit(struct sampling_spec *spec);

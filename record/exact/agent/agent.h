@@ -59,7 +59,7 @@ struct agent {
 };
 
 /* The loader's callbacks, hooks and stubs carry no context, so this is the one global. */
-extern __attribute__((visibility("hidden"))) struct agent agent;
+[[gnu::visibility("hidden")]] extern struct agent agent;
 
 /* The arguments of execveat. */
 struct exec {
@@ -69,12 +69,12 @@ struct exec {
     int flags;
 };
 
-/* False if calrec did not answer. `file` may be -1, and `received` NULL. */
+/* False if calrec did not answer. `file` may be -1, and `received` nullptr. */
 bool agent_ask(struct agent_request *request, const char *path, int file, struct agent_reply *reply,
                int *received);
 
 /* Reads and removes what let the agent in. False if it is not there. */
-bool environment_take_variables(void);
+bool environment_take_variables();
 /* Does the exec with the agent's variables. Returns if that fails, or the agent cannot go along. */
 void environment_exec(const struct exec *exec);
 void environment_make_room_for_tls(uint64_t size);
@@ -82,7 +82,8 @@ void environment_make_room_for_tls(uint64_t size);
 void hooks_link(struct stub_links *links);
 
 bool faults_include(int signal);
-/* Whether this argument of dl_iterate_phdr is an unwinder's, which has come to the agent's frame. */
+/* Whether this argument of dl_iterate_phdr is an unwinder's, which has come to the agent's frame.
+ */
 bool faults_seeks_agent(uint64_t query);
 int faults_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,
                      int (*real)(int, const struct sigaction *, struct sigaction *));
@@ -90,14 +91,14 @@ int faults_sigaction(int signal, const struct sigaction *wanted, struct sigactio
 enum agent_failure patch_module(struct agent_module *module, const struct agent_reply *plan);
 void patch_restore(uint64_t address, uint64_t bytes);
 
-bool arcs_init(void);
+bool arcs_init();
 uint64_t *arcs_counter(uint64_t return_address, uint32_t site);
-void arcs_forget(void);
+void arcs_forget();
 
 /* Called by slow_path_entry, which keeps the registers. */
 uint64_t *agent_slow_path(uint64_t first, uint64_t second);
 
-/* What follows `prefix` in `text`, or NULL. */
+/* What follows `prefix` in `text`, or nullptr. */
 const char *text_after(const char *text, const char *prefix);
 uint64_t text_to_number(const char *text);
 /* Each writes a NUL too, and returns its address. */

@@ -13,7 +13,7 @@ enum {
     for (*(link) = __atomic_load_n(head, __ATOMIC_RELAXED); !__atomic_compare_exchange_n(          \
              head, link, value, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED);)
 
-bool arcs_init(void)
+bool arcs_init()
 {
     agent.arc_cache = map_memory(0, CHAINS_SIZE + MAX_ARCS * sizeof(struct cached_arc),
                                  PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
@@ -59,16 +59,16 @@ uint64_t *arcs_counter(uint64_t return_address, uint32_t site)
     uint64_t position = __atomic_fetch_add(&agent.cached_arcs, 1, __ATOMIC_RELAXED);
     if (position < MAX_ARCS) {
         struct cached_arc *arc = (struct cached_arc *)(agent.arc_cache + ARC_BUCKETS) + position;
-        *arc = (struct cached_arc){NULL, return_address, site, counter};
+        *arc = (struct cached_arc){nullptr, return_address, site, counter};
         PUSH(&agent.arc_cache[arc_bucket(return_address, site)], &arc->next, arc);
     }
     return counter;
 }
 
 /* Another module may come to lie where one was. Entries stay: stubs may be walking them. */
-void arcs_forget(void)
+void arcs_forget()
 {
     if (agent.arc_cache && SYSTEM(madvise, agent.arc_cache, CHAINS_SIZE, MADV_DONTNEED) < 0)
         for (size_t i = 0; i < ARC_BUCKETS; i++) /* the memory is locked */
-            __atomic_store_n(&agent.arc_cache[i], NULL, __ATOMIC_RELAXED);
+            __atomic_store_n(&agent.arc_cache[i], nullptr, __ATOMIC_RELAXED);
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #define AGENT_NAME "calrec-agent"
-#define EXPORTED __attribute__((visibility("default")))
+#define EXPORTED [[gnu::visibility("default")]]
 
 enum {
     RSEQ_CPU_ID_START = 0, /* its offset in struct rseq */
@@ -17,16 +17,16 @@ enum {
 };
 
 /* The loader has these from glibc 2.35 on. */
-extern const ptrdiff_t __rseq_offset __attribute__((weak)) EXPORTED;
-extern const unsigned __rseq_size __attribute__((weak)) EXPORTED;
+[[gnu::weak]] EXPORTED extern const ptrdiff_t __rseq_offset;
+[[gnu::weak]] EXPORTED extern const unsigned __rseq_size;
 
 /* Any loader has this, but the one that the agent is linked with is empty. */
 #pragma weak _r_debug
 
 struct agent agent;
 
-__attribute__((constructor)) static void note_start(UNUSED int count, char **arguments,
-                                                    char **environment)
+[[gnu::constructor]] static void note_start([[maybe_unused]] int count, char **arguments,
+                                            char **environment)
 {
     agent.arguments = arguments;
     agent.environment = environment;
@@ -36,10 +36,10 @@ static void report_failure(uint32_t module, const char *path, enum agent_failure
 {
     struct agent_request request = {.kind = REQUEST_FAILED, module, failure};
     struct agent_reply reply;
-    agent_ask(&request, path, -1, &reply, NULL);
+    agent_ask(&request, path, -1, &reply, nullptr);
 }
 
-static bool join(void)
+static bool join()
 {
     struct agent_reply reply;
     struct stat status;
@@ -61,7 +61,7 @@ static bool join(void)
  * The loader knows the agent by a descriptor's path. A debugger would open that, find one of its
  * own pipes or the program's, and hang. It sees the agent only from version 2 of this list on.
  */
-static void rename_self(void)
+static void rename_self()
 {
     struct link_space {
         struct r_debug is;
@@ -114,7 +114,7 @@ static struct agent_module *add_module(const struct link_map *map, const struct 
             at = i;
     }
     if (at == AGENT_MAX_MODULES)
-        return NULL;
+        return nullptr;
     struct agent_module *module = &agent.modules[at];
     *module = (struct agent_module){start, .bias = map->l_addr, .number = plan->module};
     __atomic_store_n(&module->end, end, __ATOMIC_RELEASE);
@@ -127,12 +127,12 @@ static bool ask_for_plan(const struct link_map *map, const char *path, struct ag
     AUTO_DESCRIPTOR int file = open_to_read(AT_FDCWD, path);
     struct agent_request request = {
         .kind = REQUEST_PLAN, .bias = map->l_addr, .dynamic = (uint64_t)map->l_ld - map->l_addr};
-    return agent_ask(&request, *map->l_name ? path : agent.exec_path, file, plan, NULL) &&
+    return agent_ask(&request, *map->l_name ? path : agent.exec_path, file, plan, nullptr) &&
            plan->module;
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-EXPORTED unsigned la_objopen(struct link_map *map, UNUSED Lmid_t space, uintptr_t *cookie)
+EXPORTED unsigned la_objopen(struct link_map *map, [[maybe_unused]] Lmid_t space, uintptr_t *cookie)
 {
     bool is_program = !*map->l_name;
     const char *path = is_program ? OWN_PROGRAM : map->l_name;
@@ -169,7 +169,7 @@ static bool is_unloaded(const struct agent_module *module)
            SYSTEM(msync, module->start & -agent.page_size, 1, MS_ASYNC) == -ENOMEM;
 }
 
-EXPORTED void la_activity(UNUSED uintptr_t *cookie, unsigned flag)
+EXPORTED void la_activity([[maybe_unused]] uintptr_t *cookie, unsigned flag)
 {
     if (flag != LA_ACT_CONSISTENT)
         return;
@@ -184,5 +184,5 @@ uint64_t *agent_slow_path(uint64_t first, uint64_t second)
     if (agent.arc_cache)
         return arcs_counter(first, (uint32_t)second);
     patch_restore(first, second);
-    return NULL;
+    return nullptr;
 }

@@ -39,11 +39,11 @@ static void remove_last_two(char **end)
 {
     memset(end[-2], 0, strlen(end[-2]));
     memset(end[-1], 0, strlen(end[-1]));
-    end[-2] = NULL;
+    end[-2] = nullptr;
     end[-1] = (char *)AT_IGNORE;
 }
 
-bool environment_take_variables(void)
+bool environment_take_variables()
 {
     size_t count = count_variables(agent.environment);
     char **end = agent.environment + count;
@@ -60,7 +60,7 @@ bool environment_take_variables(void)
     memcpy(&agent.keys, keys, sizeof agent.keys);
     read_auxiliary_vector((const ElfW(auxv_t) *)(end + 1));
     remove_last_two(end);
-    const char *tls = count >= 4 ? text_after(end[-3], TLS_VARIABLE) : NULL;
+    const char *tls = count >= 4 ? text_after(end[-3], TLS_VARIABLE) : nullptr;
     if (tls) {
         agent.static_tls_added = text_to_number(tls);
         remove_last_two(end - 2);
@@ -86,7 +86,7 @@ static void exec_with_added(const struct exec *exec, const struct variables *add
         return;
     for (size_t i = 0; i < count + added->count; i++)
         environment[i] = i < count ? exec->environment[i] : added->items[i - count];
-    environment[count + added->count] = NULL;
+    environment[count + added->count] = nullptr;
     if (exec->directory == AT_FDCWD && !exec->flags)
         SYSTEM(execve, exec->path, exec->arguments, environment);
     else
@@ -135,7 +135,7 @@ static void exec_with_agent(const struct exec *exec, struct variables added)
     if (image < 0)
         return;
     char loader[sizeof AGENT_LOADER_VARIABLE AGENT_LOADER_PATH + 2 * NUMBER_TEXT_BYTES];
-    char keys[sizeof AGENT_KEYS_VARIABLE + sizeof agent.keys] = {0};
+    char keys[sizeof AGENT_KEYS_VARIABLE + sizeof agent.keys] = {};
     put_loader_variable(loader, image);
     memcpy(text_put(keys, AGENT_KEYS_VARIABLE), &agent.keys, sizeof agent.keys);
     added.items[added.count++] = loader;
@@ -146,10 +146,10 @@ static void exec_with_agent(const struct exec *exec, struct variables added)
 
 void environment_exec(const struct exec *exec)
 {
-    exec_with_agent(exec, (struct variables){0});
+    exec_with_agent(exec, (struct variables){});
 }
 
-static uint64_t users_optional_tls(void)
+static uint64_t users_optional_tls()
 {
     for (char **variable = agent.environment; *variable; variable++)
         for (const char *at = text_after(*variable, "GLIBC_TUNABLES="); at && *at; at++)

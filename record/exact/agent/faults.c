@@ -18,7 +18,7 @@ enum {
     QUERY_REACH = 1024, /* each keeps its query in the frame that makes the call */
 };
 
-/* NULL unless `pc` is that of a copy. */
+/* nullptr unless `pc` is that of a copy. */
 static const struct moved_instruction *moved_at(uint64_t pc, const struct agent_module **holder)
 {
     for (uint32_t i = 0; i < agent.module_count; i++) {
@@ -30,10 +30,10 @@ static const struct moved_instruction *moved_at(uint64_t pc, const struct agent_
         if (at < module->moved_count && module->moved[at].copy == offset)
             return &module->moved[at];
     }
-    return NULL;
+    return nullptr;
 }
 
-static __attribute__((noinline)) void call_handler(int signal, siginfo_t *details, void *context)
+[[gnu::noinline]] static void call_handler(int signal, siginfo_t *details, void *context)
 {
     agent.handler_return = (uint64_t)__builtin_return_address(0);
     agent.fault_handlers[signal].handle(signal, details, context); /* by a jump */
@@ -49,15 +49,13 @@ bool faults_seeks_agent(uint64_t query)
     return false;
 }
 
-/* False unless a moved instruction faulted. Not inlined, so that on_fault ends in a jump. */
-static __attribute__((noinline)) bool handle_moved(int signal, siginfo_t *details, void *context)
+/* The one frame of the agent that a handler can find above its own. */
+static void handle_moved(int signal, siginfo_t *details, void *context)
 {
     ucontext_t *interrupted = context;
     const struct agent_module *module;
     uint64_t pc = PC_OF(interrupted);
     const struct moved_instruction *moved = moved_at(pc, &module);
-    if (!moved)
-        return false;
     uint64_t original = PC_OF(interrupted) = module->start + moved->original;
     if (details->si_code > 0 && (uint64_t)details->si_addr == pc)
         details->si_addr = (void *)original;
@@ -68,13 +66,19 @@ static __attribute__((noinline)) bool handle_moved(int signal, siginfo_t *detail
         (moved + 1 < module->moved + module->moved_count &&
          step == moved[1].original - moved->original && step == moved[1].copy - moved->copy))
         PC_OF(interrupted) = pc + step;
-    return true;
+}
+
+/* Not inlined, so that on_fault ends in a jump. */
+[[gnu::noinline]] static bool is_moved(const ucontext_t *interrupted)
+{
+    const struct agent_module *module;
+    return moved_at(PC_OF(interrupted), &module);
 }
 
 static void on_fault(int signal, siginfo_t *details, void *context)
 {
-    if (!handle_moved(signal, details, context))
-        agent.fault_handlers[signal].handle(signal, details, context);
+    (is_moved(context) ? handle_moved : agent.fault_handlers[signal].handle)(signal, details,
+                                                                             context);
 }
 
 int faults_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,

@@ -6,8 +6,8 @@
 typedef long library_function(long, long, long, long, long);
 
 /* Not inlined, so that each hook can end in a jump and leave no frame of its own. */
-static __attribute__((noinline)) void follow_exec(long directory, long path, long arguments,
-                                                  long environment, long flags)
+[[gnu::noinline]] static void follow_exec(long directory, long path, long arguments,
+                                          long environment, long flags)
 {
     environment_exec(&(struct exec){(int)directory, (const char *)path, (char **)arguments,
                                     (char **)environment, (int)flags});
@@ -32,7 +32,7 @@ static long hook_fexecve(long a, long b, long c, long d, long e, library_functio
 }
 
 static int hook_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,
-                          UNUSED long d, UNUSED long e,
+                          [[maybe_unused]] long d, [[maybe_unused]] long e,
                           int (*real)(int, const struct sigaction *, struct sigaction *))
 {
     return faults_include(signal) ? faults_sigaction(signal, wanted, old, real)
@@ -50,7 +50,7 @@ static long hook_list_modules(long callback, long query, long c, long d, long e,
     return found ? found : real(callback, query, c, d, e);
 }
 
-static void stop_restoring(void)
+static void stop_restoring()
 {
     __atomic_store_n(&agent.may_restore, false, __ATOMIC_SEQ_CST);
 }

@@ -16,7 +16,7 @@ static void *reserve_in(struct window window, uint64_t hint, size_t size)
     if (!memory || ((uint64_t)memory >= window.start && (uint64_t)memory + size <= window.end))
         return memory;
     SYSTEM(munmap, memory, size);
-    return NULL;
+    return nullptr;
 }
 
 /* Below the module if possible; else as far above as can be, since the heap may grow there. */

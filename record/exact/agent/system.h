@@ -14,17 +14,17 @@
 
 /* Both are in the CPU's assembly file. */
 long system_call(long a, long b, long c, long d, long e, long f, long number);
-void slow_path_entry(void);
+void slow_path_entry();
 
 #define SYSTEM(name, ...) SYSTEM_CALL(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_CALL(number, a, b, c, d, e, f, ...)                                                 \
     system_call((long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f), number)
 
-/* NULL on failure. */
+/* nullptr on failure. */
 static inline void *map_memory(uint64_t at, size_t size, int protection, int flags, int fd)
 {
     long address = SYSTEM(mmap, at, size, protection, flags | MAP_NORESERVE, fd, 0);
-    return address < 0 ? NULL : (void *)address;
+    return address < 0 ? nullptr : (void *)address;
 }
 
 static inline void close_descriptor(const int *fd)

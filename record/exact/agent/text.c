@@ -37,7 +37,7 @@ const char *text_after(const char *text, const char *prefix)
 {
     while (*prefix)
         if (*text++ != *prefix++)
-            return NULL;
+            return nullptr;
     return text;
 }
 

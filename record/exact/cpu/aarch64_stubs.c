@@ -234,7 +234,7 @@ const struct patch_cpu patch_cpu_aarch64 = {
                                                {1, 2, false},
                                                {2, 2, false},
                                                {4, 0, true},
-                                               {0}},
+                                               {}},
     .decode = aarch64_decode,
     .count = count,
     .hook = hook,

@@ -269,8 +269,8 @@ static void find_target(const struct parse *parse, int64_t immediate,
     }
 }
 
-bool x86_64_decode(UNUSED struct decoder *decoder, const uint8_t *bytes, size_t available,
-                   uint64_t address, struct instruction *instruction)
+bool x86_64_decode(struct decoder *, const uint8_t *bytes, size_t available, uint64_t address,
+                   struct instruction *instruction)
 {
     uint8_t padded[LOOKAHEAD + sizeof(uint64_t)];
     struct parse parse = {.bytes = bytes};

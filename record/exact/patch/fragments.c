@@ -20,7 +20,7 @@ static const char *fragment_suffix(const struct function *function)
             if (!rest[strspn(rest, ".0123456789")])
                 return dot;
         }
-    return NULL;
+    return nullptr;
 }
 
 bool survey_is_part_of(const struct survey *survey, const struct function *part,
@@ -29,7 +29,7 @@ bool survey_is_part_of(const struct survey *survey, const struct function *part,
     if (part->obstacle != OBSTACLE_FRAGMENT)
         return part == whole;
     /* Where there are several fragments, the jump to one may come from another. */
-    const char *suffix = whole->name ? fragment_suffix(part) : NULL;
+    const char *suffix = whole->name ? fragment_suffix(part) : nullptr;
     return (suffix && (size_t)(suffix - part->name) == strlen(whole->name) &&
             text_starts_with(part->name, whole->name)) ||
            (part->parent && whole == &survey->functions.items[part->parent - 1]);
@@ -38,7 +38,7 @@ bool survey_is_part_of(const struct survey *survey, const struct function *part,
 static bool starts_inside_a_frame(const struct survey *survey, Dwarf_CFI *rules,
                                   const struct function *function)
 {
-    AUTO_FREE Dwarf_Frame *frame = NULL;
+    AUTO_FREE Dwarf_Frame *frame = nullptr;
     Dwarf_Op *rule;
     size_t size;
     if (!rules || !function->has_rules ||
@@ -61,7 +61,7 @@ static const struct span *jump_into(const struct survey *survey, const struct fu
         if (from ? function_covers(from, source) : !function_covers(function, source))
             return jump;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* For a part of a function without a frame, whose name has been stripped. */
@@ -82,11 +82,11 @@ void survey_find_fragments(struct survey *survey)
     ARRAY_EACH (function, &survey->functions) {
         if (survey_marks(survey, function->start) & MARK_CALLED)
             continue;
-        const struct span *jump = jump_into(survey, function, function->start, NULL);
+        const struct span *jump = jump_into(survey, function, function->start, nullptr);
         const struct function *parent =
-            jump ? survey_function(survey, survey_jump_source(survey, jump)) : NULL;
+            jump ? survey_function(survey, survey_jump_source(survey, jump)) : nullptr;
         bool is_inside = starts_inside_a_frame(survey, rules, function);
-        if (function->name ? fragment_suffix(function) != NULL
+        if (function->name ? fragment_suffix(function) != nullptr
                            : is_inside || (parent && jump->start == function->start &&
                                            is_joined_to(survey, function, jump, parent))) {
             function->obstacle = OBSTACLE_FRAGMENT;

@@ -39,7 +39,7 @@ static void find_sections(struct survey *survey)
     size_t names = 0;
     GElf_Shdr header;
     elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));) {
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
             continue;
         const char *name = elf_strptr(elf, names, header.sh_name);
@@ -57,7 +57,7 @@ static const struct code_section *section_at(const struct survey *survey, uint64
 {
     const struct code_section *sections = survey->sections.items;
     size_t below = PARTITION_POINT(survey->sections.count, at, sections[at].start <= address);
-    return below && address < sections[below - 1].end ? &sections[below - 1] : NULL;
+    return below && address < sections[below - 1].end ? &sections[below - 1] : nullptr;
 }
 
 /* A symbol inside another is a second entry, and ends the first. */
@@ -66,7 +66,7 @@ static void add_function(struct survey *survey, struct symbol symbol, bool has_r
     const struct code_section *section = section_at(survey, symbol.start);
     if (!section || !symbol.size)
         return;
-    struct function *last = survey->functions.count ? &ARRAY_LAST(&survey->functions) : NULL;
+    struct function *last = survey->functions.count ? &ARRAY_LAST(&survey->functions) : nullptr;
     if (last && function_covers(last, symbol.start)) {
         if (!symbol.name || symbol.start == last->start)
             return;
@@ -93,7 +93,7 @@ static void find_functions(struct survey *survey)
             if (range.start == symbol.start)
                 has_rules = true;
             else
-                add_function(survey, (struct symbol){NULL, range.start, range.size}, true);
+                add_function(survey, (struct symbol){nullptr, range.start, range.size}, true);
         }
         add_function(survey, symbol, has_rules);
     }
@@ -125,7 +125,8 @@ struct function *survey_function(const struct survey *survey, uint64_t address)
 {
     struct function *functions = survey->functions.items;
     size_t below = PARTITION_POINT(survey->functions.count, at, functions[at].start <= address);
-    return below && function_covers(&functions[below - 1], address) ? &functions[below - 1] : NULL;
+    return below && function_covers(&functions[below - 1], address) ? &functions[below - 1]
+                                                                    : nullptr;
 }
 
 /* A function that takes its frame down to start afresh calls itself. */
@@ -141,7 +142,7 @@ bool survey_is_loop(const struct survey *survey, uint64_t source, const struct f
 bool survey_decode(const struct survey *survey, uint64_t address, struct instruction *instruction)
 {
     const struct code_section *section = section_at(survey, address);
-    struct decoder decoder = {0};
+    struct decoder decoder = {};
     return section && survey->cpu->decode(&decoder, section->bytes + (address - section->start),
                                           section->end - address, address, instruction);
 }

@@ -29,7 +29,7 @@ static uint64_t dynamic_flags(const struct elf_file *file, const GElf_Phdr *head
 
 static struct loading loading_of(const struct elf_file *file)
 {
-    GElf_Phdr header, dynamic = {0}, tls = {0};
+    GElf_Phdr header, dynamic = {}, tls = {};
     for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
         if (header.p_type == PT_DYNAMIC)
             dynamic = header;
@@ -62,7 +62,7 @@ static enum obstacle obstacle_of_module(const struct patch_plan *plan, uint32_t 
             return OBSTACLE_ODD_PROTECTION;
     if (plan->loading.has_text_relocations)
         return OBSTACLE_TEXT_RELOCATIONS;
-    if (elf_file_section(survey->file, ".go.buildinfo", NULL))
+    if (elf_file_section(survey->file, ".go.buildinfo", nullptr))
         return OBSTACLE_GO;
     return OBSTACLE_NONE;
 }

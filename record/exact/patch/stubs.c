@@ -92,7 +92,7 @@ static void write_detour(struct stub_writer *writer, const struct detour *detour
     if (detour->hook)
         writer->cpu->hook(out, detour->hook - 1);
     uint64_t end = detour->start + detour->size;
-    struct instruction moved = {0};
+    struct instruction moved = {};
     for (uint64_t address = detour->start; address < end; address += moved.size) {
         survey_decode(&writer->plan->survey, address, &moved);
         bool is_call = instruction_is_call(&moved);
@@ -171,5 +171,5 @@ bool patch_plan_assemble(const struct patch_plan *plan, const struct placement *
 const struct stub_piece *patch_plan_piece(const struct patch_plan *plan, uint64_t offset)
 {
     size_t below = PARTITION_POINT(plan->pieces.count, at, plan->pieces.items[at].offset <= offset);
-    return below ? &plan->pieces.items[below - 1] : NULL;
+    return below ? &plan->pieces.items[below - 1] : nullptr;
 }

@@ -29,7 +29,7 @@ const char *obstacle_text(enum obstacle obstacle);
 
 struct function {
     uint64_t start;
-    const char *name; /* NULL if it has none */
+    const char *name; /* nullptr if it has none */
     uint32_t size;
     uint32_t parent; /* 1 + the function that jumps to this one, where it is a fragment */
     uint8_t obstacle;
@@ -69,7 +69,7 @@ struct survey {
     ARRAY(struct code_section) sections; /* in order, without PLTs */
     ARRAY(struct function) functions;    /* in order, without overlaps */
     uint64_t code_start, code_size;
-    uint8_t *marks; /* for each byte of that; NULL until the code has been read */
+    uint8_t *marks; /* for each byte of that; nullptr until the code has been read */
     /*
      * Direct jumps between functions, or into a function's own first SURVEY_START_BYTES. `start` is
      * the target, by which they are sorted, and `value` the jump's offset from code_start.
@@ -85,7 +85,7 @@ void survey_deinit(struct survey *survey);
 /* Sets the marks and the jumps, and the obstacles that follow from them. */
 void survey_read_code(struct survey *survey);
 
-/* The function that covers an address, or NULL. */
+/* The function that covers an address, or nullptr. */
 struct function *survey_function(const struct survey *survey, uint64_t address);
 /* Whether it is the function itself, or one of its fragments. */
 bool survey_is_part_of(const struct survey *survey, const struct function *part,

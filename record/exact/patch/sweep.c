@@ -83,7 +83,7 @@ static bool read_run(struct sweep *sweep, struct run *run)
     struct survey *survey = sweep->survey;
     const struct code_section *section = sweep->section;
     uint64_t address = run->function->start, end = address + run->function->size;
-    struct decoder decoder = {0};
+    struct decoder decoder = {};
     for (struct instruction instruction; address < end; address += instruction.size) {
         if (!survey->cpu->decode(&decoder, section->bytes + (address - section->start),
                                  section->end - address, address, &instruction))

@@ -27,7 +27,7 @@ static bool gains_privilege(int fd, uid_t user, gid_t group)
         return false;
     return (status.st_mode & S_ISUID && status.st_uid != user) ||
            (status.st_mode & S_ISGID && status.st_gid != group) ||
-           (user && fgetxattr(fd, "security.capability", NULL, 0) > 0);
+           (user && fgetxattr(fd, "security.capability", nullptr, 0) > 0);
 }
 
 static const char *obstacle_of_elf(const struct elf_file *file)
@@ -41,7 +41,7 @@ static const char *obstacle_of_elf(const struct elf_file *file)
         const Elf_Data *name =
             elf_getdata_rawchunk(file->elf, (int64_t)header.p_offset, header.p_filesz, ELF_T_BYTE);
         bool is_glibc = name && memmem(name->d_buf, name->d_size, "ld-linux", strlen("ld-linux"));
-        return is_glibc ? NULL : "does not use glibc's loader";
+        return is_glibc ? nullptr : "does not use glibc's loader";
     }
     return "is statically linked";
 }
@@ -56,15 +56,15 @@ static const char *obstacle_at_depth(int fd, uid_t user, gid_t group, int depth)
         name[strcspn(name, " \t\n")] = 0;
         AUTO_CLOSE int interpreter = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
         if (interpreter < 0 || depth == MAX_INTERPRETERS)
-            return NULL; /* the exec will fail */
+            return nullptr; /* the exec will fail */
         return obstacle_at_depth(interpreter, user, group, depth + 1)
                    ? "has an interpreter that is static, privileged or not built for glibc"
-                   : NULL;
+                   : nullptr;
     }
     /* The exec of any other file fails too, and a shell takes it over. */
     struct elf_file *file;
     error_free(elf_file_from_fd(fd, &file));
-    const char *obstacle = !file ? NULL
+    const char *obstacle = !file ? nullptr
                            : gains_privilege(fd, user, group)
                                ? "is set-user-ID, set-group-ID or has capabilities"
                                : obstacle_of_elf(file);

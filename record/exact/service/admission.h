@@ -7,7 +7,7 @@
 
 /*
  * Why the agent cannot enter a program when these real ids run it, as the rest of a sentence about
- * it; NULL if it can. `fd` is -1 for a file that could not be opened.
+ * it; nullptr if it can. `fd` is -1 for a file that could not be opened.
  */
 const char *admission_obstacle(int fd, uid_t user, gid_t group);
 

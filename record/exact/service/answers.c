@@ -13,7 +13,8 @@
 enum {
     MAX_GAPS = 20,       /* that are named */
     MEMORY_FRACTION = 4, /* of the machine's, for copies of files */
-    USUAL_HOOKS = 1 << HOOK_SIGACTION | 1 << HOOK_LIST_MODULES | 1 << HOOK_EXECVE | 1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
+    USUAL_HOOKS = 1 << HOOK_SIGACTION | 1 << HOOK_LIST_MODULES | 1 << HOOK_EXECVE |
+                  1 << HOOK_EXECVEAT | 1 << HOOK_FEXECVE,
     RESTORE_HOOKS = 1 << HOOK_MPROTECT | 1 << HOOK_PRCTL |
                     (ELF_HOST_MACHINE == EM_AARCH64 ? 1 << HOOK_PTHREAD_CREATE : 0),
 };
@@ -119,7 +120,7 @@ static uint32_t find_module(struct exact_service *service, int fd, const char *n
 
 static size_t patches_offset(const struct patch_plan *plan)
 {
-    return roundup(plan->stubs_size, _Alignof(struct code_patch));
+    return roundup(plan->stubs_size, alignof(struct code_patch));
 }
 
 static void describe_plan(const struct patch_plan *plan, struct agent_reply *reply)
@@ -188,9 +189,9 @@ bool exact_service_explain(void *service, const char *name, uint64_t offset, uin
     const struct exact_module *module =
         exact_service_module(service, strtoull(name + strlen("/memfd:" STUBS_NAME), &rest, 16));
     const struct stub_piece *piece =
-        module && *rest ? patch_plan_piece(module->plan, offset) : NULL;
+        module && *rest ? patch_plan_piece(module->plan, offset) : nullptr;
     if (piece && piece->address)
-        *stands_for = piece->address + strtoull(rest + 1, NULL, 16);
+        *stands_for = piece->address + strtoull(rest + 1, nullptr, 16);
     return !piece || piece->is_overhead;
 }
 

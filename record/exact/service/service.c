@@ -1,6 +1,5 @@
 #include "record/exact/service/service.h"
 
-#include "common/files/embed.h"
 #include "common/text/text.h"
 #include "record/exact/channel.h"
 
@@ -11,7 +10,9 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
-EMBED(agent_image, AGENT_FILE);
+static const uint8_t agent_image[] = {
+#embed "agent/calrec-agent.so"
+};
 
 struct error *exact_memory_file(const char *name, const void *bytes, size_t size, int *fd)
 {
@@ -25,10 +26,10 @@ struct error *exact_memory_file(const char *name, const void *bytes, size_t size
                          "`ulimit -f` and free memory",
                          (size_t)(size / KIB), strerror(errno));
     *fd = TAKE_FD(file);
-    return NULL;
+    return nullptr;
 }
 
-static unsigned choose_shard_bits(void)
+static unsigned choose_shard_bits()
 {
     struct rlimit address_space;
     unsigned bits = 1;
@@ -42,15 +43,15 @@ static struct error *make_shared_region(struct exact_service *service)
 {
     service->shard_bits = choose_shard_bits();
     size_t size = shared_region_size(service->shard_bits);
-    TRY(exact_memory_file("calrec-counters", NULL, size, &service->shared_file));
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, service->shared_file, 0);
+    TRY(exact_memory_file("calrec-counters", nullptr, size, &service->shared_file));
+    void *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, service->shared_file, 0);
     if (memory == MAP_FAILED)
         return error_new(ERROR_SYSTEM, "cannot map the counters: %s; raise `ulimit -v`",
                          strerror(errno));
     service->shared = memory;
     service->shared->counting = service->counting;
     service->shared->shard_bits = service->shard_bits;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_socket(struct exact_service *service)
@@ -68,7 +69,7 @@ static struct error *open_socket(struct exact_service *service)
     if (service->socket < 0 || service->stop < 0 ||
         bind(service->socket, (struct sockaddr *)&address, size) != 0)
         return error_os(errno, "cannot open a socket for the counting agent");
-    return NULL;
+    return nullptr;
 }
 
 struct error *exact_service_init(struct exact_service *service, enum counting counting,
@@ -83,9 +84,7 @@ struct error *exact_service_init(struct exact_service *service, enum counting co
         .shared_file = -1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    TRY(exact_memory_file("calrec-agent", agent_image,
-                          (uintptr_t)agent_image_end - (uintptr_t)agent_image,
-                          &service->agent_file));
+    TRY(exact_memory_file("calrec-agent", agent_image, sizeof agent_image, &service->agent_file));
     TRY(make_shared_region(service));
     return open_socket(service);
 }
@@ -137,7 +136,7 @@ static void serve_request(struct exact_service *service)
     if ((size_t)size < sizeof request ||
         memcmp(request.key, service->keys.request, sizeof request.key) != 0)
         return;
-    struct agent_reply reply = {0};
+    struct agent_reply reply = {};
     memcpy(reply.key, service->keys.reply, sizeof reply.key);
     AUTO_CLOSE int sent = exact_answer(service, &request, path, file, &reply);
     send_reply(reply_socket, &reply, sent);
@@ -149,21 +148,21 @@ static void *serve(void *context)
     struct pollfd waits[] = {{service->stop, POLLIN}, {service->socket, POLLIN}};
     while (poll(waits, LENGTH_OF(waits), -1) < 0 || !waits[0].revents)
         serve_request(service);
-    return NULL;
+    return nullptr;
 }
 
 struct error *exact_service_start(struct exact_service *service)
 {
-    int failure = pthread_create(&service->thread, NULL, serve, service);
+    int failure = pthread_create(&service->thread, nullptr, serve, service);
     service->is_running = !failure;
-    return failure ? error_os(failure, "cannot start a thread for exact counts") : NULL;
+    return failure ? error_os(failure, "cannot start a thread for exact counts") : nullptr;
 }
 
 void exact_service_stop(struct exact_service *service)
 {
     if (TAKE_LEAVING(service->is_running, false)) {
         eventfd_write(service->stop, 1);
-        pthread_join(service->thread, NULL);
+        pthread_join(service->thread, nullptr);
     }
     close_at_exit(&(int){TAKE_FD(service->socket)});
 }
@@ -172,7 +171,7 @@ struct exact_module *exact_service_module(struct exact_service *service, uint64_
 {
     pthread_mutex_lock(&service->lock);
     struct exact_module *module =
-        number - 1 < service->modules.count ? service->modules.items[number - 1] : NULL;
+        number - 1 < service->modules.count ? service->modules.items[number - 1] : nullptr;
     pthread_mutex_unlock(&service->lock);
     return module;
 }

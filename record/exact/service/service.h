@@ -40,14 +40,15 @@ struct exact_service {
 };
 
 /* The choice must outlive the service. Deinit it after a failure too. */
-MUST_USE struct error *exact_service_init(struct exact_service *service, enum counting counting,
-                                          const struct module_choice *choice);
+[[nodiscard]] struct error *exact_service_init(struct exact_service *service,
+                                               enum counting counting,
+                                               const struct module_choice *choice);
 void exact_service_deinit(struct exact_service *service);
-MUST_USE struct error *exact_service_start(struct exact_service *service);
+[[nodiscard]] struct error *exact_service_start(struct exact_service *service);
 /* Programs run on as they are patched, and what they load or start from now on is left alone. */
 void exact_service_stop(struct exact_service *service);
 
-/* NULL if there is no such module. */
+/* nullptr if there is no such module. */
 struct exact_module *exact_service_module(struct exact_service *service, uint64_t number);
 /* The recorder's `own_code`. */
 bool exact_service_explain(void *service, const char *name, uint64_t offset, uint64_t *stands_for);
@@ -56,5 +57,6 @@ bool exact_service_explain(void *service, const char *name, uint64_t offset, uin
 int exact_answer(struct exact_service *service, const struct agent_request *request,
                  const char *path, int file, struct agent_reply *reply);
 /* A file in memory that nobody can resize. With `bytes`, nobody can change it. */
-MUST_USE struct error *exact_memory_file(const char *name, const void *bytes, size_t size, int *fd);
+[[nodiscard]] struct error *exact_memory_file(const char *name, const void *bytes, size_t size,
+                                              int *fd);
 const char *exact_failure_text(enum agent_failure failure);

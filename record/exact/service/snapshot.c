@@ -6,7 +6,7 @@ static bool is_left_out(Elf *elf, const GElf_Shdr *section)
 {
     size_t names;
     const char *name =
-        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, section->sh_name) : NULL;
+        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, section->sh_name) : nullptr;
     return name && !(section->sh_flags & SHF_ALLOC) && text_starts_with(name, ".debug_") &&
            !text_equal(name, ".debug_frame");
 }
@@ -27,12 +27,12 @@ struct elf_file *exact_snapshot(int fd)
     size_t size, done = 0;
     if (!file || !elf_rawfile(file->elf, &size)) {
         elf_file_close(file);
-        return NULL;
+        return nullptr;
     }
     AUTO_FREE char *image = NEW_N(char, size);
     bool is_whole = true;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->elf, section));) {
         if (!gelf_getshdr(section, &header) || !is_left_out(file->elf, &header) ||
             header.sh_offset < done || header.sh_offset > size)
             continue;

@@ -26,7 +26,7 @@ static struct error *check_magic(struct cursor *in)
 {
     const char *magic = cursor_bytes(in, MAGIC_BYTES);
     if (magic && memcmp(magic, "PERFILE2", MAGIC_BYTES) == 0)
-        return NULL;
+        return nullptr;
     if (magic && memcmp(magic, "2ELIFREP", MAGIC_BYTES) == 0)
         return error_new(ERROR_UNSUPPORTED,
                          "it comes from a big-endian machine; report it with perf");
@@ -56,7 +56,7 @@ static struct error *read_events(struct perf_file *file, struct cursor entries, 
         ids.failed |= id_bytes > cursor_left(&whole);
         TRY(perf_header_add_event(&file->header, attr, ids));
     }
-    return file->header.events.count ? NULL : error_new(ERROR_CORRUPT, "it describes no event");
+    return file->header.events.count ? nullptr : error_new(ERROR_CORRUPT, "it describes no event");
 }
 
 static void read_features(struct perf_file *file, struct cursor bits, struct cursor sections,
@@ -81,7 +81,7 @@ static struct error *open_whole(struct perf_file *file, struct cursor whole)
     TRY(check_magic(&in));
     if (cursor_u64(&in) == PIPE_HEADER_BYTES) {
         add_part(file, perf_source_over(in));
-        return NULL;
+        return nullptr;
     }
     uint64_t entry_size = cursor_u64(&in);
     struct cursor entries = read_section(&in, whole), data = whole;
@@ -101,7 +101,7 @@ static struct error *open_whole(struct perf_file *file, struct cursor whole)
     if (!file->damage)
         read_features(file, in, data, whole);
     add_part(file, perf_source_over(records));
-    return NULL;
+    return nullptr;
 }
 
 struct error *perf_file_open_bytes(struct perf_file *file, const void *bytes, size_t size)
@@ -116,18 +116,18 @@ static struct error *map_file(struct perf_file *file, int fd, struct cursor *who
     if (fstat(fd, &status) != 0)
         return error_os(errno, "cannot read it");
     if (!status.st_size)
-        return NULL;
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+        return nullptr;
+    void *bytes = mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return error_os(errno, "cannot map it");
     *whole = cursor_over(bytes, (size_t)status.st_size);
     ARRAY_PUSH(&file->mappings, *whole);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *open_mapped(struct perf_file *file, int fd)
 {
-    struct cursor whole = {0};
+    struct cursor whole = {};
     TRY(map_file(file, fd, &whole));
     return open_whole(file, whole);
 }
@@ -138,7 +138,7 @@ static struct error *open_stored(struct perf_file *file, int fd, const void *sta
     AUTO_FCLOSE FILE *store = tmpfile();
     if (!store)
         return error_os(errno, "cannot make a temporary file for it");
-    AUTO_FREE uint8_t *buffer = memory_resize(NULL, MIB, 1);
+    AUTO_FREE uint8_t *buffer = memory_resize(nullptr, MIB, 1);
     memcpy(buffer, start, size);
     for (ssize_t got = (ssize_t)size; got; got = TEMP_FAILURE_RETRY(read(fd, buffer, MIB)))
         if (got < 0 || fwrite(buffer, (size_t)got, 1, store) != 1 || fflush(store) != 0)
@@ -158,7 +158,7 @@ static struct error *open_stream(struct perf_file *file, int fd)
     if (cursor_u64(&in) != PIPE_HEADER_BYTES)
         return open_stored(file, fd, start, size);
     add_part(file, perf_source_from_fd(fd));
-    return NULL;
+    return nullptr;
 }
 
 /* "data" is a file like any other, and data.0, data.1 and so on hold bare records. */
@@ -174,8 +174,8 @@ static struct error *open_folder(struct perf_file *file, int folder)
         AUTO_FREE char *name = text_format("data.%d", i);
         AUTO_CLOSE int part = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (part < 0)
-            return errno == ENOENT ? NULL : error_os(errno, "cannot open its part %s", name);
-        struct cursor records = {0};
+            return errno == ENOENT ? nullptr : error_os(errno, "cannot open its part %s", name);
+        struct cursor records = {};
         TRY(map_file(file, part, &records));
         add_part(file, perf_source_over(records));
     }
@@ -250,7 +250,7 @@ static struct error *read_one(struct perf_file *file, struct perf_file_part *par
     TRY(perf_source_next(part->source, &next));
     *is_at_end = !next.record;
     if (!next.record)
-        return NULL;
+        return nullptr;
     if (next.is_lasting && (file->resident_bytes += next.record->size) > RESIDENT_BYTES)
         release_pages(file);
     uint32_t type = next.record->type;
@@ -261,7 +261,7 @@ static struct error *read_one(struct perf_file *file, struct perf_file_part *par
     if (type >= PERF_TOOL_FIRST)
         return perf_header_add_record(&file->header, next.record);
     hold(file, part, next);
-    return NULL;
+    return nullptr;
 }
 
 const struct perf_record *perf_file_next(struct perf_file *file)

@@ -29,13 +29,14 @@ struct perf_file {
 };
 
 /* Each leaves a file to deinitialize, also on failure. "-" is standard input. */
-MUST_USE struct error *perf_file_open(struct perf_file *file, const char *path);
+[[nodiscard]] struct error *perf_file_open(struct perf_file *file, const char *path);
 /* The bytes must outlive the file. */
-MUST_USE struct error *perf_file_open_bytes(struct perf_file *file, const void *bytes, size_t size);
+[[nodiscard]] struct error *perf_file_open_bytes(struct perf_file *file, const void *bytes,
+                                                 size_t size);
 void perf_file_deinit(struct perf_file *file);
 
 /*
- * The kernel's next record by time, valid until the next call; NULL at the end. What came before
+ * The kernel's next record by time, valid until the next call; nullptr at the end. What came before
  * any damage is given.
  */
 const struct perf_record *perf_file_next(struct perf_file *file);

@@ -60,7 +60,7 @@ struct error *perf_header_add_event(struct perf_header *header, struct cursor at
     ARRAY_PUSH(&header->events, event);
     while (cursor_left(&ids) >= sizeof(uint64_t))
         map_put(&header->event_by_id, cursor_u64(&ids), (uint32_t)header->events.count);
-    return NULL;
+    return nullptr;
 }
 
 static void read_event_names(struct perf_header *header, struct cursor in)
@@ -159,7 +159,7 @@ struct error *perf_header_add_record(struct perf_header *header,
             header->events.items[position - 1].name =
                 string_pool_text(&header->strings, add_text(header, in));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* perf sees to it that the id has one place in the records of all its events. */
@@ -197,5 +197,5 @@ bool perf_header_find_event(const struct perf_header *header,
 struct build_id perf_header_build_id(struct perf_header *header, const char *path)
 {
     uint32_t position = map_get(&header->build_id_by_path, string_pool_add(&header->strings, path));
-    return position ? header->build_ids.items[position - 1] : (struct build_id){0};
+    return position ? header->build_ids.items[position - 1] : (struct build_id){};
 }

@@ -49,7 +49,7 @@ struct perf_header {
     ARRAY(struct perf_file_event) events;
     struct map event_by_id; /* positions in `events`, from 1 */
 
-    const char *texts[PERF_TEXTS]; /* NULL where absent */
+    const char *texts[PERF_TEXTS]; /* nullptr where absent */
     uint32_t cpu_count;
     uint64_t wall_clock_ns, clock_ns; /* one moment by both clocks; 0 if unknown */
     uint64_t first_sample_ns, last_sample_ns;
@@ -62,13 +62,13 @@ struct perf_header {
 void perf_header_deinit(struct perf_header *header);
 
 /* `attr` may be shorter or longer than this build's structure. */
-MUST_USE struct error *perf_header_add_event(struct perf_header *header, struct cursor attr,
-                                             struct cursor ids);
+[[nodiscard]] struct error *perf_header_add_event(struct perf_header *header, struct cursor attr,
+                                                  struct cursor ids);
 /* What is damaged or not known is passed over. */
 void perf_header_add_feature(struct perf_header *header, uint64_t feature, struct cursor in);
 /* Takes what concerns it from one of perf's own records. */
-MUST_USE struct error *perf_header_add_record(struct perf_header *header,
-                                              const struct perf_event_header *record);
+[[nodiscard]] struct error *perf_header_add_record(struct perf_header *header,
+                                                   const struct perf_event_header *record);
 
 /* The position of the event that wrote a kernel record; false if its id is not known. */
 bool perf_header_find_event(const struct perf_header *header,

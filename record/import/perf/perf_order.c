@@ -1,7 +1,7 @@
 #include "record/import/perf/perf_order.h"
 
-#define MOST_HELD_RECORDS (1 << 21)
-#define MOST_COPIED_BYTES (256 * MIB)
+constexpr size_t MOST_HELD_RECORDS = 1 << 21;
+constexpr uint64_t MOST_COPIED_BYTES = 256 * MIB;
 
 static bool is_before(const struct perf_record *a, const struct perf_record *b)
 {
@@ -13,7 +13,7 @@ static struct perf_event_header *copy_record(const struct perf_event_header *rec
                                              const struct sample *sample)
 {
     if (!sample->stack)
-        return memcpy(memory_resize(NULL, record->size, 1), record, record->size);
+        return memcpy(memory_resize(nullptr, record->size, 1), record, record->size);
     const uint8_t *bytes = (const uint8_t *)record;
     size_t start = (size_t)(sample->stack - bytes);
     uint64_t room;
@@ -21,7 +21,7 @@ static struct perf_event_header *copy_record(const struct perf_event_header *rec
     uint64_t kept = MIN(room, roundup(MAX(sample->stack_size, 1), sizeof room));
     size_t rest = record->size - start - room;
 
-    uint8_t *copy = memory_resize(NULL, start + kept + rest, 1);
+    uint8_t *copy = memory_resize(nullptr, start + kept + rest, 1);
     memcpy(copy, bytes, start + kept);
     memcpy(copy + start - sizeof kept, &kept, sizeof kept);
     memcpy(copy + start + kept, sample->stack + room, rest);
@@ -70,7 +70,7 @@ const struct perf_record *perf_order_take(struct perf_order *order, bool is_at_e
     bool is_full = order->heap.count > MOST_HELD_RECORDS || order->copied_bytes > MOST_COPIED_BYTES;
     if (!order->heap.count ||
         (heap[0].time_ns > order->complete_until_ns && !is_at_end && !is_full))
-        return NULL;
+        return nullptr;
     order->given = heap[0];
     size_t count = --order->heap.count, at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {

@@ -27,6 +27,6 @@ struct perf_order {
 void perf_order_add(struct perf_order *order, struct perf_source_record next, size_t event,
                     const struct sample *sample);
 void perf_order_end_round(struct perf_order *order);
-/* The oldest record, if it need not wait; else NULL. It is valid until the next call. */
+/* The oldest record, if it need not wait; else nullptr. It is valid until the next call. */
 const struct perf_record *perf_order_take(struct perf_order *order, bool is_at_end);
 void perf_order_deinit(struct perf_order *order);

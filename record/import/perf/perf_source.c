@@ -58,7 +58,7 @@ static size_t make_room(struct window *window)
 {
     size_t kept = cursor_left(&window->ready);
     if (!window->buffer)
-        window->buffer = memory_resize(NULL, WINDOW_BYTES, 1);
+        window->buffer = memory_resize(nullptr, WINDOW_BYTES, 1);
     if (kept)
         memmove(window->buffer, window->ready.at, kept);
     window->ready = cursor_over(window->buffer, kept);
@@ -77,7 +77,7 @@ static struct error *fetch(struct perf_source *source, bool *is_at_end)
 {
     *is_at_end = true;
     if (source->fd < 0)
-        return NULL;
+        return nullptr;
     size_t kept = make_room(&source->outer);
     ssize_t added =
         TEMP_FAILURE_RETRY(read(source->fd, source->outer.buffer + kept, WINDOW_BYTES - kept));
@@ -85,7 +85,7 @@ static struct error *fetch(struct perf_source *source, bool *is_at_end)
         return error_os(errno, "cannot read on");
     source->outer.ready.end += added;
     *is_at_end = added == 0;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *cut_short(const struct perf_source *source)
@@ -103,7 +103,7 @@ static struct error *skip(struct perf_source *source, uint64_t size)
         source->offset += part;
         size -= part;
         if (!size)
-            return NULL;
+            return nullptr;
         TRY(fetch(source, &is_at_end));
     }
     return cut_short(source);
@@ -119,7 +119,7 @@ static struct error *take(struct perf_source *source, struct window *window, siz
     bool is_aligned = (uintptr_t)bytes % sizeof(uint64_t) == 0;
     next->record = is_aligned ? bytes : memcpy(source->aligned, bytes, size);
     next->is_lasting = is_aligned && !window->buffer;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *unpack(struct perf_source *source)
@@ -133,7 +133,7 @@ static struct error *unpack(struct perf_source *source)
                          source->offset, ZSTD_getErrorName(status));
     source->unpacked.ready = cursor_over(out.dst, out.pos);
     source->may_hold_more = source->packed.pos < source->packed.size || out.pos == out.size;
-    return NULL;
+    return nullptr;
 }
 
 /* The record stays in place until all of it is unpacked, since nothing is fetched before then. */
@@ -154,7 +154,7 @@ static struct error *skip_attachment(struct perf_source *source, struct perf_sou
 {
     const struct perf_event_header *record = next->record;
     if (record->type != PERF_TOOL_TRACING_DATA && record->type != PERF_TOOL_AUXTRACE)
-        return NULL;
+        return nullptr;
     struct cursor in = cursor_over(record + 1, record->size - sizeof *record);
     uint64_t size = record->type == PERF_TOOL_AUXTRACE ? cursor_u64(&in) : cursor_u32(&in);
     *next = (struct perf_source_record){memmove(source->aligned, record, record->size)};
@@ -163,7 +163,7 @@ static struct error *skip_attachment(struct perf_source *source, struct perf_sou
 
 struct error *perf_source_next(struct perf_source *source, struct perf_source_record *next)
 {
-    *next = (struct perf_source_record){0};
+    *next = (struct perf_source_record){};
     for (bool is_at_end = false; !is_at_end;) {
         struct perf_event_header header;
         if (has_record(&source->unpacked, &header))
@@ -183,5 +183,5 @@ struct error *perf_source_next(struct perf_source *source, struct perf_source_re
         }
     }
     bool has_rest = cursor_left(&source->outer.ready) || cursor_left(&source->unpacked.ready);
-    return has_rest ? cut_short(source) : NULL;
+    return has_rest ? cut_short(source) : nullptr;
 }

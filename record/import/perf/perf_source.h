@@ -12,10 +12,10 @@ struct perf_source *perf_source_from_fd(int fd);
 void perf_source_destroy(struct perf_source *source);
 
 struct perf_source_record {
-    const struct perf_event_header *record; /* aligned and whole; NULL at the end */
+    const struct perf_event_header *record; /* aligned and whole; nullptr at the end */
     bool is_lasting;                        /* else it is valid until the next call */
 };
 
 /* After an error nothing more can be read. */
-MUST_USE struct error *perf_source_next(struct perf_source *source,
-                                        struct perf_source_record *next);
+[[nodiscard]] struct error *perf_source_next(struct perf_source *source,
+                                             struct perf_source_record *next);

@@ -113,7 +113,7 @@ static void look_at_map(struct jit_code *jit)
     if (!jit->map && jit->folder >= 0) {
         AUTO_FREE char *name = text_format("perf-%u.map", jit->own_pid);
         jit->map_fd = open_regular_file(jit->folder, name, O_NOFOLLOW, &status, is_own_map, jit);
-        jit->map = jit->map_fd < 0 ? NULL : jit_map_create(jit->map_fd);
+        jit->map = jit->map_fd < 0 ? nullptr : jit_map_create(jit->map_fd);
     }
     if (!jit->map || jit->change_ns || fstat(jit->map_fd, &status) != 0 ||
         status.st_size == jit->known_size)
@@ -165,7 +165,7 @@ uint32_t jit_code_frame(struct jit_code *jit, struct spool *spool, uint16_t mach
     if (!find(jit, address, time_ns, &symbol))
         read_map(jit);
     if (!find(jit, address, time_ns, &symbol)) {
-        symbol = (struct symbol){0};
+        symbol = (struct symbol){};
         if (jit->folder >= 0 && jit->unnamed.count < MAX_UNNAMED)
             map_put(&jit->unnamed, address, 1);
     }
@@ -180,8 +180,8 @@ void jit_code_name_late(struct jit_code *jit, struct spool *spool, uint16_t mach
         return;
     look_at_map(jit);
     read_map(jit);
-    AUTO(map_deinit) struct map written = {0};
-    AUTO(map_deinit) struct map unnamed = TAKE_LEAVING(jit->unnamed, (struct map){0});
+    AUTO(map_deinit) struct map written = {};
+    AUTO(map_deinit) struct map unnamed = TAKE_LEAVING(jit->unnamed, (struct map){});
     for (size_t i = 0; i < unnamed.capacity; i++) {
         struct symbol symbol;
         uint64_t address = map_slot_key(&unnamed.slots[i]);

@@ -35,7 +35,7 @@ static void module_destroy(struct module *module)
 /* Closes `fd`. False if it is open but no ELF file. */
 static bool read_elf(int fd, struct elf_file **file)
 {
-    *file = NULL;
+    *file = nullptr;
     if (fd < 0)
         return true;
     struct error *error = elf_file_from_fd(fd, file);
@@ -51,7 +51,7 @@ static struct elf_file *if_same_build(struct elf_file *file, const struct build_
         memcmp(file->build_id.bytes, wanted->bytes, wanted->size) == 0)
         return file;
     elf_file_close(file);
-    return NULL;
+    return nullptr;
 }
 
 static struct elf_file *open_by_build_id(const char *path, const struct build_id *wanted)
@@ -64,7 +64,7 @@ static struct elf_file *open_by_build_id(const char *path, const struct build_id
 static struct elf_file *find_imported(const struct modules *modules, struct module *module)
 {
     const struct build_id *id = &module->identity.build_id;
-    struct elf_file *file = NULL;
+    struct elf_file *file = nullptr;
     if (!id->size) {
         read_elf(open_regular_file(AT_FDCWD, module->path, 0, &module->status, is_identified_file,
                                    &module->identity),
@@ -94,7 +94,7 @@ static bool load(const struct modules *modules, struct module *module,
     if (!modules->is_live)
         module->file = find_imported(modules, module);
     else if (is_vdso) /* every 64-bit process on this kernel has the same one as we do */
-        module->file = mapping->start > UINT32_MAX ? elf_file_own_vdso() : NULL;
+        module->file = mapping->start > UINT32_MAX ? elf_file_own_vdso() : nullptr;
     else if (!read_elf(mapped_file_open(mapping, module->path, parent_pid, &module->status),
                        &module->file))
         return false;
@@ -149,10 +149,10 @@ struct module *modules_acquire(struct modules *modules, const struct task_event 
 {
     AUTO_FREE char *path = mapped_path(mapping->name);
     if (mapping->is_code && is_anonymous(path))
-        return NULL;
+        return nullptr;
     uint64_t key = key_of(mapping, path);
     uint32_t known = map_get(&modules->by_key, key);
-    struct module *module = known ? modules->all.items[known - 1] : NULL;
+    struct module *module = known ? modules->all.items[known - 1] : nullptr;
     if (!module || (modules->is_live && !is_current(module, mapping, parent_pid))) {
         module = NEW(struct module);
         *module = (struct module){.kind = TRACE_MODULE_ANONYMOUS,
@@ -162,7 +162,7 @@ struct module *modules_acquire(struct modules *modules, const struct task_event 
                                   .identity = mapping->file};
         if (mapping->is_code && !load(modules, module, mapping, parent_pid)) {
             module_destroy(module);
-            return NULL;
+            return nullptr;
         }
         ARRAY_PUSH(&modules->all, module);
         map_put(&modules->by_key, key, modules->all.count);
@@ -216,7 +216,7 @@ void modules_collect(struct modules *modules, uint64_t now_ns)
         map_put(&modules->by_key, modules->all.items[i]->key, i + 1);
 }
 
-static uint64_t resident_file_bytes(void)
+static uint64_t resident_file_bytes()
 {
     AUTO_FREE char *sizes = proc_read("/proc/self/statm");
     unsigned long shared_pages = 0;
@@ -256,7 +256,7 @@ uint64_t module_bias(const struct module *module, const struct task_event *mappi
     uint64_t offset = *module->path == '[' ? 0 : mapping->offset, bias = mapping->start - offset;
     if (!module->file)
         return bias;
-    const GElf_Phdr *chosen = NULL;
+    const GElf_Phdr *chosen = nullptr;
     ARRAY_EACH (segment, &module->file->segments)
         if (segment->p_offset < offset + mapping->size &&
             offset < segment->p_offset + segment->p_filesz &&

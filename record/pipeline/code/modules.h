@@ -15,7 +15,7 @@
 struct module {
     enum trace_module_kind kind;
     char *path;
-    struct elf_file *file;       /* NULL unless the kind is FILE or VDSO */
+    struct elf_file *file;       /* nullptr unless the kind is FILE or VDSO */
     struct unwind_table *unwind; /* likewise */
     uint64_t salt;               /* sets its addresses apart from other modules' in a cache */
 
@@ -55,8 +55,8 @@ struct modules {
 };
 
 /*
- * Held for the caller. NULL for code that no ELF file backs. A mapping that is not of code gives a
- * module that has only its path.
+ * Held for the caller. nullptr for code that no ELF file backs. A mapping that is not of code gives
+ * a module that has only its path.
  */
 struct module *modules_acquire(struct modules *modules, const struct task_event *mapping,
                                uint32_t parent_pid);

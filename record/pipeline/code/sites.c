@@ -3,7 +3,7 @@
 #include "record/names/kernel_names.h"
 #include "record/pipeline/code/jit_code.h"
 
-#define KERNEL_SALT UINT64_C(0x5851f42d4c957f2d)
+constexpr uint64_t KERNEL_SALT = 0x5851f42d4c957f2d;
 
 struct site_view sites_view(struct sites *sites, struct thread *thread, uint64_t time_ns)
 {
@@ -99,12 +99,12 @@ struct code_site *sites_find(void *context, uint64_t address)
     struct site_view *view = context;
     if (address - view->start >= view->size) {
         if (!enter_mapping(view, address))
-            return NULL;
+            return nullptr;
         if (view->module && view->module->is_own_code) {
             uint64_t stands_for;
             explain_own_code(view, address, &stands_for);
             if (!stands_for || !enter_mapping(view, stands_for))
-                return NULL;
+                return nullptr;
             address = stands_for;
         }
     }
@@ -168,5 +168,5 @@ void sites_deinit(struct sites *sites)
     map_deinit(&sites->by_key);
     if (sites->kernel_names)
         kernel_names_destroy(sites->kernel_names);
-    *sites = (struct sites){0};
+    *sites = (struct sites){};
 }

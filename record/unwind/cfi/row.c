@@ -29,7 +29,7 @@ struct machine {
     struct cursor program;
     uint64_t address;
     struct cfi_row *row;
-    const struct cfi_row *initial; /* NULL while the common program runs */
+    const struct cfi_row *initial; /* nullptr while the common program runs */
     struct cfi_row *remembered;
     size_t remembered_count;
 };
@@ -91,8 +91,7 @@ static void set_frame_offset(struct machine *machine, uint64_t offset)
 
 static void advance(struct machine *machine, uint64_t units)
 {
-    if (__builtin_add_overflow(machine->address, units * machine->common->code_factor,
-                               &machine->address))
+    if (ckd_add(&machine->address, machine->address, units * machine->common->code_factor))
         cursor_fail(&machine->program);
 }
 

@@ -144,7 +144,7 @@ static void describe_arithmetic(uint32_t word, struct instruction *instruction)
     }
 }
 
-static bool decode(UNUSED struct decoder *decoder, const struct code *code, uint64_t address,
+static bool decode(struct decoder *, const struct code *code, uint64_t address,
                    struct instruction *instruction)
 {
     uint32_t word;
@@ -169,8 +169,8 @@ static bool decode(UNUSED struct decoder *decoder, const struct code *code, uint
 
 static bool follows_call(const struct code *code, uint64_t address, uint64_t *target)
 {
-    struct instruction before = {0};
-    decode(NULL, code, address - INSTRUCTION_BYTES, &before);
+    struct instruction before = {};
+    decode(nullptr, code, address - INSTRUCTION_BYTES, &before);
     *target = before.target;
     return before.flow == FLOW_CALL;
 }

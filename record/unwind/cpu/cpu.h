@@ -44,10 +44,10 @@ struct cpu {
 
 extern const struct cpu cpu_x86_64, cpu_aarch64;
 
-/* NULL for a machine that cannot be unwound. */
+/* nullptr for a machine that cannot be unwound. */
 static inline const struct cpu *cpu_of_machine(uint16_t machine)
 {
-    return machine == EM_X86_64 ? &cpu_x86_64 : machine == EM_AARCH64 ? &cpu_aarch64 : NULL;
+    return machine == EM_X86_64 ? &cpu_x86_64 : machine == EM_AARCH64 ? &cpu_aarch64 : nullptr;
 }
 
 /* In bytes. */

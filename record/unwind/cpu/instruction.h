@@ -15,11 +15,11 @@ struct code_pattern {
     size_t size; /* 0 matches nothing */
 };
 
-/* NULL unless all `size` bytes are there. */
+/* nullptr unless all `size` bytes are there. */
 static inline const uint8_t *code_at(const struct code *code, uint64_t address, size_t size)
 {
     uint64_t offset = address - code->address;
-    return offset < code->size && size <= code->size - offset ? code->bytes + offset : NULL;
+    return offset < code->size && size <= code->size - offset ? code->bytes + offset : nullptr;
 }
 
 static inline bool code_matches(const struct code *code, uint64_t address,

@@ -74,18 +74,10 @@ static bool follows_call(const struct code *code, uint64_t address, uint64_t *ta
 
 /* Each register under all its names, the 64-bit one first. */
 #define LETTERED(letter)                                                                           \
-    {                                                                                              \
-        X86_REG_R##letter##X, X86_REG_E##letter##X, X86_REG_##letter##X, X86_REG_##letter##L,      \
-            X86_REG_##letter##H                                                                    \
-    }
-#define NAMED(name)                                                                                \
-    {                                                                                              \
-        X86_REG_R##name, X86_REG_E##name, X86_REG_##name, X86_REG_##name##L                        \
-    }
-#define NUMBERED(name)                                                                             \
-    {                                                                                              \
-        X86_REG_##name, X86_REG_##name##D, X86_REG_##name##W, X86_REG_##name##B                    \
-    }
+    {X86_REG_R##letter##X, X86_REG_E##letter##X, X86_REG_##letter##X, X86_REG_##letter##L,         \
+     X86_REG_##letter##H}
+#define NAMED(name) {X86_REG_R##name, X86_REG_E##name, X86_REG_##name, X86_REG_##name##L}
+#define NUMBERED(name) {X86_REG_##name, X86_REG_##name##D, X86_REG_##name##W, X86_REG_##name##B}
 static const uint16_t names[RIP][5] = {LETTERED(A),   LETTERED(D),   LETTERED(C),   LETTERED(B),
                                        NAMED(SI),     NAMED(DI),     NAMED(BP),     NAMED(SP),
                                        NUMBERED(R8),  NUMBERED(R9),  NUMBERED(R10), NUMBERED(R11),

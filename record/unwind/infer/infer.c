@@ -24,7 +24,7 @@ struct measurement {
 };
 
 struct inferrer {
-    struct measurement *measurement; /* NULL unless one is being taken */
+    struct measurement *measurement; /* nullptr unless one is being taken */
     struct decoder decoder;
     ARRAY(struct remembered) remembered; /* in the order of decoding, which paths mostly repeat */
     struct map remembered_at;            /* positions in it, from 1 */
@@ -37,7 +37,7 @@ struct inferrer {
     ARRAY(struct path) after_branch, after_call;
 };
 
-struct inferrer *inferrer_create(void)
+struct inferrer *inferrer_create()
 {
     return NEW(struct inferrer);
 }
@@ -73,7 +73,7 @@ static struct remembered *slot_of(struct inferrer *inferrer, uint64_t address)
     return &inferrer->remembered.items[*position - 1];
 }
 
-/* NULL where the code ends or is not understood. The result lasts until the next call. */
+/* nullptr where the code ends or is not understood. The result lasts until the next call. */
 static const struct instruction *decode(struct inferrer *inferrer, const struct cpu *cpu,
                                         const struct code *code, uint64_t address)
 {
@@ -84,7 +84,7 @@ static const struct instruction *decode(struct inferrer *inferrer, const struct 
         return instruction;
     if (!cpu->decode(&inferrer->decoder, code, address, instruction)) {
         instruction->size = 0;
-        return NULL;
+        return nullptr;
     }
     memcpy(slot->bytes, code_at(code, address, 1), instruction->size);
     return instruction;
@@ -286,11 +286,11 @@ enum inferred infer_row(struct inferrer *inferrer, const struct inference *infer
 
 bool infer_frame_size(struct inferrer *inferrer, const struct inference *inference, int32_t *size)
 {
-    struct measurement measurement = {0};
+    struct measurement measurement = {};
     struct cfi_row unused;
     inferrer->measurement = &measurement;
     infer_row(inferrer, inference, &unused);
-    inferrer->measurement = NULL;
+    inferrer->measurement = nullptr;
     *size = measurement.size;
     return measurement.has_arrived && !measurement.varies && inferrer->budget;
 }

@@ -35,7 +35,7 @@ enum inferred {
 };
 
 struct inferrer;
-struct inferrer *inferrer_create(void);
+struct inferrer *inferrer_create();
 void inferrer_destroy(struct inferrer *inferrer);
 
 enum inferred infer_row(struct inferrer *inferrer, const struct inference *inference,

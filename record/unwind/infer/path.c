@@ -32,7 +32,7 @@ static bool is_unchanged(struct formula formula, unsigned number)
 
 static struct formula value_of(const struct path *path, unsigned number)
 {
-    return number < REGISTER_COUNT ? path->registers[number] : (struct formula){0};
+    return number < REGISTER_COUNT ? path->registers[number] : (struct formula){};
 }
 
 static struct formula plus(struct formula formula, int64_t amount)
@@ -41,7 +41,7 @@ static struct formula plus(struct formula formula, int64_t amount)
         return formula;
     if (formula.kind != FORMULA_SUM || amount <= -MAX_OFFSET - formula.offset ||
         amount >= MAX_OFFSET - formula.offset)
-        return (struct formula){0};
+        return (struct formula){};
     formula.offset += amount;
     return formula;
 }
@@ -58,11 +58,11 @@ static size_t find_store(const struct path *path, struct formula place)
 static struct formula load(const struct path *path, struct formula place)
 {
     if (place.kind != FORMULA_SUM)
-        return (struct formula){0};
+        return (struct formula){};
     size_t at = find_store(path, place);
     if (at < path->store_count)
         return path->stores[at].value;
-    return place.base == LOOSE_SP ? (struct formula){0}
+    return place.base == LOOSE_SP ? (struct formula){}
                                   : (struct formula){FORMULA_LOADED, place.base, place.offset};
 }
 
@@ -79,7 +79,7 @@ static void store(struct path *path, struct formula place, struct formula value)
 static void clobber(struct path *path, uint32_t registers)
 {
     for (; registers; registers &= registers - 1)
-        path->registers[__builtin_ctz(registers)] = (struct formula){0};
+        path->registers[__builtin_ctz(registers)] = (struct formula){};
 }
 
 static void apply_move(struct path *path, const struct move *move)

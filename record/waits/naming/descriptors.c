@@ -50,7 +50,7 @@ static void describe(const struct waiter *waiter, int fd, struct descriptor *is)
     if (size <= 0)
         snprintf(is->name, sizeof is->name, "closed fd %d", fd);
     else if (text_starts_with(is->name, "socket:["))
-        describe_socket(waiter, link, strtoull(is->name + strlen("socket:["), NULL, 10), is);
+        describe_socket(waiter, link, strtoull(is->name + strlen("socket:["), nullptr, 10), is);
     else if (sscanf(is->name, "anon_inode:[%31[^]]", type) == 1 ||
              sscanf(is->name, "anon_inode:%31s", type) == 1)
         snprintf(is->name, sizeof is->name, "%s fd %d", type, fd);
@@ -69,8 +69,8 @@ void descriptor_identify(const struct waiter *waiter, struct wait *wait)
 /* The lowest descriptors are named: they are the ones that stay, such as a server's listeners. */
 static uint32_t members_text(const struct waiter *waiter, u32_array *fds)
 {
-    AUTO(string_pool_deinit) struct string_pool seen = {0};
-    AUTO_FREE char *text = NULL;
+    AUTO(string_pool_deinit) struct string_pool seen = {};
+    AUTO_FREE char *text = nullptr;
     size_t named = MIN(fds->count, NAMED_MEMBERS);
     for (size_t i = 0; i < named; i++) {
         for (size_t other = i + 1; other < fds->count; other++)
@@ -102,7 +102,7 @@ void poll_identify(const struct waiter *waiter, struct wait *wait)
     const uint64_t *arguments = waiter->call->arguments;
     size_t size = glance_memory(waiter->glance, arguments[0], entries,
                                 MIN((uint32_t)arguments[1], SEARCHED_MEMBERS) * sizeof *entries);
-    AUTO_ARRAY u32_array fds = {0};
+    AUTO_ARRAY u32_array fds = {};
     for (size_t i = 0; i < size / sizeof *entries; i++)
         if (entries[i].fd >= 0)
             ARRAY_PUSH(&fds, entries[i].fd);
@@ -113,11 +113,11 @@ void select_identify(const struct waiter *waiter, struct wait *wait)
 {
     const uint64_t *arguments = waiter->call->arguments;
     size_t count = MIN((uint32_t)arguments[0], SEARCHED_MEMBERS);
-    uint8_t sets[3][SEARCHED_MEMBERS / CHAR_BIT] = {0};
+    uint8_t sets[3][SEARCHED_MEMBERS / CHAR_BIT] = {};
     for (size_t set = 0; set < LENGTH_OF(sets); set++)
         if (arguments[1 + set])
             glance_memory(waiter->glance, arguments[1 + set], sets[set], howmany(count, CHAR_BIT));
-    AUTO_ARRAY u32_array fds = {0};
+    AUTO_ARRAY u32_array fds = {};
     for (uint32_t fd = 0; fd < count; fd++)
         if (isset(sets[0], fd) || isset(sets[1], fd) || isset(sets[2], fd))
             ARRAY_PUSH(&fds, fd);
@@ -128,10 +128,10 @@ static uint32_t read_epoll_members(const struct waiter *waiter, int fd)
 {
     AUTO_FREE char *path = text_format("/proc/%u/fdinfo/%d", waiter->glance->tid, fd);
     AUTO_FCLOSE FILE *info = fopen(path, "re");
-    AUTO_ARRAY u32_array fds = {0};
+    AUTO_ARRAY u32_array fds = {};
     for (char line[256]; info && fgets(line, sizeof line, info);)
         if (text_starts_with(line, "tfd:"))
-            ARRAY_PUSH(&fds, strtoul(line + strlen("tfd:"), NULL, 10));
+            ARRAY_PUSH(&fds, strtoul(line + strlen("tfd:"), nullptr, 10));
     return fds.count ? members_text(waiter, &fds)
                      : trace_add_string(&waiter->recording->spool->tables, "empty");
 }

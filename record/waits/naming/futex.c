@@ -76,7 +76,7 @@ static enum lock_type type_by_stack(const struct trace_tables *tables, uint32_t 
 /* For a stack that is cut short, or ends in an unnamed function that sem_wait or join jumps to. */
 static enum lock_type type_by_arguments(const struct waiter *waiter, const struct futex_wait *futex)
 {
-    uint32_t words[2] = {0};
+    uint32_t words[2] = {};
     if (futex->value & FUTEX_WAITERS) /* a robust mutex */
         return LOCK_MUTEX;
     if (futex->command != FUTEX_WAIT_BITSET && futex->command != FUTEX_WAIT)
@@ -119,7 +119,7 @@ static uint64_t condition_start(const struct waiter *waiter, uint64_t word)
     struct {
         uint64_t next_waiter, group_start; /* both doubled */
         uint32_t sleepers[2], sizes[2], original_size, waiters;
-    } longer = {0};
+    } longer = {};
     uint64_t end = word & -UINT64_C(8);
     glance_memory(waiter->glance, end - sizeof longer, &longer, sizeof longer);
     uint64_t sleepers = (uint64_t)longer.sleepers[0] / 2 + longer.sleepers[1] / 2;

@@ -32,7 +32,7 @@ static void identify_by_call(const struct waiter *waiter, struct wait *wait,
     case SYS_futex:
         futex_identify(waiter, wait, holding);
         break;
-    /* clang-format off */
+        /* clang-format off */
     case SYS_read: case SYS_readv: case SYS_pread64: case SYS_preadv: case SYS_preadv2:
     case SYS_write: case SYS_writev: case SYS_pwrite64: case SYS_pwritev: case SYS_pwritev2:
     case SYS_recvfrom: case SYS_recvmsg: case SYS_recvmmsg: case SYS_accept: case SYS_accept4:
@@ -85,7 +85,7 @@ void primitive_identify(const struct waiter *waiter, struct wait *wait, struct h
 {
     struct trace_tables *tables = &waiter->recording->spool->tables;
     int64_t number = waiter->call->number;
-    const char *name = is_native(waiter->process) ? syscall_name(number) : NULL;
+    const char *name = is_native(waiter->process) ? syscall_name(number) : nullptr;
     if (number < 0) {
         char letter = glance_state_letter(waiter->glance);
         wait->call =

@@ -33,11 +33,11 @@ static void remember(struct sockets *sockets, uint64_t inode, const char *name)
 /* The kernel prints each 32-bit word of an address as a number. */
 static char *host_text(const char *hex)
 {
-    struct in6_addr address = {0};
+    struct in6_addr address = {};
     size_t words = strlen(hex) / 8;
     for (size_t i = 0; i < words; i++) {
         char word[9] = "";
-        address.s6_addr32[i] = strtoul(memcpy(word, hex + 8 * i, 8), NULL, 16);
+        address.s6_addr32[i] = strtoul(memcpy(word, hex + 8 * i, 8), nullptr, 16);
     }
     char text[INET6_ADDRSTRLEN] = "";
     if (IN6_IS_ADDR_UNSPECIFIED(&address))
@@ -49,7 +49,7 @@ static char *host_text(const char *hex)
 
 static void parse_internet(struct sockets *sockets, const char *protocol, char *text)
 {
-    AUTO(map_deinit) struct map served_ports = {0}; /* listeners come first in the table */
+    AUTO(map_deinit) struct map served_ports = {}; /* listeners come first in the table */
     for (char *line; (line = strsep(&text, "\n"));) {
         struct internet_socket is;
         if (sscanf(line, " %*u: %32[0-9A-F]:%x %32[0-9A-F]:%x %x %*s %*s %*s %*u %*u %" SCNu64,
@@ -136,12 +136,12 @@ void sockets_learn(struct sockets *sockets, uint32_t tid, const char *link, uint
 const char *sockets_name(const struct sockets *sockets, uint64_t inode)
 {
     uint32_t name = map_get(&sockets->name_by_inode, inode);
-    return name ? string_pool_text(&sockets->names, name) : NULL;
+    return name ? string_pool_text(&sockets->names, name) : nullptr;
 }
 
 void sockets_deinit(struct sockets *sockets)
 {
     string_pool_deinit(&sockets->names);
     map_deinit(&sockets->name_by_inode);
-    *sockets = (struct sockets){0};
+    *sockets = (struct sockets){};
 }

@@ -16,7 +16,7 @@ struct sockets {
 /* `link` is the descriptor's path in /proc. Gives the protocol, in `protocol`, in any case. */
 void sockets_learn(struct sockets *sockets, uint32_t tid, const char *link, uint64_t inode,
                    char *protocol, size_t protocol_size);
-/* NULL if it is not known. Valid until the next sockets_learn. */
+/* nullptr if it is not known. Valid until the next sockets_learn. */
 const char *sockets_name(const struct sockets *sockets, uint64_t inode);
 /* Takes in the text of one table: tcp, tcp6, udp, udp6 or unix. It changes the text. */
 void sockets_parse(struct sockets *sockets, const char *table, char *text);

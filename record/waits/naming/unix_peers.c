@@ -16,7 +16,7 @@ static void take_socket(const struct nlmsghdr *message, unix_pair_array *pairs)
             ARRAY_PUSH(pairs, {socket->udiag_ino, *(const uint32_t *)RTA_DATA(at)});
 }
 
-unix_pair_array unix_peers_list(void)
+unix_pair_array unix_peers_list()
 {
     struct {
         struct nlmsghdr header;
@@ -25,7 +25,7 @@ unix_pair_array unix_peers_list(void)
         {sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | NLM_F_DUMP},
         {AF_UNIX, .udiag_states = 1 << TCP_ESTABLISHED, .udiag_show = UDIAG_SHOW_PEER},
     };
-    unix_pair_array pairs = {0};
+    unix_pair_array pairs = {};
     AUTO_CLOSE int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (kernel < 0 || send(kernel, &request, sizeof request, 0) < 0)
         return pairs;

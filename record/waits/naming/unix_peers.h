@@ -9,4 +9,4 @@ struct unix_pair {
 typedef ARRAY(struct unix_pair) unix_pair_array;
 
 /* Those of calrec's own network namespace; none if the kernel will not say. The caller frees. */
-unix_pair_array unix_peers_list(void);
+unix_pair_array unix_peers_list();

@@ -12,14 +12,14 @@ enum {
     FRAMES_PER_FUNCTION = 5
 };
 
-_Noreturn void out_of_memory(void)
+[[noreturn]] void out_of_memory()
 {
     abort();
 }
 
-static struct error *print_bytes(UNUSED void *context, const void *bytes, size_t size)
+static struct error *print_bytes(void *, const void *bytes, size_t size)
 {
-    return fwrite(bytes, 1, size, stdout) == size ? NULL : error_os(errno, "cannot write");
+    return fwrite(bytes, 1, size, stdout) == size ? nullptr : error_os(errno, "cannot write");
 }
 
 static struct error *print_trace(const char *path, size_t functions)
@@ -50,7 +50,7 @@ static struct error *print_trace(const char *path, size_t functions)
 
 int main(int argc, char **argv)
 {
-    struct error *error = argc == 3 ? print_trace(argv[1], strtoull(argv[2], NULL, 10))
+    struct error *error = argc == 3 ? print_trace(argv[1], strtoull(argv[2], nullptr, 10))
                                     : error_new(ERROR_USAGE, "give a BINARY and FUNCTIONS");
     if (error)
         print_message("%s", error->message);

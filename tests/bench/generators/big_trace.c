@@ -19,7 +19,7 @@ enum {
     CHUNK_SAMPLES = 50000,
 };
 
-_Noreturn void out_of_memory(void)
+[[noreturn]] void out_of_memory()
 {
     abort();
 }
@@ -91,7 +91,7 @@ static uint32_t add_stack(struct generator *generator)
 
 static struct error *write_bytes(void *file, const void *bytes, size_t size)
 {
-    return fwrite(bytes, 1, size, file) == size ? NULL : error_os(errno, "cannot write");
+    return fwrite(bytes, 1, size, file) == size ? nullptr : error_os(errno, "cannot write");
 }
 
 static void add_threads(struct generator *generator)
@@ -127,22 +127,22 @@ static struct error *take_model_batch(void *context, const struct trace_batch *b
     struct generator *generator = context;
     if (!generator->tables.streams.items[batch->stream].measurement) {
         trace_writer_add_batch(generator->writer, batch);
-        return NULL;
+        return nullptr;
     }
     for (size_t row = 0; row < batch->rows; row++) {
         ARRAY_PUSH(&generator->model, {batch->stream, batch->schema});
         trace_batch_row(batch, row, ARRAY_LAST(&generator->model).values);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_model(struct generator *generator, const char *path)
 {
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {};
     TRY(trace_read(path, &generator->tables,
                    &(struct trace_visitor){take_model_batch, .context = generator}, &warnings,
-                   &(struct trace_health){0}));
-    return generator->model.count ? NULL : error_new(ERROR_MISSING, "%s has no samples", path);
+                   &(struct trace_health){}));
+    return generator->model.count ? nullptr : error_new(ERROR_MISSING, "%s has no samples", path);
 }
 
 static uint32_t next_stack(struct generator *generator, uint64_t sample)
@@ -187,14 +187,14 @@ static struct error *write_trace(struct generator *generator, const char *model)
 int main(int argc, char **argv)
 {
     static struct generator generator;
-    FILE *file = argc == 5 || argc == 6 ? fopen(argv[1], "w") : NULL;
+    FILE *file = argc == 5 || argc == 6 ? fopen(argv[1], "w") : nullptr;
     if (!file) {
         print_message("give a FILE that can be written, SAMPLES, STACKS, THREADS, and any MODEL");
         return 2;
     }
-    generator.sample_count = strtoull(argv[2], NULL, 10);
-    generator.stack_count = strtoull(argv[3], NULL, 10);
-    generator.thread_count = strtoull(argv[4], NULL, 10);
+    generator.sample_count = strtoull(argv[2], nullptr, 10);
+    generator.stack_count = strtoull(argv[3], nullptr, 10);
+    generator.thread_count = strtoull(argv[4], nullptr, 10);
     trace_tables_init(&generator.tables);
     generator.writer = trace_writer_create(
         &generator.tables, (struct trace_sink){write_bytes, file}, TRACE_EFFORT_RECORDING);

@@ -11,7 +11,7 @@
 #define TOUCHER(name, pages)                                                                       \
     static __attribute__((noinline)) void name(volatile char *memory)                              \
     {                                                                                              \
-        for (int page = (pages)-1; page >= 0; page--)                                              \
+        for (int page = (pages) - 1; page >= 0; page--)                                            \
             memory[(size_t)page * PAGE] = 1;                                                       \
     }
 

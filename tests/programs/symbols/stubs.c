@@ -9,7 +9,8 @@ static int chosen(void)
 
 static __attribute__((used)) int (*resolve(void))(void)
 {
-    return chosen;
+    static int (*volatile choice)(void) = chosen; /* or Clang calls it without a stub */
+    return choice;
 }
 
 __attribute__((visibility("hidden"), ifunc("resolve"))) int picked(void);

@@ -6,10 +6,7 @@ namespace shapes
 {
 template <typename T> __attribute__((noinline)) T median(std::vector<T> values)
 {
-    auto before = [](T a, T b) __attribute__((noinline))
-    {
-        return a % 97 < b % 97;
-    };
+    auto before = [](T a, T b) __attribute__((noinline)) { return a % 97 < b % 97; };
     std::sort(values.begin(), values.end(), before);
     return values[values.size() / 2];
 }

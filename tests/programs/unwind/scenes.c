@@ -213,10 +213,7 @@ KEEP static void jit(void)
     nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
 }
 
-#define SCENE(name)                                                                                \
-    {                                                                                              \
-#name, name                                                                                \
-    }
+#define SCENE(name) {#name, name}
 static const struct {
     const char *name;
     void (*play)(void);

@@ -35,7 +35,7 @@ static struct stepped_mapping *mapping_at(struct stepped_space *space, uint64_t 
     AUTO_FREE char *path = text_format("/proc/%d/maps", space->pid);
     AUTO_FCLOSE FILE *maps = fopen(path, "r");
     for (char line[PATH_MAX + 128], access[5]; maps && fgets(line, sizeof line, maps);) {
-        struct stepped_mapping found = {0};
+        struct stepped_mapping found = {};
         int path_at = 0;
         sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &found.start, &found.end,
                access, &found.offset, &path_at);
@@ -47,7 +47,7 @@ static struct stepped_mapping *mapping_at(struct stepped_space *space, uint64_t 
         ARRAY_PUSH(&space->mappings, found);
         return &ARRAY_LAST(&space->mappings);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct code_site *stepped_space_site(void *context, uint64_t address)
@@ -58,7 +58,7 @@ struct code_site *stepped_space_site(void *context, uint64_t address)
         return space->sites.items[position - 1];
     const struct stepped_mapping *mapping = mapping_at(space, address);
     if (!mapping)
-        return NULL;
+        return nullptr;
     struct code_site *site = NEW(struct code_site);
     *site = (struct code_site){.table = mapping->table, .frame = space->sites.count};
     if (mapping->file)

@@ -43,7 +43,7 @@ struct stepper {
     ARRAY(struct thread) threads;
 };
 
-void out_of_memory(void)
+void out_of_memory()
 {
     abort();
 }
@@ -57,7 +57,7 @@ static void transfer_state(int request, pid_t tid, struct user_regs_struct *stat
 
 static struct registers registers_of(pid_t tid)
 {
-    struct user_regs_struct state = {0};
+    struct user_regs_struct state = {};
     transfer_state(PTRACE_GETREGSET, tid, &state);
 #if defined(__x86_64__)
     return (struct registers){HOST, UINT16_MAX, PC(state), {DWARF_ORDER(state)}};
@@ -68,7 +68,7 @@ static struct registers registers_of(pid_t tid)
 #endif
 }
 
-UNUSED static uint64_t word_at(const struct stepper *stepper, uint64_t address)
+[[maybe_unused]] static uint64_t word_at(const struct stepper *stepper, uint64_t address)
 {
     uint64_t word = 0;
     stepped_space_read(&stepper->judge.space, address, &word, sizeof word);
@@ -95,14 +95,14 @@ static void run_to_entry(pid_t pid)
 {
     AUTO_FREE char *path = text_format("/proc/%d/auxv", pid);
     AUTO_FCLOSE FILE *vector = fopen(path, "r");
-    Elf64_auxv_t item = {0};
+    Elf64_auxv_t item = {};
     while (item.a_type != AT_ENTRY)
         if (!vector || fread(&item, sizeof item, 1, vector) != 1)
             errx(2, "no entry point");
     uint64_t entry = item.a_un.a_val, original = ptrace(PTRACE_PEEKTEXT, pid, entry, 0);
     ptrace(PTRACE_POKETEXT, pid, entry, (uint64_t)BREAKPOINT);
     ptrace(PTRACE_CONT, pid, 0, 0);
-    waitpid(pid, NULL, 0);
+    waitpid(pid, nullptr, 0);
     ptrace(PTRACE_POKETEXT, pid, entry, original);
     struct user_regs_struct state;
     transfer_state(PTRACE_GETREGSET, pid, &state);
@@ -115,10 +115,10 @@ static pid_t launch(char **arguments, long options)
     pid_t pid = fork();
     if (pid == 0) {
         ptrace(PTRACE_TRACEME, 0, 0, 0);
-        execve(arguments[0], arguments, (char *[]){NULL});
+        execve(arguments[0], arguments, (char *[]){nullptr});
         err(127, "%s", arguments[0]);
     }
-    waitpid(pid, NULL, 0);
+    waitpid(pid, nullptr, 0);
     if (ptrace(PTRACE_SETOPTIONS, pid, 0, options | PTRACE_O_EXITKILL) != 0)
         err(2, "ptrace");
     return pid;
@@ -126,8 +126,8 @@ static pid_t launch(char **arguments, long options)
 
 /* A step between an exclusive load and its store makes the store fail for ever, so it is done here.
  */
-static bool complete_exclusive_store(UNUSED const struct stepper *stepper, UNUSED pid_t tid,
-                                     UNUSED uint64_t pc)
+static bool complete_exclusive_store(const struct stepper *, [[maybe_unused]] pid_t tid,
+                                     [[maybe_unused]] uint64_t pc)
 {
 #if defined(__aarch64__)
     uint32_t word = word_at(stepper, pc), status = word >> 16 & 31, base = word >> 5 & 31;
@@ -194,7 +194,7 @@ static void print_stack(struct stepper *stepper, pid_t pid)
     stepper->judge.space.pid = pid;
     if (ptrace(PTRACE_SEIZE, pid, 0, 0) != 0 || ptrace(PTRACE_INTERRUPT, pid, 0, 0) != 0)
         err(2, "ptrace");
-    waitpid(pid, NULL, __WALL);
+    waitpid(pid, nullptr, __WALL);
     struct registers now = registers_of(pid);
     size_t size =
         stepped_space_read(&stepper->judge.space, registers_sp(&now), stack, sizeof stack);
@@ -231,11 +231,11 @@ int main(int argc, char **argv)
     int stopped = 0, status = 0;
     for (int option; (option = getopt(argc, argv, "+b:d:lps:")) != -1;) {
         if (option == 'b')
-            stepper.burst_steps = strtoul(optarg, NULL, 10);
+            stepper.burst_steps = strtoul(optarg, nullptr, 10);
         if (option == 'd')
-            stopped = strtol(optarg, NULL, 10);
+            stopped = strtol(optarg, nullptr, 10);
         if (option == 's')
-            stepper.judge.snapshot_size = MIN(strtoul(optarg, NULL, 10), MAX_SNAPSHOT_BYTES);
+            stepper.judge.snapshot_size = MIN(strtoul(optarg, nullptr, 10), MAX_SNAPSHOT_BYTES);
         stepper.judge.hides_registers |= option == 'p';
         steps_loader |= option == 'l';
     }
