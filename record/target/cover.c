@@ -127,6 +127,16 @@ static struct error *cover_processes(struct session *session)
     return cover_each(session, &latecomers);
 }
 
+/* Thousands of threads take a while, and the run's time and CPU time begin only after the last. */
+static struct error *cover_then_switch_on(struct session *session)
+{
+    bool is_on = TAKE_LEAVING(session->probes.is_on, false);
+    TRY(cover_processes(session));
+    if (is_on)
+        probe_set_switch(&session->probes, true);
+    return nullptr;
+}
+
 static struct error *cover_system(struct session *session)
 {
     struct probe_set *probes = &session->probes;
@@ -173,7 +183,7 @@ struct error *cover_target(struct session *session)
     case SCOPE_LAUNCH:
         return cover_program(session);
     case SCOPE_ATTACH:
-        return cover_processes(session);
+        return cover_then_switch_on(session);
     default:
         return cover_system(session);
     }
