@@ -17,21 +17,21 @@ WHOLE static void work(unsigned long turns)
         sink = sink * 3 + turn;
 }
 
-WHOLE static void often(void)
+WHOLE static void often()
 {
     for (int call = 0; call < 990; call++)
         work(TURNS);
     sink++;
 }
 
-WHOLE static void seldom(void)
+WHOLE static void seldom()
 {
     for (int call = 0; call < 10; call++)
         work(TURNS * 891UL);
     sink++;
 }
 
-int main(void)
+int main()
 {
     often();
     seldom();

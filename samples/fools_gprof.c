@@ -44,7 +44,7 @@ SEPARATE static unsigned long quick_look(unsigned long state)
     return apply(skim, state) + 1;
 }
 
-int main(void)
+int main()
 {
     unsigned long state = 1;
     for (int call = 0; call < CALLS; call++)

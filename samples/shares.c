@@ -29,7 +29,7 @@ static __attribute__((noinline)) unsigned long render(unsigned long state)
     return churn(state, 20);
 }
 
-int main(void)
+int main()
 {
     unsigned long state = 1;
     for (int round = 0; round < ROUNDS; round++)

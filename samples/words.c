@@ -53,7 +53,7 @@ SEPARATE void read_word(unsigned long *state, char *text)
         text[i] = (char)('a' + letters % 26);
 }
 
-int main(void)
+int main()
 {
     struct word **table = calloc(BUCKETS, sizeof *table);
     struct word *words = calloc(VOCABULARY + 1, sizeof *words);

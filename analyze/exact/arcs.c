@@ -3,9 +3,9 @@
 #include <math.h>
 
 /* A difference matters if it is this large in each of three ways. */
-constexpr double MIN_PERCENT_OF_RUN = 1.0;
-constexpr double MIN_PERCENT_OF_CALLEE = 10.0;
-constexpr double MIN_STANDARD_ERRORS = 3.0;
+static constexpr double MIN_PERCENT_OF_RUN = 1.0;
+static constexpr double MIN_PERCENT_OF_CALLEE = 10.0;
+static constexpr double MIN_STANDARD_ERRORS = 3.0;
 
 static void add_end_columns(struct table *table)
 {

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* Columns hold integers, so the larger side's total is cut into this many steps. */
-constexpr double COST_STEPS = 1e12;
+static constexpr double COST_STEPS = 1e12;
 
 struct sides {
     u64_array costs[SIDES];

@@ -77,7 +77,7 @@ struct profile {
 
 /* The options' lists must outlive the profile. It fails on a bad pattern. */
 [[nodiscard]] struct error *profile_create(const struct profile_options *options,
-                                           struct warnings *warnings, struct profile **profile);
+                                           struct warnings *warnings, struct profile **created);
 void profile_destroy(struct profile *profile);
 /*
  * Once for a profile. The visitor, which may be nullptr, sees each raw batch after the profile has.

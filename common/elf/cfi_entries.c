@@ -7,7 +7,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-constexpr uint64_t MAX_UNPACKED_BYTES = 256 * MIB;
+static constexpr uint64_t MAX_UNPACKED_BYTES = 256 * MIB;
 
 enum {
     MAX_COMMONS = 1 << 20

@@ -14,7 +14,7 @@ enum {
     MAX_REATTACHMENTS = 32,
 };
 
-constexpr uint32_t FIRST_PID_NAMESPACE = 0xEFFFFFFCU; /* the kernel's PROC_PID_INIT_INO */
+static constexpr uint32_t FIRST_PID_NAMESPACE = 0xEFFFFFFCU; /* the kernel's PROC_PID_INIT_INO */
 
 bool cover_may_use_cpus(const struct session *session)
 {

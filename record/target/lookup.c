@@ -44,14 +44,15 @@ static int open_cgroup_under(const char *root, const char *path)
 static struct error *find_cgroup(struct session *session, const char *path)
 {
     session->cgroup_fd = open_cgroup_under(*path == '/' ? "" : ".", path);
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    for (int wants_unified = 0; mounts && wants_unified < 2; wants_unified++, rewind(mounts))
-        for (struct mntent *mount; session->cgroup_fd < 0 && (mount = getmntent(mounts));)
+    for (int wants_unified = 0; wants_unified < 2; wants_unified++) {
+        FILE *mounts = setmntent("/proc/self/mounts", "re");
+        for (struct mntent *mount; mounts && session->cgroup_fd < 0 && (mount = getmntent(mounts));)
             if (wants_unified ? text_equal(mount->mnt_type, "cgroup2")
                               : !!hasmntopt(mount, "perf_event"))
                 session->cgroup_fd = open_cgroup_under(mount->mnt_dir, path);
-    if (mounts)
-        endmntent(mounts);
+        if (mounts)
+            endmntent(mounts);
+    }
     if (session->cgroup_fd < 0)
         return error_new(ERROR_MISSING,
                          "--cgroup: %s is no cgroup; give a path as /proc/PID/cgroup shows it",

@@ -10,8 +10,8 @@
 
 typedef error_t parser(const struct argp *argp, int argc, char **argv, unsigned flags, int *index,
                        void *input);
-parser __real_argp_parse, __wrap_argp_parse;
-error_t __wrap_report_option(struct error *error);
+extern parser __real_argp_parse, __wrap_argp_parse;
+extern error_t __wrap_report_option(struct error *error);
 
 /* For the tool's first call of argp_parse with words. */
 static struct {

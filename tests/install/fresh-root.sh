@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs `make demo` and `make test` on the last commit, in a new minimal Debian that has only make.
+# Runs `make demo` and `make test` on the last commit, in a new minimal Debian that has only make
+# and compilers. Its GCC is too old for the tools, so Clang builds them and GCC the tests' programs.
 # Then it installs the packages there with apt. MIRROR names a mirror other than the machine's own.
 set -euo pipefail
 root=$(mktemp -d /var/tmp/fresh-root.XXXXXX)
@@ -23,7 +24,8 @@ unshare --mount bash -ec '
     mount --bind "$0" "$0"
     for folder in proc sys dev; do mount --rbind "/$folder" "$0/$folder"; done
     cd "$0" && pivot_root . mnt && cd /source
-    exec env -i PATH=/usr/sbin:/usr/bin HOME=/root http_proxy="${http_proxy:-}" sh -ec "
+    exec env -i PATH=/usr/sbin:/usr/bin HOME=/root http_proxy="${http_proxy:-}" CC=clang sh -ec "
+        .ci/install-packages clang-22 g++
         make demo
         make test
         make deb

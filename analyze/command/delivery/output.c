@@ -54,12 +54,13 @@ struct error *output_open(struct output *output, const char *path, mode_t mode)
 
 void output_open_pager(struct output *output)
 {
+    /* As git has it: leave at once if all fits, pass colours, and keep the text on the screen. */
+    setenv("LESS", "FRX", false);
     const char *pager = getenv("PAGER");
     *output = (struct output){stdout, "standard output"};
     if (pager && !*pager)
         return;
-    /* As git has it: leave at once if all fits, pass colours, and keep the text on the screen. */
-    setenv("LESS", "FRX", false);
+    /* NOLINTNEXTLINE(bugprone-command-processor): PAGER is a shell command */
     FILE *pipe = popen(pager ? pager : "command -v less >/dev/null && exec less || exec cat", "we");
     if (!pipe)
         return;

@@ -9,7 +9,7 @@
 enum {
     THREAD_NAME_BYTES = 15, /* the kernel cuts a program's name to this */
 };
-constexpr uint32_t SEVERAL_BUILDS = UINT32_MAX;
+static constexpr uint32_t SEVERAL_BUILDS = UINT32_MAX;
 
 /* Consumes the text. */
 static uint32_t intern(struct matching *matching, char *text)

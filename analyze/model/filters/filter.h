@@ -16,7 +16,7 @@ enum filter_match {
 };
 
 /* Gives a filter to destroy, also on failure. */
-[[nodiscard]] struct error *filter_create(struct profile *profile, struct filter **filter);
+[[nodiscard]] struct error *filter_create(struct profile *profile, struct filter **created);
 void filter_destroy(struct filter *filter);
 /* For each name that a thread has had, in order. */
 void filter_name_thread(struct filter *filter, uint32_t thread, bool is_renamed);

@@ -26,6 +26,7 @@ static void group_blockings(struct primitives *primitives)
             string_pool_add_bytes(&identities, &found, offsetof(struct primitive, ns));
         if (number > primitives->all.count)
             ARRAY_PUSH(&primitives->all, found);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): numbers start at 1 */
         primitives->all.items[number - 1].ns += blocking->ns;
         ARRAY_PUSH(&primitives->all.items[number - 1].blockings, blocking);
     }

@@ -2,7 +2,7 @@
 
 #include <lzma.h>
 
-constexpr uint64_t MAX_BYTES = 256 * MIB;
+static constexpr uint64_t MAX_BYTES = 256 * MIB;
 
 struct elf_file *mini_debug_info_open(const struct elf_file *file)
 {

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* The kernel's timer does not go below this. */
-constexpr uint64_t SHORTEST_CLOCK_PERIOD_NS = 10 * NS_PER_US;
+static constexpr uint64_t SHORTEST_CLOCK_PERIOD_NS = 10 * NS_PER_US;
 
 uint64_t plan_vary_period(uint64_t period, uint64_t variation)
 {

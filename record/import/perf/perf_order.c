@@ -1,7 +1,7 @@
 #include "record/import/perf/perf_order.h"
 
-constexpr size_t MOST_HELD_RECORDS = 1 << 21;
-constexpr uint64_t MOST_COPIED_BYTES = 256 * MIB;
+static constexpr size_t MOST_HELD_RECORDS = 1 << 21;
+static constexpr uint64_t MOST_COPIED_BYTES = 256 * MIB;
 
 static bool is_before(const struct perf_record *a, const struct perf_record *b)
 {

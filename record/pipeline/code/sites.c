@@ -3,7 +3,7 @@
 #include "record/names/kernel_names.h"
 #include "record/pipeline/code/jit_code.h"
 
-constexpr uint64_t KERNEL_SALT = 0x5851f42d4c957f2d;
+static constexpr uint64_t KERNEL_SALT = 0x5851f42d4c957f2d;
 
 struct site_view sites_view(struct sites *sites, struct thread *thread, uint64_t time_ns)
 {

@@ -19,6 +19,7 @@ struct code_pattern {
 static inline const uint8_t *code_at(const struct code *code, uint64_t address, size_t size)
 {
     uint64_t offset = address - code->address;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): code with no bytes has no size */
     return offset < code->size && size <= code->size - offset ? code->bytes + offset : nullptr;
 }
 

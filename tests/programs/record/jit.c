@@ -45,7 +45,7 @@ static void await_reader(void)
     char command[80];
     snprintf(command, sizeof command, "ls -l /proc/%d/fd | grep -q /perf-%d.map", getppid(),
              getpid());
-    while (system(command) != 0) /* NOLINT(cert-env33-c) */
+    while (system(command) != 0) /* NOLINT(bugprone-command-processor) */
         usleep(50000);
 }
 
