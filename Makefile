@@ -10,7 +10,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
             -Wundef -Wpointer-arith -Wwrite-strings -Wno-missing-field-initializers
 # STRICT=1 is the type check of CI. A user's newer compiler must not fail on a new warning.
 PROJECT_CFLAGS = -std=gnu23 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -I$(BUILD)/generated \
-                 --embed-dir=$(BUILD) $(WARNINGS) $(if $(STRICT),-Werror) $(LIBRARY_CFLAGS)
+                 $(WARNINGS) $(if $(STRICT),-Werror) $(LIBRARY_CFLAGS)
 PROJECT_LDFLAGS = -Wl,--as-needed,--build-id
 
 SHARED_LIBS = -lpfm -lzstd -ldw -lelf -llzma -lz -lm -pthread
@@ -57,7 +57,7 @@ $(BUILD)/calrep: $(CALREP_OBJECTS) $(SHARED_OBJECTS)
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(PROJECT_CFLAGS) --embed-dir=$(BUILD) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/samples/%: samples/%.c
 	@mkdir -p $(@D)

@@ -22,7 +22,8 @@ lint-scripts:
 
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy $(H_FILES) | $(GENERATED)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(PROJECT_CFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- $(PROJECT_CFLAGS) --embed-dir=$(BUILD) >$@.log 2>&1 || \
+	    { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 format:

@@ -2,7 +2,7 @@
 # suites named vm*, which boot those tools in an emulated machine (tests/support/vm.h).
 
 ARM64_CACHE ?= $(BUILD)/arm64-packages
-CROSS_CC    ?= clang --target=aarch64-linux-gnu
+CROSS_CC    ?= clang --target=aarch64-linux-gnu --gcc-toolchain=/usr
 
 AARCH64_BUILD := $(BUILD)/aarch64
 SYSROOT       := $(abspath $(ARM64_CACHE))/root

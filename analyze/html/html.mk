@@ -1,7 +1,7 @@
 # The page's markup, styles and script become one file, which page.c embeds.
 
-# glibc keeps its base64 there.
-CALREP_LIBS += -lresolv
+# glibc keeps its base64 there. AddressSanitizer wraps that, which makes the library look unneeded.
+CALREP_LIBS += -Wl,--push-state,--no-as-needed -lresolv -Wl,--pop-state
 
 PAGE_SHELL := $(BUILD)/generated/page.html
 PAGE_STYLES := $(call files_in,analyze/html/styles,*.css)

@@ -13,7 +13,10 @@ Test(launch, the_demo_has_its_known_shares_and_whole_stacks)
     assert_between(folded_percent(stacks, "^_start;.*;main;solve"), 43, 57);
     assert_between(folded_percent(stacks, "^_start;.*;main;parse"), 24, 36);
     assert_between(folded_percent(stacks, "^_start;.*;main;render"), 15, 25);
-    cr_assert_eq(recorded_figure("truncated") + recorded_figure("lost"), 0);
+    cr_assert_eq(recorded_figure("lost"), 0);
+    /* The kernel copies no stack while the loader faults a page of it in. */
+    cr_assert_leq(recorded_figure("truncated"), 3);
+    cr_assert_eq(folded_percent(stacks, "truncated.*;(solve|parse|render)"), 0);
     assert_sampled_share(0.8, 1.05, stolen);
     cr_assert_gt(recorded_figure("minor_faults"), 10);
 }
@@ -135,8 +138,9 @@ Test(launch, the_rate_and_the_period_are_honoured)
     build_scenarios();
     run_ok("calrec -o t.clt -F 200 ./app spin 200");
     assert_between(recorded_figure("samples"), 30, 55);
-    run_ok("calrec -o t.clt -s 5,0,page-faults ./app spin 0");
-    assert_between(recorded_figure("samples") * 5 / recorded_figure("minor_faults"), 0.4, 1.1);
+    build_program("faults", "counters/faults.c", "");
+    run_ok("calrec -o t.clt -s 5,0,page-faults ./faults");
+    assert_between(recorded_figure("samples") * 5 / recorded_figure("minor_faults"), 0.7, 1.1);
 }
 
 Test(launch, a_trace_is_private_and_holds_no_arguments_unless_asked)

@@ -126,8 +126,8 @@ static pid_t launch(char **arguments, long options)
 
 /* A step between an exclusive load and its store makes the store fail for ever, so it is done here.
  */
-static bool complete_exclusive_store(const struct stepper *, [[maybe_unused]] pid_t tid,
-                                     [[maybe_unused]] uint64_t pc)
+static bool complete_exclusive_store([[maybe_unused]] const struct stepper *stepper,
+                                     [[maybe_unused]] pid_t tid, [[maybe_unused]] uint64_t pc)
 {
 #if defined(__aarch64__)
     uint32_t word = word_at(stepper, pc), status = word >> 16 & 31, base = word >> 5 & 31;
