@@ -82,7 +82,8 @@ def _verdict(ours: Stack, theirs: Stack) -> str:
         return EQUAL
     if ours.offsets == theirs.offsets[:len(ours.offsets)] and not ours.is_whole:
         return OURS_CUT
-    if ours.is_whole and theirs.offsets[-1] != ours.offsets[-1]:
+    if (theirs.offsets[-1] != ours.offsets[-1] if ours.is_whole
+            else len(theirs.offsets) < len(ours.offsets)):
         return THEIRS_LOST
     rest = iter(ours.offsets)
     return THEIRS_SKIPS if all(offset in rest for offset in theirs.offsets) else DIFFERENT

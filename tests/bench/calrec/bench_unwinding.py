@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from eu_stack_judge import EQUAL, compare_with_eu_stack
 from harness import BUILD, CALREC, CALREP, PERF_RECORD, Command, measure, output_of, print_table
 from perf_judge import TOP, compare_with_perf
-from workloads import (REAL_PROGRAMS, Workload, cc1plus_workload, ffmpeg_workload, go_workload,
-                       node_workload, sqlite_workload)
+from workloads import (REAL_PROGRAMS, Workload, cc1plus_workload, clang_workload, ffmpeg_workload,
+                       go_workload, node_workload, sqlite_workload)
 
 PROGRAMS: dict[str, Workload] = {**REAL_PROGRAMS, "cc1plus": cc1plus_workload,
                                  "sqlite3": sqlite_workload, "go": go_workload}
-# Much of their code has no unwind tables, and there eu-stack is no judge.
-STEPPED: dict[str, Workload] = {"node": node_workload, "ffmpeg": lambda: ffmpeg_workload(3, threads=1)}
+# eu-stack is no judge in code without unwind tables, and often loses its way in clang.
+STEPPED: dict[str, Workload] = {"node": node_workload, "clang": clang_workload,
+                                "ffmpeg": lambda: ffmpeg_workload(3, threads=1)}
 
 TOO_DEEP = ["deeper than the stack snapshot"]
 NOT_COPIED = ["the kernel's copy ends at an untouched stack page", "no user stack was captured"]
