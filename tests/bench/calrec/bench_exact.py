@@ -44,7 +44,7 @@ def per_call() -> None:
 
 
 def coverage_cost(compiler: list[str]) -> None:
-    idle = [compiler[0], "-quiet", "/dev/null", "-o", "/dev/null"]
+    idle = [compiler[0], "-quiet", "-fpreprocessed", "/dev/null", "-o", "/dev/null"]
     start_up = median_cost([*calrec("fcover"), *idle], 3).wall - median_cost(idle, 3).wall
     pairs = [(measure(compiler).wall, measure([*calrec("fcover"), *compiler]).wall) for _ in range(3)]
     alone, covered = (statistics.median(times) for times in zip(*pairs))
@@ -71,13 +71,13 @@ def against_callgrind(compiler: list[str]) -> None:
 def shares(compiler: list[str]) -> None:
     output_of(["g++", "-O2", "-o", "throws", PROGRAMS / "throws.cc"])
     output_of(["rustc", "-O", "-o", "panics", PROGRAMS / "panics.rs"])
+    output_of(["g++", "-E", "-xc++", "-o", "calls.ii", SOURCE / "samples/calls.c"])
     (WORK / "few.txt").write_bytes((WORK / xz_workload()[-1]).read_bytes()[:100_000])
     commands: dict[str, Command] = {
         "sqlite3": sqlite_workload(5000),
         "python3": ["/usr/bin/python3", "-c", "import json; print(json.dumps(list(range(9))))"],
         "xz": ["xz", "-c", str(WORK / "few.txt")],
-        "cc1plus": [compiler[0], "-quiet", "-O2", "-imultiarch", output_of(["g++", "-dumpmachine"]).strip(),
-                    SOURCE / "samples/calls.c", "-o", "-"],
+        "cc1plus": [compiler[0], "-quiet", "-O2", "-fpreprocessed", "calls.ii", "-o", "-"],
         "C++ that throws": [WORK / "throws"],
         "Rust": [WORK / "panics"],
     }

@@ -11,7 +11,8 @@ FUNCTIONS = 2000
 
 def binaries() -> list[tuple[str, Path, int]]:
     """Each with the number of runs that it gets."""
-    output_of(["rustc", "-O", "-g", SOURCE / "tests/programs/symbols/generic.rs", "-o", "generic"])
+    output_of(["rustc", "-O", "-g", "-Clink-arg=-Wl,--build-id",
+               SOURCE / "tests/programs/symbols/generic.rs", "-o", "generic"])
     libraries = Path("/usr/lib") / output_of(["gcc", "-print-multiarch"]).strip()
     return [("libceph-common (C++, compressed, dwz)", libraries / "ceph/libceph-common.so.2", 1),
             ("libstdc++ (C++)", (libraries / "debug/libstdc++.so.6").resolve(), 3),
