@@ -9,7 +9,8 @@ struct trace_visitor {
     struct error *(*batch)(void *context, const struct trace_batch *batch);
     /* Optional: an optional part of a later release. */
     void (*unknown_part)(void *context, const char *name, const void *bytes, size_t size);
-    /* Optional: called after each chunk, on the caller's thread, while the others may be running.
+    /*
+     * Optional: called after each chunk, on the caller's thread, while the others may be running.
      */
     void (*progress)(void *context, uint64_t bytes_read);
     void *context;

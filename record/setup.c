@@ -159,7 +159,8 @@ static void add_sampled_event(struct session *session, const struct planned_even
     session_ask_for_stacks(session, &attr);
     session->recording.tasks.tracks_data |= attr.mmap_data;
     attr.mmap_data = 0;
-    /* Only the kernel's own events can skip an idle CPU; the recording drops the others' samples.
+    /*
+     * Only the kernel's own events can skip an idle CPU; the recording drops the others' samples.
      */
     attr.exclude_idle = attr.type == PERF_TYPE_SOFTWARE && !session->options->keeps_idle;
     *event = (struct sampled_event){

@@ -61,7 +61,8 @@ static bool is_taken(const struct command_line *line, const char *name)
     return false;
 }
 
-/* Caliper gave one name to unlike options. In a report of many parts, the later keeps its default.
+/*
+ * Caliper gave one name to unlike options. In a report of many parts, the later keeps its default.
  */
 static bool would_clash(const struct command_line *line, const struct argp *argp)
 {

@@ -42,7 +42,8 @@ struct ranked_function {
 
 typedef ARRAY(struct ranked_function) function_ranking;
 
-/* The view's real functions outside excluded modules, costliest first. The caller frees the items.
+/*
+ * The view's real functions outside excluded modules, costliest first. The caller frees the items.
  */
 function_ranking bodies_rank_functions(const struct view *view);
 /* Of these functions, in their order. A function's costliest build comes first. */

@@ -84,7 +84,8 @@ struct decoder {
     bool is_x86;
 };
 
-/* Relocating Capstone's tables takes most of a small report's time, so it is loaded on first use.
+/*
+ * Relocating Capstone's tables takes most of a small report's time, so it is loaded on first use.
  */
 static bool decoder_init(struct decoder *decoder, bool is_x86, struct warnings *warnings)
 {

@@ -61,7 +61,8 @@ void exact_add_sources(struct table *table, struct analysis *analysis);
 /* The share of functions counted, in the heading, and the table "not_counted". */
 void exact_add_gaps(const struct exact_counts *counts, const struct profile *profile,
                     struct document *document);
-/* The column that --sort-by names among `choices`, which end in nullptr and start with the default.
+/*
+ * The column that --sort-by names among `choices`, which end in nullptr and start with the default.
  */
 [[nodiscard]] struct error *exact_choose_order(const struct report_options *options,
                                                const char *const *choices, const char **order_by);

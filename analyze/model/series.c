@@ -98,7 +98,8 @@ bool series_add(struct series *series, uint64_t time_ns, uint32_t trace_thread, 
     return true;
 }
 
-/* Samples that passed the filters. Its fixed width makes reading a tenth quicker than series_add.
+/*
+ * Samples that passed the filters. Its fixed width makes reading a tenth quicker than series_add.
  */
 struct block {
     size_t count;

@@ -38,7 +38,8 @@ static inline uint32_t sums_look_up(const struct sums *sums, uint64_t key)
     return key < sums->low_rows.count ? sums->low_rows.items[key] : map_get(&sums->other_rows, key);
 }
 
-/* GCC sees no effect in a function that only prefetches, and drops a call that it has not inlined.
+/*
+ * GCC sees no effect in a function that only prefetches, and drops a call that it has not inlined.
  */
 [[gnu::always_inline]] static inline void sums_prefetch(const struct sums *sums, uint64_t key)
 {
@@ -64,7 +65,8 @@ static inline const uint64_t *sums_find(const struct sums *sums, uint64_t key)
 
 static inline void sums_accumulate(uint64_t *to, const uint64_t *values, size_t width)
 {
-    /* A series has two sums unless a report adds its own, and the loop would cost more than they.
+    /*
+     * A series has two sums unless a report adds its own, and the loop would cost more than they.
      */
     if (width == 2) {
         uint64_t first = to[0] + values[0], second = to[1] + values[1];

@@ -109,7 +109,8 @@ static int compare_costs(const void *a, const void *b, void *context)
                    sums_at(processes, *(const uint32_t *)a)[view->cost]);
 }
 
-/* People see the processes that pass the cutoff, and their ancestors. Gives the share of the rest.
+/*
+ * People see the processes that pass the cutoff, and their ancestors. Gives the share of the rest.
  */
 static double mark_shown(const struct view *view, const struct sums *processes,
                          struct process_node *nodes)

@@ -59,7 +59,8 @@ static const char *nameless_gap(const struct debug_module *module)
     return nullptr;
 }
 
-/* Hardly any machine has the kernel's debug files, so only a listing of instructions asks for them.
+/*
+ * Hardly any machine has the kernel's debug files, so only a listing of instructions asks for them.
  */
 static bool is_expected(const struct debug_module *module)
 {

@@ -67,7 +67,8 @@ struct named_function symbolizer_target(struct symbolizer *symbolizer, uint32_t 
                                         uint64_t address);
 /* The bytes of the frame's function, from its start. Empty where they are not to be had. */
 struct cursor symbolizer_code(struct symbolizer *symbolizer, uint32_t frame);
-/* A file that a location in the module named. nullptr where it is absent, or is not what was built.
+/*
+ * A file that a location in the module named. nullptr where it is absent, or is not what was built.
  */
 const struct source_text *symbolizer_source(struct symbolizer *symbolizer, uint32_t module,
                                             uint32_t file);
@@ -82,7 +83,8 @@ struct build_traits symbolizer_build_traits(struct symbolizer *symbolizer, uint3
 
 /* Whether files that were checked have answered all that was asked about the module so far. */
 bool symbolizer_module_is_whole(struct symbolizer *symbolizer, uint32_t module);
-/* What it lacked and how to supply that, which the caller frees; nullptr if nothing worth a word.
+/*
+ * What it lacked and how to supply that, which the caller frees; nullptr if nothing worth a word.
  */
 char *symbolizer_module_gap(struct symbolizer *symbolizer, uint32_t module);
 /* The same for all modules, as a report's notes. */

@@ -43,6 +43,7 @@ struct ranking {
  * applies the cutoff. No row is removed. It can be called again, after the costs have changed.
  */
 void table_rank(struct table *table, struct ranking ranking);
-/* Texts and addresses rise, other numbers fall; with nullptr, by cost. Ties go by cost, then texts.
+/*
+ * Texts and addresses rise, other numbers fall; with nullptr, by cost. Ties go by cost, then texts.
  */
 void table_sort(struct table *table, const char *key);

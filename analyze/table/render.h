@@ -30,7 +30,8 @@ bool render_wants_table(const struct table *table, const char *tables, enum audi
 bool render_wants_column(const struct column *column, enum audience audience);
 /* The positions of the columns that people see. The caller frees the items. */
 u32_array render_column_order(const struct table *table);
-/* The steps by which a cell is indented. It is bounded, as a chain of execs can be of any length.
+/*
+ * The steps by which a cell is indented. It is bounded, as a chain of execs can be of any length.
  */
 size_t render_indent(const struct column *column, const struct row *row);
 bool render_wants_row(const struct table *table, size_t row, enum audience audience);

@@ -136,7 +136,8 @@ static void take_task_event(struct importer *importer, const struct perf_event_h
         import_kernel_add_mapping(&importer->kernel, event);
         return;
     }
-    /* perf makes up a fork for each thread that was already running, and then lists its mappings.
+    /*
+     * perf makes up a fork for each thread that was already running, and then lists its mappings.
      */
     if (event->kind == TASK_FORK && !importer->now_ns)
         return;

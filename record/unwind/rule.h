@@ -71,11 +71,13 @@ bool rule_infer(struct inferrer *inferrer, const struct inference *inference, st
 /* The row of a RULE_SIGNAL_RETURN. */
 void rule_signal_row(const struct cpu *cpu, struct cfi_row *row);
 
-/* Of a caller's site that has a table and a rule. It reads the code, so it is asked only in doubt.
+/*
+ * Of a caller's site that has a table and a rule. It reads the code, so it is asked only in doubt.
  */
 enum call_kind rule_call_kind(struct code_site *site);
 
-/* Of a site whose table reckons from the frame pointer, for when that is not known. 0 if it varies.
+/*
+ * Of a site whose table reckons from the frame pointer, for when that is not known. 0 if it varies.
  */
 uint32_t rule_frame_size(struct inferrer *inferrer, const struct code_site *site);
 

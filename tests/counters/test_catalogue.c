@@ -137,7 +137,8 @@ static int libpfm_unit_masks(const char *model, const struct event_listing *list
     return masks;
 }
 
-/* By name where libpfm4 uses the vendor's; else it must know the number and each bit of the mask.
+/*
+ * By name where libpfm4 uses the vendor's; else it must know the number and each bit of the mask.
  */
 static void check_with_libpfm(const char *model, const char *unknown_to_it)
 {

@@ -133,7 +133,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-/* Gives one varint another length, which a mutation of bytes cannot do without spoiling the part.
+/*
+ * Gives one varint another length, which a mutation of bytes cannot do without spoiling the part.
  */
 static void replace_varint(byte_array *out, struct cursor in, uint64_t random)
 {

@@ -15,7 +15,8 @@ void save_service_trace();
 json_t *table_of(json_t *report, const char *key);
 /* A number in the row of "functions" for that name, which must be there. */
 double function_number(json_t *report, const char *function, const char *key);
-/* The first row in which the keys have these values: key, text, key, text, nullptr. It must exist.
+/*
+ * The first row in which the keys have these values: key, text, key, text, nullptr. It must exist.
  */
 json_t *row_where(json_t *report, const char *table, ...);
 /* The texts of one column, joined by spaces. */

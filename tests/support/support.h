@@ -43,7 +43,8 @@ bool has_file(const char *name);
 /* Frees `memory` when the test ends. */
 void *keep(void *memory);
 
-/* Begins a command that may take this much address space, and CPU time, which load cannot stretch.
+/*
+ * Begins a command that may take this much address space, and CPU time, which load cannot stretch.
  */
 #ifdef __SANITIZE_ADDRESS__
 #define WITHIN(mib, seconds) ""

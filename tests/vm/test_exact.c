@@ -7,7 +7,8 @@ static json_t *report_of(const char *measurement, const char *name)
     return run_json("calrep %s --format json %s-%s.clt", measurement, name, measurement);
 }
 
-/* `same NAME COMMAND...` records each measurement, and compares the output with the program's own.
+/*
+ * `same NAME COMMAND...` records each measurement, and compares the output with the program's own.
  */
 #define SAME                                                                                       \
     "same() { name=$1; shift; \"$@\" >alone; for m in fcover fcount cgprof; do "                   \

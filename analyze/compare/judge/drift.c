@@ -12,7 +12,8 @@ enum {
 static const double UNEVEN_DRIFT = 0.08;
 /* The density, by the logarithm of its ratio, that a function has from real changes. */
 static const double CHANGED_DENSITY = 0.05;
-/* A task that shares its CPU is preempted some hundred times a second, and on an idle one hardly.
+/*
+ * A task that shares its CPU is preempted some hundred times a second, and on an idle one hardly.
  */
 static const double HALF_CROWDED_RATE = 100;
 /* What others' use of the caches and the core can cost, in the machine's standard deviations. */

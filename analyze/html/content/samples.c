@@ -33,7 +33,8 @@ static void group_by_thread(struct timed_samples *samples)
     samples->rows.capacity = count;
 }
 
-/* A thread's samples mostly come in order of time, which leaves only those of one moment to sort.
+/*
+ * A thread's samples mostly come in order of time, which leaves only those of one moment to sort.
  */
 static void sort_thread(struct timed_row *rows, size_t count)
 {

@@ -1,4 +1,5 @@
-/* The frames of some stacks. In a large table each step misses the cache, so walks go side by side.
+/*
+ * The frames of some stacks. In a large table each step misses the cache, so walks go side by side.
  */
 #pragma once
 

@@ -13,7 +13,8 @@ static inline size_t source_line_count(const struct source_text *text)
     return text->line_starts.count;
 }
 
-/* From 1, without its ending, and with spaces for tabs. The caller frees it. nullptr past the end.
+/*
+ * From 1, without its ending, and with spaces for tabs. The caller frees it. nullptr past the end.
  */
 char *source_line(const struct source_text *text, uint32_t line);
 

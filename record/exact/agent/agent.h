@@ -82,7 +82,8 @@ void environment_make_room_for_tls(uint64_t size);
 void hooks_link(struct stub_links *links);
 
 bool faults_include(int signal);
-/* Whether this argument of dl_iterate_phdr is an unwinder's, which has come to the agent's frame.
+/*
+ * Whether this argument of dl_iterate_phdr is an unwinder's, which has come to the agent's frame.
  */
 bool faults_seeks_agent(uint64_t query);
 int faults_sigaction(int signal, const struct sigaction *wanted, struct sigaction *old,

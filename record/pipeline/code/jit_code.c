@@ -31,7 +31,8 @@ struct jit_code {
     off_t known_size;
     uint64_t looked_ns, change_ns; /* `change_ns` is when unread lines were written, or 0 */
     bool has_changed;
-    /* CPUs are read in turn, so samples from before the last lines that were read can still come.
+    /*
+     * CPUs are read in turn, so samples from before the last lines that were read can still come.
      */
     uint64_t last_lines_ns, earlier_salt;
     struct map unnamed; /* a set of addresses */

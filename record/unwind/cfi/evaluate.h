@@ -1,4 +1,5 @@
-/* The general step, for rows that fit no compact rule: PLT stubs, signal frames, realigned stacks.
+/*
+ * The general step, for rows that fit no compact rule: PLT stubs, signal frames, realigned stacks.
  */
 #pragma once
 

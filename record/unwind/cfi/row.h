@@ -28,7 +28,8 @@ struct cfi_row {
     bool is_signal_frame, is_signed;
     bool has_had_epilogue; /* one that the table describes, at a lower address */
     bool has_frame_record; /* known by other means: the frame pointer points into this frame */
-    /* Of an inferred row: the frame address is the word at register plus offset, plus the addend.
+    /*
+     * Of an inferred row: the frame address is the word at register plus offset, plus the addend.
      */
     bool is_frame_saved;
     int32_t saved_frame_addend;

@@ -41,7 +41,8 @@ void inferrer_destroy(struct inferrer *inferrer);
 enum inferred infer_row(struct inferrer *inferrer, const struct inference *inference,
                         struct cfi_row *row);
 
-/* From the stack pointer to the frame address, given an entry. False where it varies, as by alloca.
+/*
+ * From the stack pointer to the frame address, given an entry. False where it varies, as by alloca.
  */
 bool infer_frame_size(struct inferrer *inferrer, const struct inference *inference, int32_t *size);
 

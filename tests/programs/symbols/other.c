@@ -1,4 +1,5 @@
-/* A second unit. With --gc-sections, the lines of discarded() lie over real code, from address 0.
+/*
+ * A second unit. With --gc-sections, the lines of discarded() lie over real code, from address 0.
  */
 #define TEN(text) text text text text text text text text text text
 

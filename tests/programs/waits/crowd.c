@@ -1,4 +1,5 @@
-/* crowd THREADS MILLISECONDS: idle threads, one of them 3,000 frames deep. It prints when all are.
+/*
+ * crowd THREADS MILLISECONDS: idle threads, one of them 3,000 frames deep. It prints when all are.
  */
 #include "../spin.h"
 #include "asleep.h"

@@ -124,7 +124,8 @@ static pid_t launch(char **arguments, long options)
     return pid;
 }
 
-/* A step between an exclusive load and its store makes the store fail for ever, so it is done here.
+/*
+ * A step between an exclusive load and its store makes the store fail for ever, so it is done here.
  */
 static bool complete_exclusive_store([[maybe_unused]] const struct stepper *stepper,
                                      [[maybe_unused]] pid_t tid, [[maybe_unused]] uint64_t pc)
