@@ -12,6 +12,10 @@ suite=$(. /etc/os-release && echo "$VERSION_CODENAME")
 # shellcheck disable=SC2016
 mirror=${MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' "Release: $suite" | head -1)}
 debootstrap --variant=minbase --include=make "$suite" "$root" "$mirror" >/dev/null
+# Debian 12 has Clang 22 only among its security updates.
+# shellcheck disable=SC2016
+apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' "Release: $suite-security" |
+    sort -u >>"$root/etc/apt/sources.list"
 cp /etc/hosts "$root/etc/"
 cp -r /etc/apt/apt.conf.d "$root/etc/apt/"
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d" # start no service

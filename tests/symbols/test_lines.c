@@ -178,7 +178,7 @@ static void check_split(const char *compiler, const char *packer)
 Test(lines, split_dwarf_of_gcc)
 {
     check_split("gcc -gdwarf-4", "dwp");
-    check_split("gcc -gdwarf-5", nullptr); /* neither dwp nor llvm-dwp 14 can pack it */
+    check_split("gcc -gdwarf-5", nullptr); /* neither dwp nor llvm-dwp can pack it */
 }
 
 Test(lines, split_dwarf_of_clang)
