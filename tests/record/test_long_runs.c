@@ -133,14 +133,15 @@ Test(long_runs, user_regions_switch_the_program_or_the_thread)
            "\"$SRC/record/regions/calrec_regions.h\" || exit; done");
 }
 
+/* The shell's polling could move calrec to whole-CPU events, whose losses include strangers'. */
 Test(long_runs, samples_lost_at_the_very_end_are_counted)
 {
     double stolen = seconds_stolen_in(
-        SHELL_HELP
-        "start calrec -F 5000 -o t.clt bash -c 'touch ready; await go; exec ./app spin 300';"
-        "program=$(pgrep -xP $app bash); kill -STOP $app; await_state $app T; touch go; "
-        "await_state $program Z;"
-        "kill -CONT $app; wait $app");
+        SHELL_HELP "start calrec -F 5000 --own-threads-only -o t.clt "
+                   "bash -c 'touch ready; await go; exec ./app spin 300';"
+                   "program=$(pgrep -xP $app bash); kill -STOP $app; await_state $app T; touch go; "
+                   "await_state $program Z;"
+                   "kill -CONT $app; wait $app");
     cr_assert_gt(recorded_figure("lost"), 100);
     double cpu_seconds = recorded_figure("cpu_seconds");
     assert_between((recorded_figure("samples") + recorded_figure("lost")) / 5000,
