@@ -97,3 +97,9 @@ static inline double run_preemption_rate(const struct compared_run *run)
 
 /* When its part of the run began, in nanoseconds since 1970; 0 if unknown. */
 uint64_t run_start(const struct runs *runs, const struct compared_run *run);
+
+/* A sum of totals, for showing. A trace may claim any total. */
+static inline long long whole_count(double count)
+{
+    return (long long)fmin(count, 0x1p62);
+}

@@ -53,7 +53,7 @@ static void add_side(const struct comparison *comparison, struct side_summary si
     const char *start = header_start_time(profile, side.first, document);
     json_t *labels = json_object();
     const char *samples =
-        side.samples ? document_text(document, ", %s samples", GROUPED((uint64_t)side.samples))
+        side.samples ? document_text(document, ", %s samples", GROUPED(whole_count(side.samples)))
                      : "";
     document_add_heading(document, title, "%zu run%s of %s%s%s%s%s", side.runs,
                          side.runs > 1 ? "s" : "", program ? program : "a program", samples,
@@ -61,14 +61,14 @@ static void add_side(const struct comparison *comparison, struct side_summary si
                          labels_of(profile, side.first, labels, document));
     json_object_set_new(document_run(document), key,
                         json_pack("{sI sI sI so}", "runs", (json_int_t)side.runs, "samples",
-                                  (json_int_t)side.samples, "lost", (json_int_t)side.lost, "labels",
-                                  labels));
+                                  whole_count(side.samples), "lost", whole_count(side.lost),
+                                  "labels", labels));
     if (side.lost)
         document_add_note(
             document,
             "%s lost %s samples. Its costs are scaled up for them, as if the loss had "
             "hit all functions alike.",
-            title, GROUPED((uint64_t)side.lost));
+            title, GROUPED(whole_count(side.lost)));
 }
 
 void preface_add_basis(const struct basis *basis, const char *event, const char *unit,
@@ -163,8 +163,8 @@ void preface_add(const struct comparison *comparison, const char *const names[SI
     struct side_summary base = summarize(comparison, BASE), new = summarize(comparison, NEW);
     json_t *run = document_run(document);
     document->title = document_text(document, "diff from %s to %s", names[BASE], names[NEW]);
-    json_object_set_new(run, "samples", json_integer((json_int_t)(base.samples + new.samples)));
-    json_object_set_new(run, "lost", json_integer((json_int_t)(base.lost + new.lost)));
+    json_object_set_new(run, "samples", json_integer(whole_count(base.samples + new.samples)));
+    json_object_set_new(run, "lost", json_integer(whole_count(base.lost + new.lost)));
     json_object_set_new(run, "confidence", json_real(100 * (1 - comparison->options.chance)));
     add_side(comparison, base, "base", "Base", document);
     add_side(comparison, new, "new", "New", document);

@@ -102,8 +102,8 @@ static void add_run_facts(const struct trend *trend, struct document *document)
     document->title =
         document_text(document, "trend of %zu runs, by %s", runs->list.count, trend->by);
     json_object_update_new(document_run(document),
-                           json_pack("{sI sI sI}", "samples", (json_int_t)samples, "lost",
-                                     (json_int_t)lost, "runs", (json_int_t)runs->list.count));
+                           json_pack("{sI sI sI}", "samples", whole_count(samples), "lost",
+                                     whole_count(lost), "runs", (json_int_t)runs->list.count));
     preface_add_differences(runs, document);
     if (lost)
         document_add_note(
