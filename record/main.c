@@ -11,6 +11,7 @@ void out_of_memory()
 {
     static const char message[] =
         "calrec: out of memory; the trace ends here and the target runs on. Raise `ulimit -v`\n";
+    flockfile(stderr); /* another thread holds it while it gives a trace its name */
     if (write(STDERR_FILENO, message, sizeof message - 1) < 0)
         _exit(EXIT_OWN_FAILURE);
     _exit(EXIT_OWN_FAILURE);

@@ -154,16 +154,25 @@ struct error *destination_write(struct destination *destination, const void *byt
     return nullptr;
 }
 
-struct error *destination_publish(struct destination *destination)
+static struct error *give_name(struct destination *destination)
 {
-    if (!destination->is_staged)
-        return nullptr;
     const char *path = destination->current_path;
     AUTO_FREE char *old = text_format("%s.old", path);
     if (rename(path, old) != 0 && errno != ENOENT)
         return error_os(errno, "cannot keep the earlier %s as %s", path, old);
     destination->is_staged = false;
     return staged_continue_as(&destination->fd, path);
+}
+
+/* out_of_memory waits for the lock, so no other thread ends calrec while the file is empty. */
+struct error *destination_publish(struct destination *destination)
+{
+    if (!destination->is_staged)
+        return nullptr;
+    flockfile(stderr);
+    struct error *error = give_name(destination);
+    funlockfile(stderr);
+    return error;
 }
 
 struct error *destination_close(struct destination *destination)
