@@ -170,7 +170,7 @@ static const char *stallable()
 
 Test(long_runs, block_on_full_pauses_the_target_instead_of_losing_samples)
 {
-    run_ok(SHELL_HELP "start %s calrec -o t.clt --block-on-full ./app spin 500; touch stall; "
+    run_ok(SHELL_HELP "touch stall; start %s calrec -o t.clt --block-on-full ./app spin 500; "
                       "await_state $(pgrep -xP $app app) t; sleep 0.5; rm stall; wait $app",
            stallable());
     assert_contains(run_ok("calrep fprof t.clt"), "paused the target");
