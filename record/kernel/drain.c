@@ -103,33 +103,51 @@ static bool is_second_cover(struct drain *drain, const struct sample *sample, si
     return *chosen != id;
 }
 
-static void note_throttling(struct drain *drain, size_t ring, uint32_t type, uint64_t time_ns)
+static void remember(struct ring_history *history, bool is_unwanted)
 {
-    ARRAY_EXTEND(&drain->throttled_since_ns, ring + 1);
-    recording_add_throttling(drain->recording, &drain->throttled_since_ns.items[ring], type,
-                             time_ns);
+    enum {
+        REMEMBERED_RECORDS = 512
+    };
+    history->unwanted += is_unwanted;
+    if (++history->records == REMEMBERED_RECORDS) {
+        history->records /= 2;
+        history->unwanted /= 2;
+    }
+}
+
+/* The kernel does not say whose samples it dropped, and comparisons scale costs up for them. */
+static uint64_t wanted_part(const struct ring_history *history, uint64_t lost)
+{
+    return history->unwanted ? lost - lost * history->unwanted / history->records : lost;
 }
 
 static void take_sample_record(struct drain *drain, size_t ring,
                                const struct perf_event_header *record)
 {
-    uint64_t lost = decode_lost(record);
+    struct recording_counts *counts = &drain->recording->counts;
+    struct ring_history *history = &drain->histories.items[ring];
+    uint64_t lost = decode_lost(record), unwanted = counts->unwanted_samples;
     uint32_t number = lost ? 0 : probe_number(drain, record);
-    drain->recording->counts.lost_samples += lost;
+    counts->lost_samples += lost ? wanted_part(history, lost) : 0;
     if (!number)
         return;
     const struct probe *probe = drain->probes->probes.items[number - 1];
     struct sample sample;
     if (!(record->type == PERF_RECORD_SAMPLE ? decode_sample : decode_trailer)(probe->attrs.items,
                                                                                record, &sample)) {
-        drain->recording->counts.lost_samples++;
+        counts->lost_samples++;
         return;
     }
     sample.cpu = drain->probes->rings.rings[RING_SAMPLES][ring].cpu;
-    if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
-        note_throttling(drain, ring, record->type, sample.time_ns);
-    else if (!drain->may_cover_twice || !is_second_cover(drain, &sample, ring, number))
+    if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) {
+        recording_add_throttling(drain->recording, &history->throttled_since_ns, record->type,
+                                 sample.time_ns);
+        return;
+    }
+    bool is_double = drain->may_cover_twice && is_second_cover(drain, &sample, ring, number);
+    if (!is_double)
         probe->take(probe->context, record, &sample);
+    remember(history, is_double || counts->unwanted_samples != unwanted);
 }
 
 /* Reading /proc is slow, and must not itself keep the recorder behind. */
@@ -153,6 +171,7 @@ void drain_rings(struct drain *drain)
         mark(&rings->rings[RING_SAMPLES][i], 2 * UINT16_MAX);
     drain_task_rings(drain);
     reread_if_missed(drain, started_ns);
+    ARRAY_EXTEND(&drain->histories, rings->cpu_count);
     size_t taken = 0;
     for (size_t i = 0; i < rings->cpu_count; i++) {
         struct ring *ring = &rings->rings[RING_SAMPLES][i].ring;
@@ -184,6 +203,6 @@ void drain_deinit(struct drain *drain)
     free(drain->held.items);
     free(drain->held_words.items);
     free(drain->spare.items);
-    free(drain->throttled_since_ns.items);
+    free(drain->histories.items);
     *drain = (struct drain){};
 }

@@ -13,6 +13,12 @@ struct held_record {
     const struct probe *probe;
 };
 
+/* What one ring of samples has held of late. */
+struct ring_history {
+    uint64_t throttled_since_ns;
+    uint32_t records, unwanted; /* both are halved now and then */
+};
+
 struct drain {
     struct probe_set *probes;
     struct recording *recording;
@@ -26,7 +32,7 @@ struct drain {
 
     ARRAY(struct held_record) held;
     u64_array held_words, spare;
-    u64_array throttled_since_ns; /* by ring */
+    ARRAY(struct ring_history) histories;
 };
 
 void drain_rings(struct drain *drain);

@@ -108,15 +108,14 @@ uint32_t recording_variable(struct recording *recording, const struct process *p
 void recording_add_sample(struct recording *recording, struct sample_stream *stream,
                           const struct sample *sample)
 {
-    if (!sample->pid && !recording->keeps_idle)
-        return;
     struct thread *thread =
-        tasks_thread(&recording->tasks, sample->pid, sample->tid, sample->time_ns);
-    if (!thread)
-        return;
-    if (!recording_wants(recording, thread)) {
-        recording->left_out_ns +=
-            text_equal(stream->unit, TRACE_UNIT_NANOSECONDS) ? sample->period : 0;
+        sample->pid || recording->keeps_idle
+            ? tasks_thread(&recording->tasks, sample->pid, sample->tid, sample->time_ns)
+            : nullptr;
+    if (!thread || !recording_wants(recording, thread)) {
+        recording->counts.unwanted_samples++;
+        if (thread && text_equal(stream->unit, TRACE_UNIT_NANOSECONDS))
+            recording->left_out_ns += sample->period;
         return;
     }
     struct site_view view = sites_view(&recording->sites, thread, sample->time_ns);

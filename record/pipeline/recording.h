@@ -26,6 +26,7 @@ struct sample_stream {
 struct recording_counts {
     uint64_t samples, lost_samples, lost_records, throttles, throttled_ns;
     uint64_t overhead_samples; /* in calrec's own code */
+    uint64_t unwanted_samples; /* of other processes, or outside the regions */
 };
 
 struct recording {

@@ -133,7 +133,7 @@ Test(long_runs, user_regions_switch_the_program_or_the_thread)
            "\"$SRC/record/regions/calrec_regions.h\" || exit; done");
 }
 
-/* The shell's polling could move calrec to whole-CPU events, whose losses include strangers'. */
+/* The shell's polling could move calrec to whole-CPU events, where losses are only estimated. */
 Test(long_runs, samples_lost_at_the_very_end_are_counted)
 {
     double stolen = seconds_stolen_in(
@@ -166,6 +166,16 @@ static const char *stallable()
 {
     build_program("stall.so", "record/stall.c", "-shared -fPIC");
     return "env LD_PRELOAD=./stall.so";
+}
+
+/* The ring overflows, but with samples that were not asked for. */
+Test(long_runs, lost_samples_of_other_processes_do_not_count)
+{
+    need_root();
+    run_ok("touch stall; %s calrec -a --process absent$$ -F 5000 -o t.clt "
+           "sh -c './app spin 400; rm stall'",
+           stallable());
+    cr_assert_eq(recorded_figure("lost"), 0);
 }
 
 Test(long_runs, block_on_full_pauses_the_target_instead_of_losing_samples)
