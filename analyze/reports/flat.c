@@ -3,6 +3,8 @@
 #include "analyze/model/calls/call_graph.h"
 #include "common/text/text.h"
 
+#include <math.h>
+
 void flat_add_modules(const struct view *view)
 {
     struct profile *profile = view->profile;
@@ -77,7 +79,8 @@ static double least_cost_seen(const struct view *view, const struct sums *self,
         rows->count <= cutoff->min_count || view->options->percent_columns == PERCENT_CUMULATIVE ||
         view_wants_all_rows(view, cutoff))
         return 0;
-    for (uint64_t least = (uint64_t)(view->whole * cutoff->percent / 100); least; least /= 2) {
+    for (uint64_t least = (uint64_t)fmin(view->whole * cutoff->percent / 100, 0x1p63); least;
+         least /= 2) {
         size_t count = 0;
         ARRAY_EACH (row, rows)
             count += sums_at(self, *row)[view->cost] >= least;

@@ -96,11 +96,13 @@ Test(launch, a_signal_that_the_program_once_sent_its_group_hides_no_later_one)
                  9);
 }
 
+/* It polls, since bash's `wait -f` can spin for ever on a job that has just ended. */
 Test(launch, calrec_stops_and_continues_with_a_program_that_suspends_itself)
 {
     cr_assert_str_eq(run_ok("set -m; calrec sh -c 'kill -TSTP $$; echo resumed' & "
                             "until grep -q 'State:.T' /proc/$!/status; do sleep 0.02; done; echo "
-                            "stopped; kill -CONT $!; wait -f $!; true"),
+                            "stopped; kill -CONT $!; "
+                            "while kill -0 $! 2>/dev/null; do sleep 0.02; done"),
                      "stopped\nresumed\n");
 }
 
