@@ -143,8 +143,9 @@ Test(waits_time, children_and_execs_are_followed)
     json_t *report = run_json(REPORT);
     assert_between(number_at(find_row(report, "processes", "process", "sleep"), "blocked_seconds"),
                    0.47, number_at(json_object_get(report, "run"), "real_seconds"));
+    /* The child's sleep may begin while the shell still waits for a CPU. */
     cr_assert_gt(number_at(find_row(report, "blocking_calls", "call", "wait4"), "blocked_seconds"),
-                 0.17);
+                 0.17 - number_at(find_row(report, "processes", "process", "sh"), "ready_seconds"));
 }
 
 Test(waits_time, no_call_is_interrupted_or_woken)
